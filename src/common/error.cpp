@@ -1,0 +1,16 @@
+// Throws errors and names element types for their messages.
+#include "common/error.hpp"
+
+#include <array>
+
+namespace kiln::impl {
+
+std::string name_of(data_type_t type) {
+    constexpr std::array names = {"undef", "f16", "bf16", "f32", "s32", "s8", "u8", "f64"};
+    if (type == s16) return "s16";
+    return size_t(type) < names.size() ? names[size_t(type)] : text("type ", int(type));
+}
+
+void fail(status kind, const std::string &message) { throw error(kind, message); }
+
+} // namespace kiln::impl

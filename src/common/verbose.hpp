@@ -1,0 +1,11 @@
+// The lines that KILN_VERBOSE asks for.
+#pragma once
+
+#include <string>
+
+namespace kiln::impl {
+
+bool verbose_enabled();
+void verbose_print(const std::string &line);
+
+} // namespace kiln::impl

@@ -1,0 +1,31 @@
+// Copies boxes between any two views, converting the type. It fills the pbuffer, stages awkward
+// destinations and carries out reorders.
+#pragma once
+
+#include "common/view.hpp"
+#include "cpu/x64/cpu_isa.hpp"
+
+namespace kiln::impl::x64 {
+
+// Between equal types bits are copied. Between integer types values are exact or saturate; all
+// else goes through f32 and rounds to nearest-even.
+enum class conversion_t {
+    by_value,
+    plus_128, // s8 to u8
+};
+
+class box_copier_t {
+public:
+    box_copier_t() = default;
+    // Fetches the kernels for views like these: the same types, the same blocking, and stride 0 or
+    // 1 on the same axes. Any other strides, and any steps, are still copied right.
+    box_copier_t(cpu_isa isa, const view_t &from, const view_t &to,
+                 conversion_t conversion = conversion_t::by_value);
+
+    // The boxes have the same extent, which may be empty. The pointers are those of point zero.
+    // Nothing outside the boxes is touched.
+    void operator()(const char *from, const view_t &from_view, const box_t &from_box, char *to,
+                    const view_t &to_view, const box_t &to_box) const;
+};
+
+} // namespace kiln::impl::x64

@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+
+# Each folder is one test program.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
+list(TRANSFORM sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder ${folders})
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    add_executable(test_${folder} ${sources})
+    target_include_directories(test_${folder} PRIVATE .)
+    target_link_libraries(test_${folder} PRIVATE kiln_internal GTest::gtest_main)
+    add_test(NAME ${folder} COMMAND test_${folder})
+endforeach()
