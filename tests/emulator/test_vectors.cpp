@@ -171,8 +171,23 @@ TEST(vectors, bf16_dot_product_matches_the_host) {
     expect_same_as_host({opcode_t::vdpbf16ps}, Xbyak::EvexEncoding);
 }
 
-// After vzeroall the upper halves are absent from the saved state.
-TEST(vectors, registers_in_their_initial_state_read_as_zero) {
+TEST(vectors, components_absent_from_the_saved_state_are_zero_until_written) {
+    if (!is_native(cpu_isa::avx2)) GTEST_SKIP() << "the emulator needs AVX2";
+    constexpr int components_in_use = 512;
+    alignas(64) std::array<uint8_t, 4096> area;
+    area.fill(0xff);
+    area[components_in_use] = 0;
+    ucontext_t saved{};
+    saved.uc_mcontext.fpregs = reinterpret_cast<fpregset_t>(area.data());
+    context_t context(&saved);
+    const vector_t value = {1, 2, 3, 4, 5, 6, 7, 8};
+    context.set_vector(3, value);
+    EXPECT_EQ(area[components_in_use] & 0b110, 0b110);
+    EXPECT_EQ(context.vector(3), value);
+    EXPECT_EQ(context.vector(4), vector_t{});
+}
+
+TEST(vectors, vpdpbusd_takes_its_memory_operand_as_signed) {
     if (!is_native(cpu_isa::avx2)) GTEST_SKIP() << "the emulator needs AVX2";
     program_t p;
     p.vzeroall();
