@@ -3,16 +3,9 @@
 #pragma once
 
 #include "common/view.hpp"
-#include "cpu/x64/cpu_isa.hpp"
+#include "cpu/x64/copy/nest_copier.hpp"
 
 namespace kiln::impl::x64 {
-
-// Between equal types bits are copied. Between integer types values are exact or saturate; all
-// else goes through f32 and rounds to nearest-even.
-enum class conversion_t {
-    by_value,
-    plus_128, // s8 to u8
-};
 
 class box_copier_t {
 public:
@@ -23,9 +16,12 @@ public:
                  conversion_t conversion = conversion_t::by_value);
 
     // The boxes have the same extent, which may be empty. The pointers are those of point zero.
-    // Nothing outside the boxes is touched.
+    // Nothing outside the boxes is written, and nothing beyond their ends is read.
     void operator()(const char *from, const view_t &from_view, const box_t &from_box, char *to,
                     const view_t &to_view, const box_t &to_box) const;
+
+private:
+    nest_copier_t copier_;
 };
 
 } // namespace kiln::impl::x64

@@ -1,0 +1,46 @@
+// The kernels that copy and convert elements. Extents and strides are all given at run time.
+#pragma once
+
+#include "cpu/x64/cpu_isa.hpp"
+#include "cpu/x64/kernel_cache.hpp"
+
+namespace kiln::impl::x64 {
+
+// Between equal types bits are copied. Between integer types values are exact or saturate; all
+// else goes through f32 and rounds to nearest-even.
+enum class conversion_t {
+    by_value,
+    plus_128, // s8 to u8
+};
+
+// What happens to each element.
+struct element_conf_t {
+    cpu_isa isa = cpu_isa::isa_default;
+    data_type_t from = data_type_t::undef, to = data_type_t::undef;
+    conversion_t conversion = conversion_t::by_value;
+};
+
+// `planes` times `rows` times `count` elements, none of them zero. Strides are in bytes.
+struct copy_args_t {
+    const char *from;
+    char *to;
+    dim_t count, rows, planes;
+    dim_t from_row, to_row, from_plane, to_plane;
+    dim_t step; // of a transposition's source: 1 or 2
+};
+using copy_kernel_t = kernel_t<copy_args_t>;
+
+// to[row][i] = from[row][i]
+copy_kernel_t fetch_run_kernel(const element_conf_t &element);
+// to[row][i] = from[row][0]
+copy_kernel_t fetch_broadcast_kernel(const element_conf_t &element);
+// to[i][row] = from[row][i * step]
+copy_kernel_t fetch_transpose_kernel(const element_conf_t &element);
+
+// Transpositions whose one side has dense rows of `width` elements, such as the colours of a pixel.
+// The other extent is a whole number of vectors.
+constexpr int max_narrow_width = 4;
+copy_kernel_t fetch_interleave_kernel(const element_conf_t &element, int width);   // rows = width
+copy_kernel_t fetch_deinterleave_kernel(const element_conf_t &element, int width); // count = width
+
+} // namespace kiln::impl::x64

@@ -1,0 +1,235 @@
+// Transposes in registers: square tiles in general, and by permutation where one side is narrow.
+#include "cpu/x64/copy/copy_generator.hpp"
+
+namespace kiln::impl::x64 {
+namespace {
+
+class transpose_generator_t : public copy_generator_t {
+public:
+    explicit transpose_generator_t(const element_conf_t &element)
+        : copy_generator_t("copy_transpose", element) {}
+
+    // The destination is written in strips of whole rows.
+    void generate() {
+        for_each_plane([&](const Reg64 &from, const Reg64 &to) {
+            const auto left = lease_argument(offsetof(args_t, count));
+            dec(left);
+            imul(left, argument(offsetof(args_t, step)));
+            inc(left); // source columns from the first to the last that is copied
+            do_while(condition_t::greater, [&] {
+                at_most_a_vector(columns_, left);
+                transpose_strip(from, to);
+                add(from, side_ * from_size_);
+                advance_strip(to);
+                sub(left, side_);
+            });
+        });
+    }
+
+private:
+    void at_most_a_vector(const Reg64 &to, const Reg64 &count) {
+        mov(to, side_);
+        cmp(count, to);
+        cmovl(to, count);
+    }
+
+    template <typename body_t>
+    void for_step(const body_t &body) {
+        dispatch(argument(offsetof(args_t, step)), 1, 2, body);
+    }
+
+    void advance_strip(const Reg64 &to) {
+        const auto bytes = lease_gpr();
+        for_step([&](int step) { imul(bytes, to_row_, side_ / step); });
+        add(to, bytes);
+    }
+
+    void transpose_strip(const Reg64 &from_start, const Reg64 &to_start) {
+        const auto from = lease_gpr(), to = lease_gpr();
+        const auto left = lease_argument(offsetof(args_t, rows));
+        mov(from, from_start);
+        mov(to, to_start);
+        do_while(condition_t::greater, [&] {
+            at_most_a_vector(rows_, left);
+            transpose_tile(from, to);
+            add(to, side_ * to_size_);
+            sub(left, side_);
+        });
+    }
+
+    // Leaves `from` at the next tile.
+    void transpose_tile(const Reg64 &from, const Reg64 &to_start) {
+        const auto leased = lease_tile(side_ + 1, 1);
+        std::vector<Vmm> tile = leased.all();
+        for_each_vector(rows_, 1, columns_, [&](int i, const lanes_t &lanes) {
+            load(tile[i], from, lanes);
+            add(from, from_row_);
+        });
+        shuffle(tile);
+        const auto to = lease_gpr();
+        mov(to, to_start);
+        for_step([&](int step) {
+            for_each_vector(columns_, step, rows_, [&](int i, const lanes_t &lanes) {
+                store(to, tile[i], lanes);
+                add(to, to_row_);
+            });
+        });
+    }
+
+    // Runs body(i, lanes) for every `step`th i below `vectors`, with `count` lanes.
+    template <typename body_t>
+    void for_each_vector(const Reg64 &vectors, int step, const Reg64 &count, const body_t &body) {
+        const auto counted = [&](const lanes_t &lanes) {
+            xbyak::Label end;
+            for (int i = 0; i < side_; i += step) {
+                if (i > 0) {
+                    cmp(vectors, i);
+                    jle(end, T_NEAR);
+                }
+                body(i, lanes);
+            }
+            L(end);
+        };
+        const auto partial = [&] {
+            if (is_avx512()) return counted(lanes_t(*this, count));
+            dispatch(count, 1, side_, [&](int lanes) { counted(lanes_t(*this, lanes)); });
+        };
+        const auto whole = [&] {
+            for (int i = 0; i < side_; i += step) body(i, lanes_t());
+        };
+        {
+            const auto both = lease_gpr();
+            lea(both, ptr[vectors + count]);
+            cmp(both, 2 * side_);
+        }
+        when(condition_t::equal, whole, partial);
+    }
+
+    // Renames as it goes; the last register is the spare one.
+    void shuffle(std::vector<Vmm> &tile) {
+        for (int distance = 1; distance < side_; distance *= 2) {
+            for (int i = 0; i < side_; ++i) {
+                if ((i & distance) != 0) continue;
+                exchange(distance, tile.back(), tile[i], tile[i + distance]);
+                std::swap(tile[i], tile.back());
+            }
+            if (distance == 2)
+                for (int i = 0; i < side_; i += 4) std::swap(tile[i + 1], tile[i + 2]);
+        }
+    }
+
+    // Merges the lower parts of a and b into `low`, and the upper parts into b.
+    void exchange(int distance, const Vmm &low, const Vmm &a, const Vmm &b) {
+        if (distance == 1) {
+            vpunpckldq(low, a, b);
+            vpunpckhdq(b, a, b);
+        } else if (distance == 2) {
+            vpunpcklqdq(low, a, b);
+            vpunpckhqdq(b, a, b);
+        } else if (is_avx512()) {
+            const Zmm wide_a(a.getIdx()), wide_b(b.getIdx());
+            vshufi32x4(Zmm(low.getIdx()), wide_a, wide_b, 0x88);
+            vshufi32x4(wide_b, wide_a, wide_b, 0xdd);
+        } else {
+            vperm2i128(ymm_of(low), ymm_of(a), b, 0x20);
+            vperm2i128(ymm_of(b), ymm_of(a), b, 0x31);
+        }
+    }
+
+    const int side_ = vector_lanes();
+    const lease_t<Reg64> from_row_ = lease_argument(offsetof(args_t, from_row));
+    const lease_t<Reg64> to_row_ = lease_argument(offsetof(args_t, to_row));
+    const lease_t<Reg64> rows_ = lease_gpr(), columns_ = lease_gpr(); // of the source's tile
+};
+
+enum class dense_side_t { destination, source };
+
+struct narrow_conf_t {
+    element_conf_t element;
+    int width;
+    dense_side_t dense_side;
+};
+
+class narrow_generator_t : public copy_generator_t {
+public:
+    explicit narrow_generator_t(const narrow_conf_t &conf)
+        : copy_generator_t("copy_narrow", conf.element), width_(conf.width),
+          interleaves_(conf.dense_side == dense_side_t::destination) {}
+
+    void generate() {
+        const auto row =
+            lease_argument(interleaves_ ? offsetof(args_t, from_row) : offsetof(args_t, to_row));
+        const auto three_rows = lease_gpr();
+        lea(three_rows, ptr[row + row * 2]);
+        const auto strided = [&](const Reg64 &base, int i) {
+            return i == 0 ? RegExp(base) : i == 3 ? base + three_rows : base + row * i;
+        };
+        const int from_bytes = vector_lanes() * from_size_, to_bytes = vector_lanes() * to_size_;
+        const auto inputs = lease_tile(width_, 1);
+        const auto output = lease_vector();
+        for_each_plane([&](const Reg64 &from, const Reg64 &to) {
+            const auto left =
+                lease_argument(interleaves_ ? offsetof(args_t, count) : offsetof(args_t, rows));
+            do_while(condition_t::greater, [&] {
+                for (int i = 0; i < width_; ++i)
+                    load(inputs(i, 0), interleaves_ ? strided(from, i) : from + i * from_bytes);
+                for (int i = 0; i < width_; ++i) {
+                    pick(output, i, inputs);
+                    store(interleaves_ ? to + i * to_bytes : strided(to, i), output);
+                }
+                add(from, from_bytes * (interleaves_ ? 1 : width_));
+                add(to, to_bytes * (interleaves_ ? width_ : 1));
+                sub(left, vector_lanes());
+            });
+        });
+    }
+
+private:
+    // Gathers output vector `number` from the inputs.
+    void pick(const Vmm &output, int number, const register_tile_t &inputs) {
+        const int lanes = vector_lanes();
+        std::array<uint32_t, 16> source_lanes{};
+        std::array<uint32_t, max_narrow_width> masks{};
+        for (int lane = 0; lane < lanes; ++lane) {
+            const int dense = interleaves_ ? number * lanes + lane : lane * width_ + number;
+            source_lanes[lane] = interleaves_ ? dense / width_ : dense % lanes;
+            masks[interleaves_ ? dense % width_ : dense / lanes] |= 1U << lane;
+        }
+        const auto indices = lease_vector();
+        vmovups(indices, constant_table(source_lanes));
+        zero(output);
+        for (int i = 0; i < width_; ++i) permute_into(output, masks[i], indices, inputs(i, 0));
+    }
+
+    void permute_into(const Vmm &to, uint32_t lanes, const Vmm &indices, const Vmm &from) {
+        if (is_avx512()) {
+            const auto mask = lease_mask();
+            kmovw(mask, constant_bits(lanes));
+            return vpermd(Zmm(to.getIdx()) | mask, Zmm(indices.getIdx()), from);
+        }
+        const auto moved = lease_vector();
+        vpermd(ymm_of(moved), ymm_of(indices), from);
+        vpblendd(to, to, moved, uint8_t(lanes));
+    }
+
+    const int width_;
+    const bool interleaves_;
+};
+
+} // namespace
+
+copy_kernel_t fetch_transpose_kernel(const element_conf_t &element) {
+    return fetch_kernel<transpose_generator_t>(canonical(element));
+}
+
+copy_kernel_t fetch_interleave_kernel(const element_conf_t &element, int width) {
+    return fetch_kernel<narrow_generator_t>(
+        narrow_conf_t{canonical(element), width, dense_side_t::destination});
+}
+
+copy_kernel_t fetch_deinterleave_kernel(const element_conf_t &element, int width) {
+    return fetch_kernel<narrow_generator_t>(
+        narrow_conf_t{canonical(element), width, dense_side_t::source});
+}
+
+} // namespace kiln::impl::x64

@@ -1,0 +1,206 @@
+// The box copier and the weights packer against element-by-element copies.
+#include <gtest/gtest.h>
+
+#include <utility>
+
+#include "copy/elements.hpp"
+#include "cpu/x64/copy/box_copier.hpp"
+#include "cpu/x64/copy/weights_packer.hpp"
+
+namespace kiln::impl::x64 {
+namespace {
+
+using enum detail::data_type;
+
+struct side_t {
+    view_t view;
+    box_t box;
+
+    dim_t offset_of(dim_t element) const {
+        point_t at{};
+        for (int axis = channel_axis; axis >= 0; --axis) {
+            at[axis] = box.origin[axis] + element % box.extent[axis] * box.step[axis];
+            element /= box.extent[axis];
+        }
+        return view.offset_of(at);
+    }
+};
+
+side_t random_side(random_t &random, data_type_t type, const point_t &extent) {
+    side_t side{{type}, {.extent = extent}};
+    point_t sizes = extent;
+    const bool whole = random.one_in(2);
+    for (int axis = 0; axis <= channel_axis && !whole; ++axis) {
+        if (axis != channel_axis && random.one_in(3)) side.box.step[axis] = random.between(2, 3);
+        side.box.origin[axis] = random.one_in(3) ? random.between(1, 5) : 0;
+        sizes[axis] = side.box.origin[axis] + (extent[axis] - 1) * side.box.step[axis] + 1;
+    }
+    std::array order = {4, 3, 2, 1, 0};
+    const dim_t layout = random.between(0, 5);
+    if (layout >= 2) order = {3, 2, 1, 4, 0};
+    if (layout == 5) std::shuffle(order.begin(), order.end(), random.engine());
+    const dim_t block = layout == 4 ? random.one_of({4, 6, 8, 16}) : 1;
+    sizes[channel_axis] = div_up(sizes[channel_axis], block);
+    dim_t stride = block;
+    for (const int axis : order) {
+        side.view.strides[axis] = stride;
+        stride *= sizes[axis];
+    }
+    if (block > 1) {
+        side.view.channel_block = block;
+        side.view.block_stride = std::exchange(side.view.strides[channel_axis], 1);
+    }
+    return side;
+}
+
+void check_random_box(random_t &random, cpu_isa isa, data_type_t from_type, data_type_t to_type,
+                      conversion_t conversion) {
+    const dim_t channels = random.one_in(2) ? random.between(1, 4) : random.between(5, 70);
+    const point_t extent{random.between(1, 2), 1, random.between(1, 2), random.between(1, 35),
+                         channels};
+    side_t from = random_side(random, from_type, extent);
+    const side_t to = random_side(random, to_type, extent);
+    if (from.view.channel_block == 0 && random.one_in(5))
+        from.view.strides[random.between(2, 4)] = 0;
+    const dim_t count = from.box.pixels() * channels;
+    const elements_t source(from_type, from.offset_of(count - 1) + 1, random);
+    const elements_t result(to_type, to.offset_of(count - 1) + 1, random);
+    std::vector<char> expected = result.bytes();
+    for (dim_t i = 0; i < count; ++i)
+        write_element(
+            to_type, &expected[to.offset_of(i) * size_of(to_type)],
+            read_element(from_type, source.data() + from.offset_of(i) * size_of(from_type)) +
+                (conversion == conversion_t::plus_128 ? 128 : 0));
+
+    const box_copier_t copier(isa, random.one_in(10) ? view_t{from_type} : from.view, to.view,
+                              conversion);
+    copier(source.data(), from.view, from.box, result.data(), to.view, to.box);
+    ASSERT_TRUE(result.bytes() == expected)
+        << "isa " << int(isa) << ", types " << int(from_type) << " to " << int(to_type)
+        << ", extent " << testing::PrintToString(extent) << ", strides "
+        << testing::PrintToString(from.view.strides) << testing::PrintToString(to.view.strides);
+}
+
+TEST(box_copier, copies_any_layouts_and_types) {
+    if (native_isas().empty()) GTEST_SKIP() << "the host lacks AVX2";
+    random_t random;
+    const auto check = [&](cpu_isa isa, data_type_t from, data_type_t to, conversion_t conversion) {
+        for (int i = 0; i < (from == to || to == s16 ? 120 : 25) && !HasFailure(); ++i)
+            check_random_box(random, isa, from, to, conversion);
+    };
+    for (const cpu_isa isa : native_isas()) {
+        for (const data_type_t from : {f32, bf16, f16, s32, s8, u8})
+            for (const data_type_t to : {f32, bf16, f16, s32, s8, u8})
+                check(isa, from, to, conversion_t::by_value);
+        check(isa, s8, s16, conversion_t::by_value);
+        check(isa, u8, s16, conversion_t::by_value);
+        check(isa, s8, u8, conversion_t::plus_128);
+    }
+}
+
+TEST(box_copier, touches_nothing_for_an_empty_box) {
+    if (native_isas().empty()) GTEST_SKIP() << "the host lacks AVX2";
+    const view_t view = dense_view(f32, {1, 1, 1, 2, 2});
+    const box_copier_t copier(cpu_isa::avx2, view, view);
+    for (int axis = 0; axis <= channel_axis; ++axis) {
+        box_t box;
+        box.extent[axis] = 0;
+        float to = 1;
+        copier(nullptr, view, box, reinterpret_cast<char *>(&to), view, box);
+        EXPECT_EQ(to, 1);
+    }
+}
+
+// [group][two channel axes][h][w] in a random order, perhaps with blocks. Returns the elements.
+dim_t lay_out(random_t &random, tensor_t &weights) {
+    dim_t stride = 1;
+    dims_t blocks;
+    blocks.fill(1);
+    weights.inner_blocks = random.one_in(3) ? int(random.between(1, 3)) : 0;
+    for (int i = 0; i < weights.inner_blocks; ++i) {
+        weights.inner_axes[i] = random.between(0, 2);
+        weights.inner_sizes[i] = random.one_of({2, 4, 4, 8});
+        blocks[weights.inner_axes[i]] *= weights.inner_sizes[i];
+        stride *= weights.inner_sizes[i];
+    }
+    std::array order = {4, 3, 2, 1, 0};
+    if (random.one_in(2)) std::shuffle(order.begin(), order.end(), random.engine());
+    for (const int axis : order) {
+        weights.padded_dims[axis] = round_up(weights.dims[axis], blocks[axis]);
+        weights.strides[axis] = stride;
+        stride *= weights.padded_dims[axis] / blocks[axis];
+    }
+    return stride;
+}
+
+packing_t random_packing(random_t &random, data_type_t type) {
+    packing_t packing{.n_axis = int(random.between(1, 2))};
+    packing.k_axis = 3 - packing.n_axis;
+    packing.element = type == s8 && random.one_in(2) ? s16 : type;
+    packing.v = random.one_in(4) ? 1 : 4 / size_of(packing.element);
+    packing.n_block = random.one_of({8, 16, 24, 32, 48, 64});
+    packing.k_multiple = packing.v * random.one_of({1, 1, 16});
+    packing.merged_groups = random.one_in(3);
+    packing.folded_taps = random.one_in(3);
+    packing.has_sums = type == s8 && !random.one_in(4);
+    return packing;
+}
+
+std::vector<char> packed_by_hand(const tensor_t &weights, const packing_t &packing,
+                                 const char *data) {
+    std::vector<char> packed(packing.bytes());
+    for (dim_t element = 0; element < weights.elements(); ++element) {
+        dims_t at{};
+        dim_t offset = 0, rest = element;
+        for (int axis = 4; axis >= 0; rest /= weights.dims[axis--]) {
+            at[axis] = rest % weights.dims[axis];
+            offset += weights.offset_along(axis, at[axis]);
+        }
+        const double value = read_element(weights.type, data + offset * size_of(weights.type));
+        const dim_t n = at[packing.n_axis], tap = at[3] * weights.dims[4] + at[4];
+        write_element(packing.element,
+                      &packed[packing.offset_of(at[0], n, at[packing.k_axis], tap)], value);
+        if (!packing.has_sums) continue;
+        char *const sum = &packed[packing.sum_offset_of(at[0], n, tap)];
+        write_element(s32, sum, read_element(s32, sum) + value);
+    }
+    return packed;
+}
+
+TEST(weights_packer, writes_values_padding_and_sums) {
+    if (native_isas().empty()) GTEST_SKIP() << "the host lacks AVX2";
+    random_t random;
+    for (int i = 0; i < 600; ++i) {
+        tensor_t weights;
+        weights.ndims = 5;
+        weights.type = random.one_of({f32, bf16, f16, s8, s8, s8});
+        weights.layout = layout_t::strided;
+        const bool many_taps = random.one_in(10);
+        const auto channels = [&] { return random.between(1, many_taps || i % 3 == 0 ? 4 : 70); };
+        const auto taps = [&] { return many_taps ? random.between(9, 14) : random.between(1, 3); };
+        weights.dims = {random.between(1, i % 3 == 0 ? 20 : 2), channels(), channels(), taps(),
+                        taps()};
+        const elements_t source(weights.type, lay_out(random, weights), random);
+        packing_t packing = random_packing(random, weights.type);
+        packing.groups = weights.dims[0];
+        packing.n = weights.dims[packing.n_axis];
+        packing.k = weights.dims[packing.k_axis];
+        packing.taps = weights.dims[3] * weights.dims[4];
+        const std::vector<char> expected = packed_by_hand(weights, packing, source.data());
+
+        const elements_t scratch(s32, weights_packer_t::scratch_bytes(weights, packing) / 4,
+                                 random);
+        const elements_t result(s32, packing.bytes() / 4, random);
+        for (const cpu_isa isa : native_isas()) {
+            std::memset(result.data(), 0x55, packing.bytes());
+            const weights_packer_t packer(isa, weights, packing);
+            for (dim_t panel = 0; panel < packing.panels(); ++panel)
+                packer.pack_panel(source.data(), panel,
+                                  result.data() + panel * packing.panel_bytes(), scratch.data());
+            ASSERT_TRUE(result.bytes() == expected) << "case " << i << ", isa " << int(isa);
+        }
+    }
+}
+
+} // namespace
+} // namespace kiln::impl::x64
