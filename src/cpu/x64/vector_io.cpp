@@ -217,13 +217,20 @@ void store_floats(jit_generator &g, const RegExp &to, const Vmm &from, data_type
         constexpr uint8_t nearest_even = 0;
         if (type == f16) g.vcvtps2ph(half_of(from), from, nearest_even);
         if (type == bf16) g.vcvtneps2bf16(half_of(from), from);
-        partial_vector_t part(g, lanes, 2);
-        if (g.is_avx512()) return g.vmovdqu16(part.masked(to), half_of(from));
-        return part.store_avx2(to, from);
+        return store_packed(g, to, from, 2, lanes);
     }
     if (type == bf16) round_to_bf16(g, from);
     if (is_integer(type)) round_to_integers(g, from, type);
     store_integers(g, to, from, type, lanes);
+}
+
+void store_packed(jit_generator &g, const RegExp &to, const Vmm &from, int size,
+                  const lanes_t &lanes) {
+    partial_vector_t part(g, lanes, size);
+    if (!g.is_avx512()) return part.store_avx2(to, from);
+    if (size == 1) return g.vmovdqu8(part.masked(to), xmm_of(from));
+    if (size == 2) return g.vmovdqu16(part.masked(to), ymm_of(from));
+    g.vmovups(part.masked(to), from);
 }
 
 int store_registers(cpu_isa isa, data_type_t type) {

@@ -48,6 +48,10 @@ void store_floats(jit_generator &g, const RegExp &to, const Vmm &from, data_type
 void store_integers(jit_generator &g, const RegExp &to, const Vmm &from, data_type_t type,
                     const lanes_t &lanes = {});
 
+// Values of `size` bytes that already lie packed at the bottom of `from`.
+void store_packed(jit_generator &g, const RegExp &to, const Vmm &from, int size,
+                  const lanes_t &lanes = {});
+
 // The spare vector registers that store_floats leases.
 int store_registers(cpu_isa isa, data_type_t type);
 

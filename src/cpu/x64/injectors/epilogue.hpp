@@ -5,19 +5,61 @@
 // destination, and of every operand that varies by row, is at the row's offset plus the column.
 #pragma once
 
+#include "common/attributes.hpp"
+#include "cpu/x64/injectors/eltwise.hpp"
 #include "cpu/x64/vector_io.hpp"
 
 namespace kiln::impl::x64 {
+
+// Where a step finds an operand.
+enum class spread_t {
+    none,       // it has no such operand
+    factor,     // the step's factor is the operand
+    scalar,     // one value in memory
+    by_column,  // one for each column
+    by_element, // laid out like the destination
+};
+
+struct operand_conf_t {
+    spread_t spread = spread_t::none;
+    data_type_t type = data_type_t::f32;
+};
+
+// One link of the chain. Scales, bias, sum and zero points are binary steps like any other.
+struct step_t {
+    enum class kind_t {
+        eltwise,
+        binary,        // x = x op operand
+        scaled_binary, // x = x op (operand * factor)
+        sum,           // x += (operand - shift) * factor, where only 8-bit operands are shifted
+        integer_sum,   // x += operand, in s32
+        prelu,
+    };
+    kind_t kind = kind_t::binary;
+    eltwise_t function; // a binary step uses its algorithm alone
+    operand_conf_t operand, condition;
+};
+
+// The post-ops, two steps before them and two after, and those of a primitive's own.
+constexpr int max_steps = max_post_ops + 8;
 
 // Part of a kernel's conf, so it holds no value that a caller may vary.
 struct epilogue_conf_t {
     data_type_t sums = data_type_t::f32; // or s32
     data_type_t dst = data_type_t::f32;
+    int length = 0;
+    std::array<step_t, max_steps> steps{};
+};
+
+struct step_values_t {
+    const char *operand, *condition;
+    float factor, shift;
 };
 
 // The addresses and values of one execution, which output_t fills in.
 struct epilogue_values_t {
     char *dst;
+    std::array<step_values_t, max_steps> steps;
 };
 
 // The vector registers that the epilogue needs beside the sums. It uses more if they are free.

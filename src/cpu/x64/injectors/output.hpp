@@ -5,6 +5,7 @@
 #include "common/attributes.hpp"
 #include "common/scratchpad.hpp"
 #include "common/view.hpp"
+#include "cpu/x64/copy/box_copier.hpp"
 #include "cpu/x64/injectors/epilogue.hpp"
 
 namespace kiln::impl::x64 {
@@ -27,8 +28,8 @@ public:
     // mask but 0 means one scale a column. Bakes in no size, so that it is cheap to make.
     output_conf_t(cpu_isa isa, const output_desc_t &desc, const attributes_t &attributes);
 
-    const epilogue_conf_t &epilogue() const;
-    bool is_staged() const;
+    const epilogue_conf_t &epilogue() const { return epilogue_; }
+    bool is_staged() const { return is_staged_; }
     // An operand that is read in place varies by image but not by pixel: a box holds one image.
     bool needs_box_per_image() const;
     // What one element of a box takes in staging buffers; 0 in place.
@@ -36,6 +37,42 @@ public:
 
     // Books the staging of boxes of up to `elements` elements.
     void book(scratchpad_t &scratchpad, int threads, dim_t elements);
+
+private:
+    friend class output_t;
+
+    // A tensor that the epilogue reads or writes.
+    struct binding_t {
+        int argument = 0;
+        view_t view;
+        spread_t spread = spread_t::by_element;
+        int step = 0;
+        const char *step_values_t::*pointer = &step_values_t::operand;
+        scratch_t<char> staging = {};
+    };
+
+    // What a step's factor is made of. An argument is 0 where there is none.
+    struct factor_t {
+        float value = 1, shift = 0;
+        std::array<int, 2> multipliers{};
+        int divisor = 0;
+    };
+
+    step_t &append(step_t::kind_t kind, algorithm alg);
+    operand_conf_t bind(int argument, const view_t &view,
+                        const char *step_values_t::*pointer = &step_values_t::operand);
+    void append_scales(const attributes_t &attributes);
+    void append_post_op(const post_op_t &post_op, int index);
+    void append_quantization(const attributes_t &attributes);
+    void simplify();
+
+    cpu_isa isa_ = cpu_isa::isa_default;
+    epilogue_conf_t epilogue_;
+    std::vector<factor_t> factors_; // one a step
+    binding_t dst_;
+    std::vector<binding_t> operands_;
+    dim_t channels_ = 0, padded_channels_ = 0;
+    bool is_staged_ = false, reads_dst_ = false;
 };
 
 // Holds the copy kernels. It is made with the primitive.
@@ -54,10 +91,31 @@ public:
         // the strides returned. Columns are channels of the whole tensor. Boxes of the same extent
         // and step get the same strides.
         point_t open(const box_t &box);
-        const epilogue_values_t &values() const;
+        const epilogue_values_t &values() const { return values_; }
         // Writes a staged box to dst. After the last channel it zeroes the padding of blocks.
-        void close();
+        void close() {
+            if (output_.conf_.is_staged_) write_back();
+        }
+
+    private:
+        char *staging_of(const output_conf_t::binding_t &binding) const;
+        void point_at(const output_conf_t::binding_t &binding, const char *data);
+        point_t open_staged();
+        void write_back();
+
+        const output_t &output_;
+        const execution_t &execution_;
+        int thread_;
+        char *dst_;
+        std::array<const char *, 2 * max_steps> operands_;
+        box_t box_;
+        epilogue_values_t values_;
     };
+
+private:
+    output_conf_t conf_;
+    box_copier_t dst_reader_, dst_writer_, padding_writer_;
+    std::vector<box_copier_t> operand_readers_;
 };
 
 } // namespace kiln::impl::x64

@@ -1,0 +1,35 @@
+// The eltwise functions on vectors of f32. Every ISA gets the same IEEE operations, and NaN stays
+// NaN. docs/post-ops.md gives the error bounds.
+#pragma once
+
+#include <span>
+
+#include "cpu/x64/jit_generator.hpp"
+
+namespace kiln::impl::x64 {
+
+// Parameters are held as bits, so that this can be part of a kernel's conf.
+struct eltwise_t {
+    algorithm alg = algorithm::undef;
+    uint32_t alpha_bits = 0, beta_bits = 0;
+
+    float alpha() const { return std::bit_cast<float>(alpha_bits); }
+    float beta() const { return std::bit_cast<float>(beta_bits); }
+    bool operator==(const eltwise_t &) const = default;
+};
+
+// The forward function, under one name for all algorithms that compute it.
+eltwise_t make_eltwise(algorithm alg, float alpha, float beta);
+
+// Whether it takes so many instructions that a large tile should pass through a loop.
+bool is_long(const eltwise_t &function);
+
+// The spare vector registers that it leases: 4 at most.
+int eltwise_registers(const eltwise_t &function);
+
+void emit_eltwise(jit_generator &g, const eltwise_t &function, std::span<const Vmm> vectors);
+
+// x = x < 0 ? x * slope : x, with one spare register.
+void emit_leaky_relu(jit_generator &g, const Vmm &x, const Operand &slope);
+
+} // namespace kiln::impl::x64

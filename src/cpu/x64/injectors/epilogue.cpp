@@ -1,0 +1,277 @@
+// Applies each step of the chain to the whole tile in turn, so that an operand is loaded once for
+// all the rows that share it.
+#include "cpu/x64/injectors/epilogue.hpp"
+
+#include <functional>
+#include <stdexcept>
+
+#include "cpu/x64/injectors/comparison.hpp"
+#include "cpu/x64/injectors/tile_store.hpp"
+
+namespace kiln::impl::x64 {
+namespace {
+
+using enum detail::data_type;
+using kind_t = step_t::kind_t;
+
+// A long function is unrolled over this many vectors at most.
+constexpr int max_unrolled_vectors = 4;
+
+std::span<const step_t> steps_of(const epilogue_conf_t &conf) {
+    return {conf.steps.data(), size_t(conf.length)};
+}
+
+bool stays_integer(const epilogue_conf_t &conf) {
+    return conf.sums == s32 && conf.dst == s32 &&
+           (conf.length == 0 || conf.steps[0].kind == kind_t::integer_sum);
+}
+
+void emit_binary(jit_generator &g, algorithm alg, const Vmm &x, const Operand &y) {
+    using enum algorithm;
+    const auto compare = [&](predicate_t predicate) {
+        comparison_t(g, x, predicate, y).value_or_zero(x, g.constant(1));
+    };
+    switch (alg) {
+    case binary_add: return g.vaddps(x, x, y);
+    case binary_sub: return g.vsubps(x, x, y);
+    case binary_mul: return g.vmulps(x, x, y);
+    case binary_div: return g.vdivps(x, x, y);
+    case binary_min: return g.vminps(x, x, y);
+    case binary_max: return g.vmaxps(x, x, y);
+    case binary_ge: return compare(predicate_t::greater_equal);
+    case binary_gt: return compare(predicate_t::greater);
+    case binary_le: return compare(predicate_t::less_equal);
+    case binary_lt: return compare(predicate_t::less);
+    case binary_eq: return compare(predicate_t::equal);
+    case binary_ne: return compare(predicate_t::not_equal);
+    default: throw std::logic_error("not a binary algorithm");
+    }
+}
+
+class chain_t {
+public:
+    chain_t(jit_generator &g, const epilogue_conf_t &conf, const register_tile_t &tile,
+            const output_block_t &block)
+        : g_(g), conf_(conf), tile_(tile), block_(block), vectors_(tile.all()) {}
+
+    void emit() {
+        if (conf_.sums == s32 && !stays_integer(conf_))
+            for (const Vmm &x : vectors_) g_.vcvtdq2ps(x, x);
+        for (index_ = 0; index_ < conf_.length; ++index_) apply(conf_.steps[index_]);
+
+        tile_cursor_t dst =
+            cursor(offsetof(epilogue_values_t, dst), {spread_t::by_element, conf_.dst});
+        store_tile(g_, dst, tile_, stays_integer(conf_) ? f32 : conf_.dst, block_.last_lanes);
+    }
+
+private:
+    void apply(const step_t &step) {
+        switch (step.kind) {
+        case kind_t::eltwise: return apply_eltwise(step.function);
+        case kind_t::sum: return add_old_values(step.operand);
+        case kind_t::integer_sum:
+            return for_each_operand(offsetof(epilogue_values_t, dst), {spread_t::by_element, f32},
+                                    [&](const Vmm &x, const Operand &y) { g_.vpaddd(x, x, y); });
+        case kind_t::prelu:
+            return for_each_operand(
+                field(offsetof(step_values_t, operand)), step.operand,
+                [&](const Vmm &x, const Operand &y) { emit_leaky_relu(g_, x, y); });
+        case kind_t::scaled_binary: return apply_scaled(step);
+        case kind_t::binary:
+            if (step.function.alg == algorithm::binary_select) return select(step);
+            return for_each_operand(
+                field(offsetof(step_values_t, operand)), step.operand,
+                [&](const Vmm &x, const Operand &y) { emit_binary(g_, step.function.alg, x, y); });
+        }
+    }
+
+    void apply_eltwise(const eltwise_t &function) {
+        if (!is_long(function) || vectors_.size() <= max_unrolled_vectors)
+            return emit_eltwise(g_, function, vectors_);
+        const int bytes = g_.vector_bytes(), count = int(vectors_.size());
+        if (!spill_) spill_ = g_.reserve_stack(count * bytes);
+        const RegExp spill = *spill_;
+        for (int i = 0; i < count; ++i) g_.vmovaps(g_.ptr[spill + i * bytes], vectors_[i]);
+        const auto at = g_.lease_gpr();
+        g_.mov(at, (count - 1) * bytes);
+        g_.do_while(condition_t::greater_equal, [&] {
+            g_.vmovaps(vectors_[0], g_.ptr[spill + at]);
+            emit_eltwise(g_, function, {vectors_.data(), 1});
+            g_.vmovaps(g_.ptr[spill + at], vectors_[0]);
+            g_.sub(at, bytes);
+        });
+        for (int i = 1; i < count; ++i) g_.vmovaps(vectors_[i], g_.ptr[spill + i * bytes]);
+    }
+
+    void apply_scaled(const step_t &step) {
+        const auto factor = broadcast(offsetof(step_values_t, factor));
+        for_each_operand(
+            field(offsetof(step_values_t, operand)), step.operand,
+            [&](const Vmm &x, const Operand &y) { emit_binary(g_, step.function.alg, x, y); },
+            [&](const Vmm &y) { g_.vmulps(y, y, factor); });
+    }
+
+    // An integer result rounds the product, like every other step on its way.
+    void add_old_values(const operand_conf_t &old) {
+        const size_t dst = offsetof(epilogue_values_t, dst);
+        const auto factor = broadcast(offsetof(step_values_t, factor));
+        if (!is_integer(conf_.dst) && !is_int8(old.type))
+            return for_each_operand(
+                dst, old, [&](const Vmm &x, const Operand &y) { g_.vfmadd231ps(x, factor, y); });
+        const auto shift = broadcast(offsetof(step_values_t, shift));
+        for_each_operand(
+            dst, old, [&](const Vmm &x, const Operand &y) { g_.vaddps(x, x, y); },
+            [&](const Vmm &y) {
+                if (is_int8(old.type)) g_.vsubps(y, y, shift);
+                g_.vmulps(y, y, factor);
+            });
+    }
+
+    void select(const step_t &step) {
+        const auto value = g_.lease_vector(), condition = g_.lease_vector();
+        const auto load = [&](const Vmm &to, size_t pointer, operand_conf_t operand, int i) {
+            tile_cursor_t from = cursor(field(pointer), operand);
+            if (operand.spread == spread_t::scalar)
+                return broadcast_float(g_, to, from.at(0, 0), operand.type);
+            const int row = i / tile_.columns(), column = i % tile_.columns();
+            load_floats(g_, to, from.at(row, column), operand.type, lanes_of(column));
+        };
+        for (int i = 0; i < int(vectors_.size()); ++i) {
+            load(value, offsetof(step_values_t, operand), step.operand, i);
+            load(condition, offsetof(step_values_t, condition), step.condition, i);
+            comparison_t(g_, condition, predicate_t::equal, g_.constant(0))
+                .replace(vectors_[i], value);
+        }
+    }
+
+    using combine_t = std::function<void(const Vmm &, const Operand &)>;
+    using prepare_t = std::function<void(const Vmm &)>;
+
+    // Calls combine(x, y) for each vector x of the tile and its operand y, which `prepare` may
+    // change once after it is loaded.
+    void for_each_operand(size_t pointer, const operand_conf_t &operand, const combine_t &combine,
+                          const prepare_t &prepare = {}) {
+        if (operand.spread == spread_t::factor) {
+            const auto factor = broadcast(offsetof(step_values_t, factor));
+            for (const Vmm &x : vectors_) combine(x, factor);
+            return;
+        }
+        const auto y = g_.lease_vector();
+        tile_cursor_t from = cursor(pointer, operand);
+        if (operand.spread == spread_t::scalar) {
+            broadcast_float(g_, y, from.at(0, 0), operand.type);
+            if (prepare) prepare(y);
+            for (const Vmm &x : vectors_) combine(x, y);
+            return;
+        }
+        const int sharing = operand.spread == spread_t::by_column ? tile_.rows() : 1;
+        for (int row = 0; row < tile_.rows(); row += sharing)
+            for (int column = 0; column < tile_.columns(); ++column) {
+                const RegExp at = from.at(row, column);
+                if (sharing == 1 && operand.type == f32 && !prepare && lanes_of(column).all()) {
+                    combine(tile_(row, column), g_.ptr[at]);
+                    continue;
+                }
+                load_floats(g_, y, at, operand.type, lanes_of(column));
+                if (prepare) prepare(y);
+                for (int i = 0; i < sharing; ++i) combine(tile_(row + i, column), y);
+            }
+    }
+
+    // The offset in epilogue_values_t of a field of this step's values.
+    size_t field(size_t offset) const {
+        return offsetof(epilogue_values_t, steps) + index_ * sizeof(step_values_t) + offset;
+    }
+
+    lease_t<Vmm> broadcast(size_t offset) {
+        const auto values = g_.lease_gpr();
+        auto vector = g_.lease_vector();
+        g_.mov(values, block_.values);
+        g_.vbroadcastss(vector, g_.dword[values + field(offset)]);
+        return vector;
+    }
+
+    tile_cursor_t cursor(size_t pointer, const operand_conf_t &operand) {
+        return {g_, block_, pointer, operand};
+    }
+
+    const lanes_t &lanes_of(int column) const {
+        return column == tile_.columns() - 1 ? block_.last_lanes : all_lanes_;
+    }
+
+    jit_generator &g_;
+    const epilogue_conf_t &conf_;
+    const register_tile_t &tile_;
+    const output_block_t &block_;
+    const std::vector<Vmm> vectors_;
+    const lanes_t all_lanes_;
+    std::optional<RegExp> spill_;
+    int index_ = 0; // of the step being emitted
+};
+
+int registers_of(const step_t &step) {
+    if (step.kind == kind_t::eltwise) return eltwise_registers(step.function);
+    return step.kind == kind_t::sum || step.function.alg == algorithm::binary_select ? 3 : 2;
+}
+
+} // namespace
+
+int epilogue_registers(cpu_isa isa, const epilogue_conf_t &conf) {
+    int registers = tile_store_registers(isa, conf.dst);
+    for (const step_t &step : steps_of(conf)) registers = std::max(registers, registers_of(step));
+    return registers;
+}
+
+void emit_epilogue(jit_generator &g, const epilogue_conf_t &conf, const register_tile_t &sums,
+                   const output_block_t &block) {
+    chain_t(g, conf, sums, block).emit();
+}
+
+// The loop keeps its state on the stack, which leaves the general registers to the chain.
+void emit_epilogue(jit_generator &g, const epilogue_conf_t &conf, const RegExp &sums, int row_bytes,
+                   const Operand &rows, int vectors, const output_block_t &block) {
+    constexpr int max_rows = 4;
+    const Address next_sums = g.qword[g.reserve_stack(8)],
+                  next_offsets = g.qword[g.reserve_stack(8)];
+    const Address rows_left = g.qword[g.reserve_stack(8)];
+    const RegExp offsets = g.reserve_stack(8 * max_rows);
+    {
+        const auto value = g.lease_gpr();
+        g.lea(value, g.ptr[sums]);
+        g.mov(next_sums, value);
+        g.lea(value, g.ptr[block.row_offsets]);
+        g.mov(next_offsets, value);
+        g.mov(value, rows);
+        g.mov(rows_left, value);
+    }
+    const auto fetch = [&](const register_tile_t &tile) {
+        const auto from = g.lease_gpr(), offset = g.lease_gpr();
+        g.mov(from, next_sums);
+        for (int row = 0; row < tile.rows(); ++row)
+            for (int i = 0; i < vectors; ++i)
+                g.vmovups(tile(row, i), g.ptr[from + row * row_bytes + i * g.vector_bytes()]);
+        g.mov(from, next_offsets);
+        for (int row = 0; row < tile.rows(); ++row) {
+            g.mov(offset, g.qword[from + row * block.row_offset_bytes]);
+            g.mov(g.qword[offsets + 8 * row], offset);
+        }
+        g.add(next_sums, tile.rows() * row_bytes);
+        g.add(next_offsets, tile.rows() * block.row_offset_bytes);
+        g.sub(rows_left, tile.rows());
+    };
+    const auto finish_in_tiles_of = [&](int tile_rows) {
+        g.loop_while(
+            condition_t::greater_equal, [&] { g.cmp(rows_left, tile_rows); },
+            [&] {
+                const auto tile = g.lease_tile(tile_rows, vectors);
+                fetch(tile);
+                emit_epilogue(g, conf, tile,
+                              {block.values, offsets, 8, block.column, block.last_lanes});
+            });
+    };
+    const int rows_that_fit = (g.free_vectors() - epilogue_registers(g.isa(), conf)) / vectors;
+    if (rows_that_fit > 1) finish_in_tiles_of(std::min(rows_that_fit, max_rows));
+    finish_in_tiles_of(1);
+}
+
+} // namespace kiln::impl::x64

@@ -1,0 +1,258 @@
+// Turns attributes into the epilogue's chain, and arguments into its values.
+#include "cpu/x64/injectors/output.hpp"
+
+namespace kiln::impl::x64 {
+
+using enum algorithm;
+using kind_t = step_t::kind_t;
+
+namespace {
+
+// Blocks that follow each other without a gap are plain channels.
+view_t operand_view(const tensor_t &tensor) {
+    if (tensor.ndims == 1) {
+        view_t view{tensor.type};
+        view.strides[channel_axis] = tensor.dims[0] == 1 ? 0 : tensor.strides[0];
+        return view;
+    }
+    view_t view = view_of(tensor);
+    if (view.block_stride == view.channel_block || tensor.dims[1] <= view.channel_block)
+        view.channel_block = view.block_stride = 0;
+    if (tensor.dims[1] == 1) view.strides[channel_axis] = 0;
+    return view;
+}
+
+view_t vector_view(data_type_t type, int mask) { return {type, {0, 0, 0, 0, mask != 0 ? 1 : 0}}; }
+
+spread_t spread_of(const view_t &view) {
+    const point_t &strides = view.strides;
+    if (strides[depth_axis] != 0 || strides[height_axis] != 0 || strides[width_axis] != 0)
+        return spread_t::by_element;
+    if (strides[channel_axis] == 0) return spread_t::scalar;
+    return view.is_channels_last() ? spread_t::by_column : spread_t::by_element;
+}
+
+// The shape of every staging buffer, for choosing copy kernels.
+view_t staging_view(data_type_t type) { return dense_view(type, {2, 2, 2, 2, 2}); }
+
+} // namespace
+
+output_conf_t::output_conf_t(cpu_isa isa, const output_desc_t &desc, const attributes_t &attributes)
+    : isa_(isa), dst_{desc.dst_argument, view_of(desc.dst)}, channels_(desc.dst.dims[1]),
+      padded_channels_(dst_.view.channel_block != 0 ? desc.dst.padded_dims[1] : channels_),
+      is_staged_(!dst_.view.is_channels_last()) {
+    epilogue_.sums = desc.sums;
+    epilogue_.dst = desc.dst.type;
+    append_scales(attributes);
+    if (!desc.bias.is_absent()) {
+        step_t &step = append(kind_t::binary, binary_add);
+        step.operand = bind(arg::bias, operand_view(desc.bias));
+    }
+    for (size_t i = 0; i < attributes.post_ops.size(); ++i)
+        append_post_op(attributes.post_ops[i], int(i));
+    append_quantization(attributes);
+    simplify();
+}
+
+step_t &output_conf_t::append(kind_t kind, algorithm alg) {
+    factors_.emplace_back();
+    step_t &step = epilogue_.steps.at(epilogue_.length++);
+    step.kind = kind;
+    step.function.alg = alg;
+    return step;
+}
+
+operand_conf_t output_conf_t::bind(int argument, const view_t &view,
+                                   const char *step_values_t::*pointer) {
+    point_t strides = view.strides;
+    if (channels_ == 1) strides[channel_axis] = 1;
+    const bool lies_like_dst = view.channel_block == 0 && strides == dst_.view.strides;
+    spread_t spread = spread_of(view);
+    // Images of one pixel are rows like any others.
+    if (lies_like_dst && strides[batch_axis] != 0) spread = spread_t::by_element;
+    if (spread == spread_t::by_element && !lies_like_dst) is_staged_ = true;
+    operands_.push_back({argument, view, spread, epilogue_.length - 1, pointer});
+    return {spread, view.type};
+}
+
+void output_conf_t::append_scales(const attributes_t &attributes) {
+    const bool of_src = attributes.has_scales(arg::src);
+    const bool of_weights = attributes.has_scales(arg::weights);
+    if (!of_src && !of_weights) return;
+    const bool by_column = attributes.scale_mask(arg::weights) != 0;
+    step_t &step = append(by_column && of_src ? kind_t::scaled_binary : kind_t::binary, binary_mul);
+    step.operand = by_column ? bind(arg::scales(arg::weights), vector_view(data_type_t::f32, 1))
+                             : operand_conf_t{spread_t::factor};
+    factors_.back().multipliers = {of_src ? arg::scales(arg::src) : 0,
+                                   of_weights && !by_column ? arg::scales(arg::weights) : 0};
+}
+
+void output_conf_t::append_post_op(const post_op_t &post_op, int index) {
+    switch (post_op.kind) {
+    case post_op_t::kind_t::eltwise:
+        append(kind_t::eltwise, post_op.alg).function =
+            make_eltwise(post_op.alg, post_op.alpha, post_op.beta);
+        return;
+    case post_op_t::kind_t::sum:
+        append(kind_t::sum, binary_add).operand = {
+            spread_t::by_element,
+            post_op.type == data_type_t::undef ? epilogue_.dst : post_op.type};
+        factors_.back() = {post_op.scale, float(post_op.zero_point)};
+        reads_dst_ = true;
+        return;
+    case post_op_t::kind_t::prelu: {
+        step_t &step = append(kind_t::prelu, undef);
+        step.operand = bind(arg::post_op(index, arg::weights), operand_view(post_op.operand));
+        return;
+    }
+    case post_op_t::kind_t::binary: {
+        step_t &step = append(kind_t::binary, post_op.alg);
+        step.operand = bind(arg::post_op(index, arg::src_1), operand_view(post_op.operand));
+        if (post_op.alg == binary_select)
+            step.condition = bind(arg::post_op(index, arg::src_2), operand_view(post_op.condition),
+                                  &step_values_t::condition);
+    }
+    }
+}
+
+void output_conf_t::append_quantization(const attributes_t &attributes) {
+    if (attributes.has_scales(arg::dst)) {
+        append(kind_t::binary, binary_mul).operand = {spread_t::factor};
+        factors_.back().divisor = arg::scales(arg::dst);
+    }
+    if (attributes.has_zero_points(arg::dst)) {
+        step_t &step = append(kind_t::binary, binary_add);
+        step.operand = bind(arg::zero_points(arg::dst),
+                            vector_view(data_type_t::s32, attributes.zero_point_mask(arg::dst)));
+    }
+}
+
+void output_conf_t::simplify() {
+    using enum detail::data_type;
+    if (epilogue_.length == 0) return;
+    step_t &last = epilogue_.steps[epilogue_.length - 1];
+    if (epilogue_.length == 1 && last.kind == kind_t::sum && factors_[0].value == 1 &&
+        epilogue_.sums == s32 && epilogue_.dst == s32 && last.operand.type == s32)
+        last.kind = kind_t::integer_sum;
+    // Saturation to u8 does the work of a final ReLU.
+    if (epilogue_.dst == u8 && last.kind == kind_t::eltwise &&
+        last.function == make_eltwise(eltwise_relu, 0, 0)) {
+        last = {};
+        --epilogue_.length;
+    }
+}
+
+bool output_conf_t::needs_box_per_image() const {
+    return std::ranges::any_of(operands_, [](const binding_t &operand) {
+        return operand.spread != spread_t::by_element && operand.view.strides[batch_axis] != 0;
+    });
+}
+
+dim_t output_conf_t::staged_bytes() const {
+    if (!is_staged_) return 0;
+    dim_t bytes = size_of(dst_.view.type);
+    for (const binding_t &operand : operands_)
+        if (operand.spread == spread_t::by_element) bytes += size_of(operand.view.type);
+    return bytes;
+}
+
+void output_conf_t::book(scratchpad_t &scratchpad, int threads, dim_t elements) {
+    if (!is_staged_) return;
+    dst_.staging = scratchpad.book<char>(elements * size_of(dst_.view.type), threads);
+    for (binding_t &operand : operands_)
+        if (operand.spread == spread_t::by_element)
+            operand.staging = scratchpad.book<char>(elements * size_of(operand.view.type), threads);
+}
+
+output_t::output_t(const output_conf_t &conf) : conf_(conf) {
+    if (!conf.is_staged_) return;
+    const view_t &dst = conf.dst_.view;
+    dst_writer_ = {conf.isa_, staging_view(dst.type), dst};
+    if (conf.reads_dst_) dst_reader_ = {conf.isa_, dst, staging_view(dst.type)};
+    if (conf.padded_channels_ > conf.channels_) padding_writer_ = {conf.isa_, {dst.type}, dst};
+    for (const auto &operand : conf.operands_)
+        operand_readers_.push_back(
+            operand.spread == spread_t::by_element
+                ? box_copier_t(conf.isa_, operand.view, staging_view(operand.view.type))
+                : box_copier_t());
+}
+
+output_t::writer_t::writer_t(const output_t &output, const execution_t &execution, int thread)
+    : output_(output), execution_(execution), thread_(thread),
+      dst_(execution.output(output.conf_.dst_.argument)) {
+    const output_conf_t &conf = output.conf_;
+    for (size_t i = 0; i < conf.operands_.size(); ++i)
+        operands_[i] = execution.input(conf.operands_[i].argument);
+    for (int i = 0; i < conf.epilogue_.length; ++i) {
+        const output_conf_t::factor_t &factor = conf.factors_[i];
+        float value = factor.value;
+        for (const int argument : factor.multipliers)
+            if (argument != 0) value *= *execution.input<float>(argument);
+        if (factor.divisor != 0) value /= *execution.input<float>(factor.divisor);
+        values_.steps[i] = {nullptr, nullptr, value, factor.shift};
+    }
+}
+
+char *output_t::writer_t::staging_of(const output_conf_t::binding_t &binding) const {
+    return binding.staging.get(execution_, thread_);
+}
+
+void output_t::writer_t::point_at(const output_conf_t::binding_t &binding, const char *data) {
+    values_.steps[binding.step].*binding.pointer = data;
+}
+
+point_t output_t::writer_t::open(const box_t &box) {
+    const output_conf_t &conf = output_.conf_;
+    box_ = box;
+    const auto first_row = [&](const view_t &view) {
+        dim_t offset = 0;
+        for (int axis = 0; axis < channel_axis; ++axis)
+            offset += box.origin[axis] * view.strides[axis];
+        return offset * size_of(view.type);
+    };
+    for (size_t i = 0; i < conf.operands_.size(); ++i)
+        point_at(conf.operands_[i], operands_[i] + first_row(conf.operands_[i].view));
+    if (conf.is_staged_) return open_staged();
+
+    values_.dst = dst_ + first_row(conf.dst_.view);
+    point_t strides = conf.dst_.view.strides;
+    for (int axis = 0; axis < channel_axis; ++axis) strides[axis] *= box.step[axis];
+    return strides;
+}
+
+point_t output_t::writer_t::open_staged() {
+    const output_conf_t &conf = output_.conf_;
+    const box_t staged{{}, box_.extent};
+    // Columns count from the tensor's first channel, which may lie before the buffer.
+    const auto column_zero = [&](const output_conf_t::binding_t &binding) {
+        return staging_of(binding) - box_.origin[channel_axis] * size_of(binding.view.type);
+    };
+    for (size_t i = 0; i < conf.operands_.size(); ++i) {
+        const auto &operand = conf.operands_[i];
+        if (operand.spread != spread_t::by_element) continue;
+        output_.operand_readers_[i](operands_[i], operand.view, box_, staging_of(operand),
+                                    dense_view(operand.view.type, box_.extent), staged);
+        point_at(operand, column_zero(operand));
+    }
+    const view_t dense = dense_view(conf.dst_.view.type, box_.extent);
+    if (conf.reads_dst_)
+        output_.dst_reader_(dst_, conf.dst_.view, box_, staging_of(conf.dst_), dense, staged);
+    values_.dst = column_zero(conf.dst_);
+    return dense.strides;
+}
+
+void output_t::writer_t::write_back() {
+    const output_conf_t &conf = output_.conf_;
+    const view_t &dst = conf.dst_.view;
+    output_.dst_writer_(staging_of(conf.dst_), dense_view(dst.type, box_.extent), {{}, box_.extent},
+                        dst_, dst, box_);
+
+    box_t padding = box_;
+    padding.origin[channel_axis] += box_.extent[channel_axis];
+    padding.extent[channel_axis] = conf.padded_channels_ - conf.channels_;
+    if (padding.origin[channel_axis] != conf.channels_ || padding.extent[channel_axis] == 0) return;
+    static constexpr std::array<char, 4> zero{};
+    output_.padding_writer_(zero.data(), {dst.type}, {{}, padding.extent}, dst_, dst, padding);
+}
+
+} // namespace kiln::impl::x64
