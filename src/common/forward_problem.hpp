@@ -18,6 +18,9 @@ struct phase_t {
 
     dim_t input_of(dim_t j, dim_t t) const { return in_first + j * in_step + t * tap_step; }
     dim_t weight_of(dim_t t) const { return weight_first + t * weight_step; }
+    bool meets_padding(range_t js) const {
+        return input_of(js.begin, 0) < 0 || input_of(js.end - 1, taps - 1) >= inputs;
+    }
 
     // The taps of output j that are not padding; {0, 0} if there are none.
     range_t valid_taps(dim_t j) const;

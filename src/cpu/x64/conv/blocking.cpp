@@ -1,0 +1,166 @@
+// Scores a few ways to cut the work, in cycles of the busiest thread.
+#include "cpu/x64/conv/blocking.hpp"
+
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+
+namespace kiln::impl::x64 {
+namespace {
+
+double knob(const char *name, double value) {
+    const char *v = std::getenv(name);
+    return v ? atof(v) : value;
+}
+
+// Cycles a byte, for what is not in the core's own caches.
+constexpr double read_cycles = 1.0 / 16, copy_cycles = 1.0 / 8, pack_cycles = 1.0 / 4;
+constexpr double item_cycles = 400, team_cycles = 4000;
+constexpr dim_t most_slab_rows = 1024; // the row table stays a fraction of L1
+
+class planner_t {
+public:
+    planner_t(const jit_conv_conf_t &conf, const machine_t &machine)
+        : conf_(conf), p_(conf.problem), packing_(conf.packing()), machine_(machine),
+          phases_(largest_phases(p_)), phase_count_(p_.phases(0) * p_.phases(1) * p_.phases(2)) {}
+
+    blocking_t choose() const {
+        blocking_t best;
+        double best_cycles = 0;
+        for (const dim_t blocks : block_counts()) {
+            // The fewest slabs that fit, then counts that share out evenly.
+            const dim_t fewest = fewest_slabs(blocks);
+            const dim_t unit = machine_.threads / std::gcd(dim_t(machine_.threads), blocks);
+            const dim_t even = round_up(fewest, unit);
+            for (const dim_t slabs : {fewest, even, even + unit, 4 * even}) {
+                const blocking_t candidate = blocking(slabs, blocks);
+                const double cycles = score(candidate);
+                if (best_cycles != 0 && cycles >= best_cycles) continue;
+                best = candidate;
+                best_cycles = cycles;
+            }
+        }
+        best.chunk = chunk();
+        const dim_t panels_in_l1 =
+            dim_t(knob("PASS", 0.6) * machine_.l1_bytes) / packing_.panel_bytes();
+        best.pass_panels = std::clamp<dim_t>(panels_in_l1, 1, packing_.panels_per_run());
+        return best;
+    }
+
+private:
+    // What the slab and the weights may each take of L2.
+    dim_t cache_share() const { return dim_t(machine_.l2_bytes * knob("SHARE", 0.4)); }
+
+    std::vector<dim_t> block_counts() const {
+        const dim_t panels = packing_.panels();
+        const dim_t cached =
+            div_up(panels, std::max<dim_t>(cache_share() / packing_.panel_bytes(), 1));
+        // Staged weights are held a block at a time, so their blocks must be small.
+        const dim_t fewest = conf_.weights.is_staged() ? cached : 1;
+        std::vector<dim_t> counts{fewest, cached,
+                                  std::min(round_up(cached, machine_.threads), panels)};
+        for (dim_t count = 2; count <= std::min<dim_t>(machine_.threads, panels); ++count)
+            if (machine_.threads % count == 0 && count > fewest) counts.push_back(count);
+        if (panels < machine_.threads) counts.push_back(panels);
+        if (knob("BLOCKS", 0) > 0) return {std::min(dim_t(knob("BLOCKS", 0)), panels)};
+        std::sort(counts.begin(), counts.end());
+        counts.erase(std::unique(counts.begin(), counts.end()), counts.end());
+        return counts;
+    }
+
+    blocking_t blocking(dim_t slabs, dim_t blocks) const {
+        // A slab that is staged should be well larger than the inputs that it shares.
+        extents_t least{1, 1, 1, 1};
+        for (int axis = 0; axis < 2 && conf_.source.is_staged; ++axis)
+            least[axis + 1] = std::max<dim_t>(2 * (phases_[axis].taps - 1), 1);
+        if (conf_.output.needs_box_per_image()) slabs = std::max(slabs, p_.mb);
+        blocking_t result;
+        result.slabs = slab_grid_t::cut(p_, slabs, least);
+        result.panel_blocks = blocks;
+        result.threads = int(std::min<dim_t>(machine_.threads, result.items()));
+        return result;
+    }
+
+    dim_t fewest_slabs(dim_t blocks) const {
+        const dim_t columns = div_up(packing_.panels(), blocks) * packing_.n_block;
+        const dim_t row_bytes = phase_count_ * columns * conf_.output.staged_bytes();
+        const dim_t panel_row_bytes = dim_t(packing_.n_block) * 4;
+        const dim_t all_rows = volume(blocking(1, blocks).slabs.sizes);
+        for (dim_t slabs = div_up(all_rows, most_slab_rows);; slabs += div_up(slabs, 4)) {
+            const extents_t slab = blocking(slabs, blocks).slabs.largest();
+            const dim_t rows = volume(slab);
+            const dim_t bytes =
+                conf_.source.slab_bytes(p_, slab) + rows * (row_bytes + panel_row_bytes);
+            // Below a few tiles, the weights cost more than the slab saves.
+            if (rows <= 24 || (rows <= most_slab_rows && bytes <= cache_share())) return slabs;
+        }
+    }
+
+    double product_cycles(double rows, double panels) const {
+        const auto whole_rows = dim_t(std::ceil(rows));
+        const double step = step_cycles(conf_.isa, conf_.dot, whole_rows, conf_.panel_vectors()) *
+                            rows / double(whole_rows);
+        constexpr dim_t epilogue_steps = 6;
+        return step * panels *
+               double(p_.taps() * conf_.tap_steps() + phase_count_ * epilogue_steps);
+    }
+
+    double source_cycles(const extents_t &slab, dim_t panels) const {
+        const dim_t groups = div_up(panels, packing_.panels_per_run());
+        const double bytes = double(conf_.source.slab_bytes(p_, slab) * groups);
+        return bytes * (conf_.source.is_staged ? copy_cycles * double(phase_count_) : read_cycles);
+    }
+
+    // A block that stays in L2 is read once by each thread, and others by every item.
+    double weights_cycles(const blocking_t &b, dim_t panels, dim_t items) const {
+        const dim_t bytes = panels * packing_.panel_bytes();
+        const dim_t blocks = div_up(items, b.slabs.count());
+        const dim_t packed = conf_.weights.is_staged() ? blocks : 0;
+        const dim_t read = bytes <= cache_share() ? blocks : items;
+        return double(bytes) * (double(read) * read_cycles + double(packed) * pack_cycles);
+    }
+
+    double score(const blocking_t &b) const {
+        const dim_t items = div_up(b.items(), b.threads);
+        const extents_t slab = b.slabs.largest();
+        const dim_t panels = div_up(packing_.panels(), b.panel_blocks);
+        const double mean_rows = double(volume(b.slabs.sizes)) / double(b.slabs.count());
+        const double mean_panels =
+            double(packing_.groups * div_up(packing_.n, vector_lanes(conf_.isa))) /
+            double(conf_.panel_vectors() * b.panel_blocks);
+        // Sizes alternate, so a thread's share passes the mean by one large item's excess at most.
+        const double products = double(items - 1) * product_cycles(mean_rows, mean_panels) +
+                                product_cycles(double(volume(slab)), double(panels));
+        return products + double(items) * (source_cycles(slab, panels) + item_cycles) +
+               weights_cycles(b, panels, items) + (b.threads > 1 ? team_cycles : 0);
+    }
+
+    // A chunk's weights stay in cache while all tiles of the slab use them.
+    extents_t chunk() const {
+        dim_t room = dim_t(knob("CHUNK", 128) * 1024) / packing_.step_bytes();
+        extents_t chunk{1, 1, 1, std::min(conf_.tap_steps(), room)};
+        room /= conf_.tap_steps();
+        // The taps of a phase lie apart, and a prefetch needs weights that lie together.
+        if (phase_count_ > 1 && packing_.bytes() > cache_share() && room < 8) room = 1;
+        for (int axis = 2; axis >= 0 && room > 0; --axis) {
+            chunk[axis] = std::min(phases_[axis].taps, room);
+            room /= phases_[axis].taps;
+        }
+        return chunk;
+    }
+
+    const jit_conv_conf_t &conf_;
+    const forward_problem_t &p_;
+    const packing_t &packing_;
+    const machine_t &machine_;
+    phases_t phases_;
+    dim_t phase_count_;
+};
+
+} // namespace
+
+blocking_t choose_blocking(const jit_conv_conf_t &conf, const machine_t &machine) {
+    return planner_t(conf, machine).choose();
+}
+
+} // namespace kiln::impl::x64

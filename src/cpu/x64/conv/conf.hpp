@@ -1,0 +1,51 @@
+// How a dense convolution is run: all that init_conf decides.
+#pragma once
+
+#include "cpu/x64/conv/regions.hpp"
+#include "cpu/x64/conv/weights.hpp"
+#include "cpu/x64/conv/zero_points.hpp"
+#include "cpu/x64/injectors/output.hpp"
+
+namespace kiln::impl::x64 {
+
+// A work item is a slab by a block of panels. It makes passes over a few panels at a time, and a
+// pass takes the reduction in chunks.
+struct blocking_t {
+    int threads = 1;
+    slab_grid_t slabs;
+    dim_t panel_blocks = 1;
+    dim_t pass_panels = 1;
+    extents_t chunk{}; // the most taps on each axis, then the most steps of a tap
+
+    dim_t items() const { return slabs.count() * panel_blocks; }
+};
+
+struct jit_conv_conf_t {
+    cpu_isa isa = cpu_isa::avx2;
+    dot_t dot = dot_t::fma;
+    forward_problem_t problem;
+
+    source_conf_t source;
+    weights_conf_t weights;
+    zero_points_conf_t zero_points;
+    output_conf_t output;
+
+    dim_t least_width = 1; // of a region; above 1 the pbuffer holds the row's padding
+    blocking_t blocking;
+
+    scratch_t<row_t> rows;
+    scratch_t<region_t> regions;
+    scratch_t<char> partial_sums; // a row for each row of the slab, or only one
+
+    const packing_t &packing() const { return weights.packing; }
+    dim_t tap_steps() const { return div_up(problem.ic, packing().v); }
+    int panel_vectors() const { return packing().n_block / vector_lanes(isa); }
+};
+
+// A pure function of its arguments. It replaces the descriptor's `any` layouts.
+jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
+                          const machine_t &machine, scratchpad_t &scratchpad);
+
+std::string describe(const jit_conv_conf_t &conf);
+
+} // namespace kiln::impl::x64

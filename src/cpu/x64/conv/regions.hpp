@@ -1,0 +1,53 @@
+// Sorts the outputs of a slab into regions that have the same valid taps. A tile stays within one
+// region, so padding is skipped and costs neither a copy nor a product.
+#pragma once
+
+#include <span>
+
+#include "cpu/x64/conv/source.hpp"
+#include "cpu/x64/reduction/vector_body.hpp"
+
+namespace kiln::impl::x64 {
+
+struct region_t {
+    tap_ranges_t taps;
+    range_t rows;  // in the row table, the width fastest
+    range_t width; // its outputs along the row
+};
+
+// The run of outputs from `first` on that make one region on this axis, and their taps. With
+// `least` above 1, short runs are merged, and some of their taps then read padding.
+struct span_t {
+    range_t outputs, taps;
+};
+span_t span_at(const phase_t &phase, dim_t first, dim_t end, dim_t least = 1);
+
+// The most regions that a slab of these extents can have.
+dim_t most_regions(const phases_t &largest, const extents_t &slab);
+
+class region_table_t {
+public:
+    region_table_t(region_t *regions, row_t *rows, dim_t least_width)
+        : regions_(regions), rows_(rows), least_width_(least_width) {}
+
+    // `output_strides` are those of the slab's output box. Slabs that are alike reuse the table.
+    void update(const phases_t &phases, const slab_t &slab, const window_t &window,
+                const point_t &output_strides);
+
+    std::span<const region_t> regions() const { return {regions_, count_}; }
+    const row_t *rows() const { return rows_; }
+    dim_t row_count() const { return row_count_; }
+
+private:
+    void add(const std::array<span_t, 3> &spans, const slab_t &slab, const window_t &window,
+             row_t origin, const extents_t &output_steps);
+
+    region_t *regions_;
+    row_t *rows_;
+    dim_t least_width_;
+    size_t count_ = 0;
+    dim_t row_count_ = 0;
+    std::array<dim_t, 14> key_{}; // all that the table depends on
+};
+
+} // namespace kiln::impl::x64

@@ -1,0 +1,42 @@
+// Finds packed panels, and stages the others.
+#include "cpu/x64/conv/weights.hpp"
+
+#include "common/error.hpp"
+
+namespace kiln::impl::x64 {
+
+weights_conf_t::weights_conf_t(tensor_t &weights, const packing_t &packing) : packing(packing) {
+    if (weights.is_any()) weights = weights.as_packed(packing);
+    supported(!weights.is_packed() || weights.packing == packing,
+              "the weights are packed for another algorithm, direction, source type or ISA");
+    tensor = weights;
+}
+
+void weights_conf_t::book(scratchpad_t &scratchpad, int threads, dim_t most_panels) {
+    if (!is_staged()) return;
+    panels = scratchpad.book<char>(most_panels * packing.panel_bytes(), threads);
+    packer_scratch =
+        scratchpad.book<char>(weights_packer_t::scratch_bytes(tensor, packing), threads);
+}
+
+weights_packer_t weights_conf_t::make_packer(cpu_isa isa) const {
+    return is_staged() ? weights_packer_t(isa, tensor, packing) : weights_packer_t();
+}
+
+weights_reader_t::weights_reader_t(const weights_conf_t &conf, const weights_packer_t &packer,
+                                   const execution_t &execution, int thread)
+    : conf_(conf), packer_(packer), weights_(execution.input(arg::weights)),
+      staged_(conf.panels.get(execution, thread)),
+      packer_scratch_(conf.packer_scratch.get(execution, thread)) {}
+
+const char *weights_reader_t::read(range_t panels) {
+    const dim_t bytes = conf_.packing.panel_bytes();
+    if (!conf_.is_staged()) return weights_ + panels.begin * bytes;
+    if (panels != held_)
+        for (dim_t i = 0; i < panels.size(); ++i)
+            packer_.pack_panel(weights_, panels.begin + i, staged_ + i * bytes, packer_scratch_);
+    held_ = panels;
+    return staged_;
+}
+
+} // namespace kiln::impl::x64

@@ -1,0 +1,40 @@
+// The weights as panels: where they lie if they came packed, else packed by each thread.
+#pragma once
+
+#include "common/scratchpad.hpp"
+#include "cpu/x64/copy/weights_packer.hpp"
+
+namespace kiln::impl::x64 {
+
+struct weights_conf_t {
+    tensor_t tensor;
+    packing_t packing;
+    scratch_t<char> panels, packer_scratch;
+
+    weights_conf_t() = default;
+    // Packs `any` in this way, and declines weights that are packed in another.
+    weights_conf_t(tensor_t &weights, const packing_t &packing);
+
+    bool is_staged() const { return !tensor.is_packed(); }
+    void book(scratchpad_t &scratchpad, int threads, dim_t most_panels);
+    weights_packer_t make_packer(cpu_isa isa) const;
+};
+
+// One thread's reading in one execution.
+class weights_reader_t {
+public:
+    weights_reader_t(const weights_conf_t &conf, const weights_packer_t &packer,
+                     const execution_t &execution, int thread);
+
+    // The first of these panels. They last until others are asked for.
+    const char *read(range_t panels);
+
+private:
+    const weights_conf_t &conf_;
+    const weights_packer_t &packer_;
+    const char *weights_;
+    char *staged_, *packer_scratch_;
+    range_t held_;
+};
+
+} // namespace kiln::impl::x64

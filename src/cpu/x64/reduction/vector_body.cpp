@@ -1,0 +1,254 @@
+// Generates the vector body for every dot-product policy and vector width.
+#include "cpu/x64/reduction/vector_body.hpp"
+
+namespace kiln::impl::x64 {
+namespace {
+
+using enum condition_t;
+
+class vector_body_t : public jit_generator {
+public:
+    using args_t = reduction_args_t;
+
+    explicit vector_body_t(const reduction_conf_t &conf)
+        : jit_generator("reduction", conf.isa, sizeof(args_t)), conf_(conf),
+          vectors_(int(div_up(conf.columns, vector_lanes()))),
+          last_lanes_(*this, conf.columns - (vectors_ - 1) * vector_lanes()) {}
+
+    void generate() {
+        const int max_rows = tile_rows(isa(), conf_.dot, vectors_);
+        plan_tiles(max_rows);
+        turn_strides_into_skips();
+        loop(tiles_left_, [&] {
+            shrink_after_larger_tiles();
+            dispatch(tile_rows_, 1, max_rows, [&](int rows) { tile(rows); });
+        });
+    }
+
+private:
+    Address slot() { return qword[reserve_stack(8)]; }
+    Address tap_argument(int axis, size_t member) const {
+        return argument(offsetof(args_t, taps) + axis * sizeof(tap_loop_t) + member);
+    }
+    Address tap_count(int axis) const { return tap_argument(axis, offsetof(tap_loop_t, count)); }
+    Address a_skip(int axis) const { return tap_argument(axis, offsetof(tap_loop_t, a_bytes)); }
+    Address b_skip(int axis) const { return tap_argument(axis, offsetof(tap_loop_t, b_bytes)); }
+
+    void copy(const Address &to, const Address &from) {
+        const auto value = lease_gpr();
+        mov(value, from);
+        mov(to, value);
+    }
+
+    // Nothing is leased yet, so the division may have its fixed registers.
+    void plan_tiles(int max_rows) {
+        mov(rax, argument(offsetof(args_t, row_count)));
+        add(eax, max_rows - 1);
+        xor_(edx, edx);
+        mov(ecx, max_rows);
+        div(ecx);
+        mov(tiles_left_, rax);
+        mov(ecx, eax);
+        mov(rax, argument(offsetof(args_t, row_count)));
+        xor_(edx, edx);
+        div(ecx);
+        inc(eax);
+        mov(tile_rows_, rax);
+        sub(ecx, edx);
+        mov(smaller_tiles_, rcx);
+    }
+
+    void shrink_after_larger_tiles() {
+        const auto left = lease_gpr();
+        mov(left, tiles_left_);
+        cmp(left, smaller_tiles_);
+        when(equal, [&] { dec(tile_rows_); });
+    }
+
+    // A loop's stride becomes what is left to add once the loop inside it has run.
+    void turn_strides_into_skips() {
+        const auto inner = lease_gpr();
+        for (int axis = 0; axis < 2; ++axis)
+            for (const auto skip : {&vector_body_t::a_skip, &vector_body_t::b_skip}) {
+                mov(inner, tap_count(axis + 1));
+                imul(inner, (this->*skip)(axis + 1));
+                sub((this->*skip)(axis), inner);
+            }
+        const Address steps = argument(offsetof(args_t, steps));
+        imul(inner, steps, 4);
+        sub(a_skip(2), inner);
+        imul(inner, steps, std::max(conf_.step_bytes, 1));
+        if (conf_.step_bytes == 0) imul(inner, argument(offsetof(args_t, ldb)));
+        sub(b_skip(2), inner);
+    }
+
+    void tile(int rows) {
+        copy(panels_left_, argument(offsetof(args_t, panels)));
+        copy(panel_, argument(offsetof(args_t, b)));
+        copy(column_, argument(offsetof(args_t, column)));
+        mov(panel_sums_, 0);
+        loop(panels_left_, [&] {
+            const register_tile_t sums = lease_tile(rows, vectors_);
+            start(sums);
+            reduce(sums);
+            finish_tile(sums);
+            add(panel_, lease_argument(offsetof(args_t, panel_bytes)));
+            add(column_, conf_.columns);
+            add(panel_sums_, vectors_ * vector_bytes());
+        });
+        add(argument(offsetof(args_t, rows)), rows * int(sizeof(row_t)));
+        advance(offsetof(args_t, start), offsetof(args_t, start_row_bytes), rows);
+        advance(offsetof(args_t, sums), offsetof(args_t, sums_row_bytes), rows);
+    }
+
+    void advance(size_t pointer, size_t row_bytes, int rows) {
+        cmp(argument(pointer), 0);
+        when(not_equal, [&] {
+            const auto bytes = lease_gpr();
+            imul(bytes, argument(row_bytes), rows);
+            add(argument(pointer), bytes);
+        });
+    }
+
+    // Calls move(register, memory) on the tile's place in a buffer of raw sums.
+    template <typename move_t>
+    void for_raw_sums(const register_tile_t &sums, size_t pointer, size_t row_bytes,
+                      const move_t &move) {
+        const auto at = lease_argument(pointer);
+        add(at, panel_sums_);
+        for (int row = 0; row < sums.rows(); ++row) {
+            if (row > 0) add(at, argument(row_bytes));
+            for (int v = 0; v < vectors_; ++v) move(sums(row, v), ptr[at + v * vector_bytes()]);
+        }
+    }
+
+    void start(const register_tile_t &sums) {
+        const auto clear = [&] {
+            for (const Vmm &sum : sums.all()) zero(sum);
+        };
+        cmp(argument(offsetof(args_t, start)), 0);
+        when(equal, clear, [&] {
+            for_raw_sums(sums, offsetof(args_t, start), offsetof(args_t, start_row_bytes),
+                         [&](const Vmm &sum, const Address &from) { vmovups(sum, from); });
+        });
+    }
+
+    void finish_tile(const register_tile_t &sums) {
+        const auto store_raw = [&] {
+            for_raw_sums(sums, offsetof(args_t, sums), offsetof(args_t, sums_row_bytes),
+                         [&](const Vmm &sum, const Address &to) { vmovups(to, sum); });
+        };
+        if (conf_.has_epilogue == 0) return store_raw();
+        cmp(argument(offsetof(args_t, sums)), 0);
+        when(not_equal, store_raw, [&] {
+            const auto rows = lease_argument(offsetof(args_t, rows));
+            emit_epilogue(*this, conf_.epilogue, sums,
+                          {argument(offsetof(args_t, values)), rows + offsetof(row_t, output),
+                           sizeof(row_t), column_, last_lanes_});
+        });
+    }
+
+    struct pointers_t {
+        lease_t<Reg64> a, b, prefetch;
+        std::vector<lease_t<Reg64>> rows; // offsets from `a`
+    };
+
+    void reduce(const register_tile_t &sums) {
+        pointers_t at{lease_gpr(), lease_gpr(), lease_gpr(), {}};
+        mov(at.a, argument(offsetof(args_t, rows)));
+        for (int row = 0; row < sums.rows(); ++row)
+            mov(at.rows.emplace_back(lease_gpr()), qword[at.a + row * sizeof(row_t)]);
+        mov(at.a, argument(offsetof(args_t, a)));
+        mov(at.b, panel_);
+        if (conf_.prefetches > 0) mov(at.prefetch, argument(offsetof(args_t, prefetch)));
+        taps(0, sums, at);
+        if (conf_.prefetches > 0) mov(argument(offsetof(args_t, prefetch)), at.prefetch);
+    }
+
+    void taps(int axis, const register_tile_t &sums, const pointers_t &at) {
+        if (axis == 3) return steps(sums, at);
+        const auto left = lease_gpr();
+        mov(left, tap_count(axis));
+        loop(left, [&] {
+            taps(axis + 1, sums, at);
+            add(at.a, a_skip(axis));
+            add(at.b, b_skip(axis));
+        });
+    }
+
+    void steps(const register_tile_t &sums, const pointers_t &at) {
+        const auto left = lease_argument(offsetof(args_t, steps));
+        sub(left, reduction_unroll);
+        when(greater_equal, [&] {
+            align_code(16);
+            do_while(greater_equal, [&] {
+                unrolled(reduction_unroll, sums, at);
+                sub(left, reduction_unroll);
+            });
+        });
+        add(left, reduction_unroll);
+        when(not_equal, [&] { loop(left, [&] { unrolled(1, sums, at); }); });
+    }
+
+    void unrolled(int count, const register_tile_t &sums, const pointers_t &at) {
+        const int prefetches = count > 1 ? conf_.prefetches : 0;
+        for (int i = 0; i < count; ++i) {
+            for (int line = i; line < prefetches; line += count)
+                prefetcht1(ptr[at.prefetch + line * 64]);
+            step(sums, at, i);
+            if (conf_.step_bytes == 0) add(at.b, argument(offsetof(args_t, ldb)));
+        }
+        if (prefetches > 0) add(at.prefetch, argument(offsetof(args_t, prefetch_step)));
+        add(at.a, 4 * count);
+        add_offset(at.b, count * conf_.step_bytes);
+    }
+
+    void step(const register_tile_t &sums, const pointers_t &at, int index) {
+        const register_tile_t weights = lease_tile(1, vectors_);
+        const int weight_bytes =
+            vector_lanes() * values_per_step(conf_.dot) * size_of(conf_.weights);
+        for (int v = 0; v < vectors_; ++v)
+            load_weights(weights(0, v), at.b + index * conf_.step_bytes + v * weight_bytes, v);
+        const auto value = lease_vector();
+        for (int row = 0; row < sums.rows(); ++row) {
+            vbroadcastss(value, dword[at.a + at.rows[row] + 4 * index]);
+            for (int v = 0; v < vectors_; ++v) multiply_add(sums(row, v), value, weights(0, v));
+        }
+    }
+
+    void load_weights(const Vmm &to, const RegExp &from, int vector) {
+        if (conf_.dot == dot_t::fma) {
+            const bool is_partial = conf_.step_bytes == 0 && vector == vectors_ - 1;
+            if (is_partial) return load_floats(*this, to, from, conf_.weights, last_lanes_);
+            return load_floats(*this, to, from, conf_.weights);
+        }
+        if (conf_.dot == dot_t::maddwd && conf_.weights != s16) return vpmovsxbw(to, ptr[from]);
+        vmovups(to, ptr[from]);
+    }
+
+    void multiply_add(const Vmm &sum, const Vmm &a, const Vmm &b) {
+        const auto encoding = is_avx512() ? xbyak::EvexEncoding : xbyak::VexEncoding;
+        if (conf_.dot == dot_t::fma) return vfmadd231ps(sum, a, b);
+        if (conf_.dot == dot_t::dpbf16) return vdpbf16ps(sum, a, b);
+        if (conf_.dot == dot_t::dpbusd) return vpdpbusd(sum, a, b, encoding);
+        if (has_vnni(isa())) return vpdpwssd(sum, a, b, encoding);
+        const auto product = lease_vector();
+        vpmaddwd(product, a, b);
+        vpaddd(sum, sum, product);
+    }
+
+    reduction_conf_t conf_;
+    int vectors_;
+    lanes_t last_lanes_;
+    Address tiles_left_ = slot(), smaller_tiles_ = slot(), tile_rows_ = slot();
+    Address panels_left_ = slot(), panel_ = slot(), column_ = slot();
+    Address panel_sums_ = slot(); // the panel's offset in a row of raw sums
+};
+
+} // namespace
+
+reduction_kernel_t fetch_reduction(const reduction_conf_t &conf) {
+    return fetch_kernel<vector_body_t>(conf);
+}
+
+} // namespace kiln::impl::x64

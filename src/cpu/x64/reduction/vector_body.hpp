@@ -1,0 +1,63 @@
+// The vector body: D[row, column] = epilogue(start + Σ_tap Σ_k A[row, tap, k] · B[tap, k, column]).
+#pragma once
+
+#include "cpu/x64/injectors/epilogue.hpp"
+#include "cpu/x64/reduction/dot.hpp"
+
+namespace kiln::impl::x64 {
+
+struct reduction_conf_t {
+    cpu_isa isa = cpu_isa::avx2;
+    dot_t dot = dot_t::fma;
+    data_type_t weights = data_type_t::f32;
+    int columns = 0;    // of each panel; at most four vectors, or three on AVX2
+    int step_bytes = 0; // between the steps of a zero-padded panel; 0: B lies as it is, with `ldb`
+    int prefetches = 0; // cache lines for each reduction_unroll steps
+    int has_epilogue = 0;
+    epilogue_conf_t epilogue{};
+};
+
+constexpr int reduction_unroll = 4;
+
+// Rows are arbitrary: a tile may span image rows and images.
+struct row_t {
+    dim_t a_bytes;
+    dim_t output; // the epilogue's row offset
+};
+
+struct tap_loop_t {
+    dim_t count = 1; // at least 1
+    dim_t a_bytes = 0, b_bytes = 0;
+};
+
+// The rows are cut into even tiles, and each tile runs over all panels.
+struct reduction_args_t {
+    const char *a = nullptr;
+    const row_t *rows = nullptr;
+    dim_t row_count = 0; // at least 1
+
+    const char *b = nullptr;
+    dim_t panels = 1, panel_bytes = 0, ldb = 0;
+
+    dim_t steps = 0;                // of each tap; possibly none
+    std::array<tap_loop_t, 3> taps; // outermost first
+
+    // Raw sums lie in rows of whole vectors, panel after panel.
+    const char *start = nullptr; // null: zero
+    dim_t start_row_bytes = 0;
+    char *sums = nullptr; // null: the epilogue runs
+    dim_t sums_row_bytes = 0;
+
+    const epilogue_values_t *values = nullptr;
+    dim_t column = 0;
+
+    // Weights that a later call needs. The address moves on after each reduction_unroll steps.
+    const char *prefetch = nullptr;
+    dim_t prefetch_step = 0;
+};
+
+using reduction_kernel_t = kernel_t<reduction_args_t>;
+
+reduction_kernel_t fetch_reduction(const reduction_conf_t &conf);
+
+} // namespace kiln::impl::x64
