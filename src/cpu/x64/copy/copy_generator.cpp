@@ -16,8 +16,14 @@ int highest(data_type_t type) {
 
 } // namespace
 
+void apply_term(jit_generator &g, const Vmm &v, int term, const Operand &operand) {
+    if (term == src_zero_point) return g.vsubps(v, v, operand);
+    if (term == src_scale || term == dst_scale) return g.vmulps(v, v, operand);
+    g.vaddps(v, v, operand);
+}
+
 element_conf_t canonical(element_conf_t element) {
-    if (element.from == element.to) {
+    if (element.from == element.to && element.terms == 0) {
         const int size = size_of(element.from);
         element.from = element.to = size == 4 ? s32 : size == 2 ? s16 : u8;
     }
@@ -28,10 +34,25 @@ element_conf_t canonical(element_conf_t element) {
 
 copy_generator_t::copy_generator_t(const char *name, const element_conf_t &element)
     : jit_generator(name, element.isa, sizeof(args_t)), element_(element),
-      from_size_(size_of(element.from)), to_size_(size_of(element.to)) {}
+      from_size_(size_of(element.from)), to_size_(size_of(element.to)) {
+    if (element.terms == 0) return;
+    const auto values = lease_argument(offsetof(args_t, terms));
+    const auto v = lease_vector();
+    for (int term = 0; term < term_count; ++term) {
+        if (!has_term(element.terms, term)) continue;
+        terms_[term] = reserve_stack(vector_bytes());
+        vbroadcastss(v, dword[values + term * sizeof(float)]);
+        vmovaps(ptr[terms_[term]], v);
+    }
+}
+
+void copy_generator_t::quantize(const Vmm &v) {
+    for (int term = 0; term < term_count; ++term)
+        if (has_term(element_.terms, term)) apply_term(*this, v, term, ptr[terms_[term]]);
+}
 
 bool copy_generator_t::through_floats() const {
-    return !is_integer(element_.from) || !is_integer(element_.to);
+    return !is_integer(element_.from) || !is_integer(element_.to) || element_.terms != 0;
 }
 
 void copy_generator_t::take_plane(const Reg64 &pointer, size_t next, size_t stride) {
@@ -41,13 +62,15 @@ void copy_generator_t::take_plane(const Reg64 &pointer, size_t next, size_t stri
 }
 
 void copy_generator_t::load(const Vmm &v, const RegExp &from, const lanes_t &lanes) {
-    if (through_floats()) return load_floats(*this, v, from, element_.from, lanes);
-    load_integers(*this, v, from, element_.from, lanes);
+    if (!through_floats()) return load_integers(*this, v, from, element_.from, lanes);
+    load_floats(*this, v, from, element_.from, lanes);
+    quantize(v);
 }
 
 void copy_generator_t::broadcast(const Vmm &v, const RegExp &from) {
-    if (through_floats()) return broadcast_float(*this, v, from, element_.from);
-    broadcast_integer(*this, v, from, element_.from);
+    if (!through_floats()) return broadcast_integer(*this, v, from, element_.from);
+    broadcast_float(*this, v, from, element_.from);
+    quantize(v);
 }
 
 void copy_generator_t::store(const RegExp &to, const Vmm &v, const lanes_t &lanes) {

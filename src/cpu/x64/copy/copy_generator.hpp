@@ -29,15 +29,19 @@ protected:
     void broadcast(const Vmm &v, const RegExp &from);
     void store(const RegExp &to, const Vmm &v, const lanes_t &lanes = {});
 
-    bool copies_bits() const { return element_.from == element_.to; }
-
     const element_conf_t element_;
     const int from_size_, to_size_;
 
 private:
     bool through_floats() const;
     void take_plane(const Reg64 &pointer, size_t next, size_t stride);
+    void quantize(const Vmm &v);
+
+    std::array<RegExp, term_count> terms_; // a vector of each
 };
+
+// One step of the formula in quantization.hpp. The sum's operand is its whole product.
+void apply_term(jit_generator &g, const Vmm &v, int term, const Operand &operand);
 
 // The conf without what cannot change the code, so that more copies share a kernel.
 element_conf_t canonical(element_conf_t element);

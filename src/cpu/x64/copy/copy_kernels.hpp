@@ -1,6 +1,7 @@
 // The kernels that copy and convert elements. Extents and strides are all given at run time.
 #pragma once
 
+#include "cpu/x64/copy/quantization.hpp"
 #include "cpu/x64/cpu_isa.hpp"
 #include "cpu/x64/kernel_cache.hpp"
 
@@ -18,6 +19,7 @@ struct element_conf_t {
     cpu_isa isa = cpu_isa::isa_default;
     data_type_t from = data_type_t::undef, to = data_type_t::undef;
     conversion_t conversion = conversion_t::by_value;
+    terms_t terms = 0; // any but the sum
 };
 
 // `planes` times `rows` times `count` elements, none of them zero. Strides are in bytes.
@@ -27,6 +29,7 @@ struct copy_args_t {
     dim_t count, rows, planes;
     dim_t from_row, to_row, from_plane, to_plane;
     dim_t step; // of a transposition's source: 1 or 2
+    const term_values_t *terms;
 };
 using copy_kernel_t = kernel_t<copy_args_t>;
 

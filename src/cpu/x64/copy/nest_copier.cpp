@@ -94,13 +94,14 @@ void nest_copier_t::expect(std::span<const copy_range_t> ranges) {
     expect(nest);
 }
 
-void nest_copier_t::operator()(const char *from, char *to,
-                               std::span<const copy_range_t> ranges) const {
+void nest_copier_t::operator()(const char *from, char *to, std::span<const copy_range_t> ranges,
+                               const term_values_t *terms) const {
     copy_nest_t start;
-    for_each_nest(start, ranges, [&](const copy_nest_t &nest) { (*this)(from, to, nest); });
+    for_each_nest(start, ranges, [&](const copy_nest_t &nest) { (*this)(from, to, nest, terms); });
 }
 
-void nest_copier_t::operator()(const char *from, char *to, const copy_nest_t &nest) const {
+void nest_copier_t::operator()(const char *from, char *to, const copy_nest_t &nest,
+                               const term_values_t *terms) const {
     ordered_loops_t loops(nest);
     const copy_loop_t inner = loops.rest().empty() ? copy_loop_t{1, 0, 0} : loops.rest().front();
     const bool writes_runs = inner.to == 1;
@@ -122,7 +123,8 @@ void nest_copier_t::operator()(const char *from, char *to, const copy_nest_t &ne
                      .to_row = second.to * to_size_,
                      .from_plane = planes.from * from_size_,
                      .to_plane = planes.to * to_size_,
-                     .step = count.from};
+                     .step = count.from,
+                     .terms = terms};
     if (transposes)
         return repeat_over(loops.rest(), from_size_, to_size_, args,
                            [&](const copy_args_t &at) { transpose(at); });

@@ -16,8 +16,10 @@ public:
     void expect(const copy_nest_t &nest);
     void expect(std::span<const copy_range_t> ranges);
 
-    void operator()(const char *from, char *to, const copy_nest_t &nest) const;
-    void operator()(const char *from, char *to, std::span<const copy_range_t> ranges) const;
+    void operator()(const char *from, char *to, const copy_nest_t &nest,
+                    const term_values_t *terms = nullptr) const;
+    void operator()(const char *from, char *to, std::span<const copy_range_t> ranges,
+                    const term_values_t *terms = nullptr) const;
 
 private:
     void transpose(const copy_args_t &args) const;

@@ -33,7 +33,8 @@ private:
 
     // Whether elements can stay as narrow in a register as they are in the destination.
     bool is_packed() const {
-        return source_ == source_t::run && (copies_bits() || shifts() || widens());
+        if (source_ != source_t::run || element_.terms != 0) return false;
+        return element_.from == element_.to || shifts() || widens();
     }
     bool shifts() const { return element_.conversion == conversion_t::plus_128; }
     bool widens() const { return is_int8(element_.from) && element_.to == s16; }

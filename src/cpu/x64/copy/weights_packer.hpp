@@ -1,40 +1,42 @@
 // Packs strided or blocked weights, a panel at a time.
 #pragma once
 
+#include <functional>
+
 #include "cpu/x64/copy/nest_copier.hpp"
 #include "cpu/x64/copy/pack_kernel.hpp"
+#include "cpu/x64/copy/weights_map.hpp"
 
 namespace kiln::impl::x64 {
 
-// A part of one panel, as rows that each hold one depth of one tap for all the panel's columns.
-// With folded taps there is one tap, and the depth counts the channels of them all.
-struct weights_chunk_t {
-    dim_t run;
-    range_t columns, taps, depths;
-    dim_t tap_stride, depth_stride; // of the rows, in elements
-};
-
-// Finds chunks in a strided tensor that has the axes of the weights.
-class weights_map_t {
+// Builds panels from chunks of weights that the caller stages as rows.
+class panel_writer_t {
 public:
-    weights_map_t() = default;
-    weights_map_t(const tensor_t &tensor, const packing_t &packing);
+    static constexpr dim_t staged_bytes = 16 << 10;
+    // Copies a chunk to its rows, and writes nothing else.
+    using stage_t = std::function<void(const weights_chunk_t &chunk, char *rows)>;
 
-    // Calls visit(ranges) with the ranges of a copy from the tensor to the chunk's rows.
-    template <typename visit_t>
-    void with_ranges(const weights_chunk_t &chunk, const visit_t &visit) const {
-        const index_map_t columns(1), taps(chunk.tap_stride), depths(chunk.depth_stride);
-        visit(std::array<copy_range_t, 4>{
-            {{&runs_, &columns, chunk.run, 0, 1},
-             {&columns_, &columns, chunk.columns.begin, 0, chunk.columns.size()},
-             {&taps_, &taps, chunk.taps.begin, 0, chunk.taps.size()},
-             {&depths_, &depths, chunk.depths.begin, 0, chunk.depths.size()}}});
+    panel_writer_t() = default;
+    // The rows are staged in the order that `source` is read best in, `elements` at most at a time.
+    panel_writer_t(cpu_isa isa, const packing_t &packing, const weights_map_t &source,
+                   dim_t elements = staged_bytes);
+
+    // Integers keep their 8 bits until they are interleaved.
+    static data_type_t row_type(const packing_t &packing) {
+        return packing.element == s16 ? data_type_t::s8 : packing.element;
     }
+    const weights_chunk_t &first_chunk() const { return first_; }
 
-    bool taps_are_inner() const { return taps_.offset_of(1) < depths_.offset_of(1); }
+    void write(dim_t panel, const stage_t &stage, char *to, char *rows) const;
 
 private:
-    index_map_t runs_, columns_, taps_, depths_;
+    void write_chunk(const weights_chunk_t &chunk, char *rows, char *to) const;
+    void add_sums(const weights_chunk_t &chunk, dim_t tap, const char *rows, char *to) const;
+
+    packing_t packing_;
+    dim_t row_size_ = 0; // of a staged element
+    weights_chunk_t first_{};
+    pack_kernel_t steps_, sums_;
 };
 
 class weights_packer_t {
@@ -49,18 +51,12 @@ public:
     void pack_panel(const char *weights, dim_t panel, char *to, char *scratch) const;
 
 private:
-    weights_chunk_t first_chunk(dim_t panel) const;
     void gather(const char *weights, const weights_chunk_t &chunk, char *rows) const;
-    void clear_padding(char *to) const;
-    void write_chunk(const weights_chunk_t &chunk, char *rows, char *to) const;
-    void add_sums(const weights_chunk_t &chunk, dim_t tap, const char *rows, char *to) const;
 
     packing_t packing_;
-    dim_t depth_ = 0, row_size_ = 0; // the unpadded depth of a tap, and a row's element size
-    weights_chunk_t chunk_{};        // the first of panel 0
     weights_map_t map_;
     nest_copier_t copier_;
-    pack_kernel_t steps_, sums_;
+    panel_writer_t writer_;
 };
 
 } // namespace kiln::impl::x64

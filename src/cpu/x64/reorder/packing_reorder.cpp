@@ -1,0 +1,145 @@
+// The reorders to packed weights and back from them, a panel at a time.
+#include "common/error.hpp"
+#include "common/threading.hpp"
+#include "cpu/x64/copy/weights_packer.hpp"
+#include "cpu/x64/reorder/jit_reorder.hpp"
+#include "cpu/x64/reorder/quantizer.hpp"
+
+namespace kiln::impl::x64 {
+namespace {
+
+struct packing_conf_t {
+    cpu_isa isa;
+    reorder_desc_t desc;
+    packing_t packing;
+    quantization_conf_t quantization;
+    int threads;
+    scratch_t<char> rows;
+    scratch_t<float> tiles;
+};
+
+template <typename work_t>
+void for_each_panel(const execution_t &execution, const packing_conf_t &conf, const work_t &work) {
+    parallel(execution, conf.threads, conf.packing.panels(), [&](range_t panels, int thread) {
+        for (dim_t panel = panels.begin; panel < panels.end; ++panel)
+            work(panel, panel * conf.packing.panel_bytes(), thread);
+    });
+}
+
+class pack_executor_t : public executor_t {
+public:
+    explicit pack_executor_t(const packing_conf_t &conf)
+        : conf_(conf), packer_(conf.isa, conf.desc.src, conf.packing) {}
+
+    void execute(const execution_t &execution) const override {
+        for_each_panel(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
+            packer_.pack_panel(execution.input(arg::src), panel,
+                               execution.output(arg::dst) + offset,
+                               conf_.rows.get(execution, thread));
+        });
+    }
+
+private:
+    packing_conf_t conf_;
+    weights_packer_t packer_;
+};
+
+// Quantizes each chunk on its way to the rows from which the panel and its sums are made.
+class quantize_executor_t : public executor_t {
+public:
+    explicit quantize_executor_t(const packing_conf_t &conf)
+        : conf_(conf), quantizer_(conf.isa, conf.quantization, conf.desc.dst.type) {
+        for (const reorder_operand_t &operand : conf.quantization.operands)
+            operands_.emplace_back(operand.tensor, conf.packing);
+        writer_ = {conf.isa, conf.packing, operands_[0], quantization_conf_t::tile_floats};
+        const weights_chunk_t &first = writer_.first_chunk();
+        rows_ = weights_map_t(first);
+        floats_ = first.taps.size() * round_up(first.depths.size(), conf.packing.v) *
+                  conf.packing.n_block;
+        for (size_t i = 0; i < operands_.size(); ++i)
+            quantizer_.expect_input(i, operands_[i].ranges(first, rows_));
+    }
+
+    void execute(const execution_t &execution) const override {
+        const term_values_t values = conf_.quantization.values(execution);
+        for_each_panel(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
+            const auto stage = [&](const weights_chunk_t &chunk, char *rows) {
+                auto staged = rows_.ranges(chunk, rows_);
+                for (copy_range_t &range : staged) range.from_first = 0;
+                quantizer_(
+                    execution, values, [&](size_t i) { return operands_[i].ranges(chunk, rows_); },
+                    floats_, staged, rows, conf_.tiles.get(execution, thread));
+            };
+            writer_.write(panel, stage, execution.output(arg::dst) + offset,
+                          conf_.rows.get(execution, thread));
+        });
+    }
+
+private:
+    packing_conf_t conf_;
+    quantizer_t quantizer_;
+    std::vector<weights_map_t> operands_;
+    weights_map_t rows_;
+    dim_t floats_ = 0; // that a chunk's rows span
+    panel_writer_t writer_;
+};
+
+class unpack_executor_t : public executor_t {
+public:
+    explicit unpack_executor_t(const packing_conf_t &conf)
+        : conf_(conf), dst_(conf.desc.dst, conf.packing), panel_(whole_panel(conf.packing, 0)),
+          copier_({conf.isa, conf.packing.element, conf.desc.dst.type, conversion_t::by_value,
+                   conf.quantization.uniform_terms}) {
+        const dim_t v = conf.packing.v, row = conf.packing.n_block;
+        panel_.columns = index_map_t(v);
+        if (v > 1) panel_.depths = {v, v * row};
+        copier_.expect(ranges(0));
+    }
+
+    void execute(const execution_t &execution) const override {
+        const term_values_t values = conf_.quantization.values(execution);
+        for_each_panel(execution, conf_, [&](dim_t panel, dim_t offset, int) {
+            copier_(execution.input(arg::src) + offset, execution.output(arg::dst), ranges(panel),
+                    &values);
+        });
+    }
+
+private:
+    std::array<copy_range_t, 4> ranges(dim_t panel) const {
+        auto all = dst_.ranges(whole_panel(conf_.packing, panel), panel_);
+        for (copy_range_t &range : all)
+            range = {range.to, range.from, range.to_first, range.from_first, range.count};
+        return all;
+    }
+
+    packing_conf_t conf_;
+    weights_map_t dst_, panel_;
+    nest_copier_t copier_;
+};
+
+} // namespace
+
+plan_t jit_packing_reorder(reorder_desc_t &desc, const attributes_t &attributes) {
+    const cpu_isa isa = isa_for_generated_code();
+    supported(desc.src.is_packed() != desc.dst.is_packed(), "just one tensor must be packed");
+    supported(attributes.post_ops.empty(), "packed weights take no sum");
+    const bool packs = desc.dst.is_packed();
+    const packing_t &packing = packs ? desc.dst.packing : desc.src.packing;
+    packing_conf_t conf{
+        isa, desc, packing, {desc, attributes}, reorder_threads(desc, attributes, packing.panels()),
+        {},  {}};
+    const std::string name = implementation_name("jit_reorder", isa);
+    scratchpad_t scratchpad;
+    if (!packs) {
+        supported(!conf.quantization.is_staged(), "unpacking takes no masks");
+        supported(desc.dst.dims == desc.dst.padded_dims, "unpacking writes no padding");
+        return make_plan<unpack_executor_t>(name, scratchpad, conf);
+    }
+    conf.rows = scratchpad.book<char>(panel_writer_t::staged_bytes, conf.threads);
+    if (!conf.quantization.is_staged() && conf.quantization.uniform_terms == 0)
+        return make_plan<pack_executor_t>(name, scratchpad, conf);
+    conf.tiles = scratchpad.book<float>(conf.quantization.scratch_floats(), conf.threads);
+    return make_plan<quantize_executor_t>(name, scratchpad, conf);
+}
+
+} // namespace kiln::impl::x64

@@ -1,0 +1,103 @@
+// A tile is first made long enough where each side is contiguous, and then filled up.
+#include "cpu/x64/reorder/tiling.hpp"
+
+#include <numeric>
+
+namespace kiln::impl::x64 {
+namespace {
+
+// Tiles are cut at multiples of this, which suits vectors and the usual blocks.
+constexpr dim_t grain = 16;
+// The source rows that a transposition reads side by side.
+constexpr dim_t transposed_rows = 64;
+
+bool is_blocked(const tensor_t &tensor, int axis) {
+    const auto first = tensor.inner_axes.begin(), end = first + tensor.inner_blocks;
+    return std::find(first, end, axis) != end;
+}
+
+bool runs_on(const tensor_t &tensor, int inner, int outer) {
+    return !is_blocked(tensor, inner) && !is_blocked(tensor, outer) &&
+           tensor.strides[outer] == tensor.strides[inner] * tensor.dims[inner];
+}
+
+} // namespace
+
+tiling_t::tiling_t(const tensor_t &written, const std::vector<tensor_t> &read,
+                   dim_t tile_elements) {
+    merge_axes(written, read);
+    const auto stride = [&](const tiled_axis_t &axis) {
+        return axis.size == 1 ? INT64_MAX : read.front().offset_along(axis.axes.back(), 1);
+    };
+    tiled_axis_t &inner_read = *std::ranges::min_element(axes_, {}, stride);
+    for (tiled_axis_t &axis : axes_)
+        if (is_blocked(written, axis.axes.back()) || is_blocked(read.front(), axis.axes.back()))
+            grow(axis, grain, tile_elements);
+    if (&inner_read != &axes_.front()) {
+        grow(axes_.front(), transposed_rows, tile_elements);
+        grow(inner_read, transposed_rows, tile_elements);
+    }
+    for (tiled_axis_t &axis : axes_) grow(axis, axis.size, tile_elements);
+}
+
+void tiling_t::merge_axes(const tensor_t &written, const std::vector<tensor_t> &read) {
+    std::vector<int> order(written.ndims);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](int axis) { return written.offset_along(axis, 1); });
+    for (const int axis : order) {
+        const dim_t size = written.dims[axis], padded = written.padded_dims[axis];
+        if (size == 0 || (size == 1 && padded == 1)) continue; // an empty reorder never runs
+        const auto continues = [&](const tensor_t &tensor) {
+            return runs_on(tensor, axes_.back().axes.front(), axis);
+        };
+        if (axes_.empty() || !continues(written) || !std::ranges::all_of(read, continues)) {
+            axes_.push_back({{axis}, size, padded, 1});
+            continue;
+        }
+        tiled_axis_t &merged = axes_.back();
+        merged.axes.insert(merged.axes.begin(), axis);
+        merged.padded_size = merged.size *= size;
+    }
+    if (axes_.empty()) axes_.push_back({{0}, 1, 1, 1});
+}
+
+// Tiles of about equal length, as long as the limit and the other axes allow.
+void tiling_t::grow(tiled_axis_t &axis, dim_t limit, dim_t tile_elements) {
+    dim_t others = 1;
+    for (const tiled_axis_t &other : axes_) others *= &other == &axis ? 1 : other.tile;
+    const dim_t room = std::min(limit, tile_elements / others);
+    const dim_t unit = room >= grain ? grain : 1;
+    const dim_t parts = div_up(axis.size, room / unit * unit);
+    const dim_t tile = room >= axis.size ? axis.size : round_up(div_up(axis.size, parts), unit);
+    axis.tile = std::max(axis.tile, tile);
+}
+
+dim_t tiling_t::tiles() const {
+    dim_t count = 1;
+    for (const tiled_axis_t &axis : axes_) count *= div_up(axis.size, axis.tile);
+    return count;
+}
+
+tile_t tiling_t::tile(dim_t number) const {
+    tile_t tile;
+    for (size_t i = 0; i < axes_.size(); ++i) {
+        const tiled_axis_t &axis = axes_[i];
+        const dim_t count = div_up(axis.size, axis.tile), first = number % count * axis.tile;
+        tile[i] = {first, std::min(first + axis.tile, axis.size)};
+        number /= count;
+    }
+    return tile;
+}
+
+std::vector<index_map_t> tiling_t::maps(const tensor_t &tensor) const {
+    std::vector<index_map_t> maps;
+    maps.reserve(axes_.size());
+    for (const tiled_axis_t &axis : axes_)
+        if (axis.axes.size() > 1)
+            maps.emplace_back(tensor.strides[axis.axes.back()]);
+        else
+            maps.emplace_back(tensor, axis.axes);
+    return maps;
+}
+
+} // namespace kiln::impl::x64
