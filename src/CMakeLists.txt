@@ -1,10 +1,46 @@
-find_package(OpenMP REQUIRED)
-find_package(xbyak REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+include(${PROJECT_SOURCE_DIR}/cmake/xbyak.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+set(public_headers ${PROJECT_SOURCE_DIR}/include)
 
-# The library with its private headers, for tests.
-add_library(kiln_internal STATIC ${sources})
-target_include_directories(kiln_internal PUBLIC ${PROJECT_SOURCE_DIR}/include .)
-target_link_libraries(kiln_internal PUBLIC OpenMP::OpenMP_CXX xbyak::xbyak)
-target_compile_options(kiln_internal PUBLIC -ffp-contract=off)
+# Compiled once, for both libraries below. The numerics promise separate roundings, so the compiler
+# may not fuse a multiplication with an addition.
+add_library(kiln_objects OBJECT ${sources})
+set_target_properties(kiln_objects PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(kiln_objects PRIVATE ${public_headers} .)
+target_include_directories(kiln_objects SYSTEM PRIVATE ${xbyak_headers})
+target_compile_options(kiln_objects PRIVATE -ffp-contract=off -fno-semantic-interposition)
+target_link_libraries(kiln_objects PRIVATE OpenMP::OpenMP_CXX)
+set_source_files_properties(api/engine.cpp PROPERTIES COMPILE_DEFINITIONS
+    KILN_VERSION_NUMBERS=${PROJECT_VERSION_MAJOR},${PROJECT_VERSION_MINOR},${PROJECT_VERSION_PATCH})
+
+add_library(kiln $<TARGET_OBJECTS:kiln_objects>)
+add_library(kiln::kiln ALIAS kiln)
+set_target_properties(kiln PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(kiln INTERFACE cxx_std_17)
+target_include_directories(kiln INTERFACE
+    $<BUILD_INTERFACE:${public_headers}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(kiln PRIVATE OpenMP::OpenMP_CXX)
+target_link_options(kiln PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+add_library(kiln_dnnl INTERFACE)
+add_library(kiln::dnnl ALIAS kiln_dnnl)
+set_target_properties(kiln_dnnl PROPERTIES EXPORT_NAME dnnl)
+target_include_directories(kiln_dnnl INTERFACE
+    $<BUILD_INTERFACE:${public_headers}/kiln/compat>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/kiln/compat>)
+target_link_libraries(kiln_dnnl INTERFACE kiln)
+
+# The same code with its private headers and symbols, for the tests and benchdnn.
+add_library(kiln_internal STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:kiln_objects>)
+target_include_directories(kiln_internal INTERFACE ${public_headers} .)
+target_include_directories(kiln_internal SYSTEM INTERFACE ${xbyak_headers})
+target_compile_options(kiln_internal INTERFACE -ffp-contract=off)
+target_link_libraries(kiln_internal INTERFACE OpenMP::OpenMP_CXX)
+
+add_library(kiln_internal_dnnl INTERFACE)
+target_include_directories(kiln_internal_dnnl INTERFACE ${public_headers}/kiln/compat)
+target_link_libraries(kiln_internal_dnnl INTERFACE kiln_internal)

@@ -12,10 +12,11 @@ namespace kiln {
 /// A refused or failed call. what() names the argument, what was expected and what was given.
 struct KILN_API error : std::runtime_error {
     kiln::status status; ///< The kind of failure.
+    const char *message; ///< The same as what().
 
-    /// Makes an error of kind @p status that says @p message.
-    error(kiln::status status, const std::string &message)
-        : std::runtime_error(message), status(status) {}
+    /// Makes an error of kind @p status that says @p text.
+    error(kiln::status status, const std::string &text)
+        : std::runtime_error(text), status(status), message(std::runtime_error::what()) {}
 };
 
 } // namespace kiln

@@ -110,7 +110,33 @@ enum class cpu_isa {
 namespace detail {
 
 /// The type of a tensor's elements, known to programs as memory::data_type.
-enum class data_type { undef = 0, f16 = 1, bf16 = 2, f32 = 3, s32 = 4, s8 = 5, u8 = 6, f64 = 7 };
+/// Descriptors can have any of them, but primitives refuse f64 and those that follow it.
+enum class data_type {
+    undef = 0,
+    f16 = 1,
+    bf16 = 2,
+    f32 = 3,
+    s32 = 4,
+    s8 = 5,
+    u8 = 6,
+    f64 = 7,
+    f8_e5m2,
+    f8_e4m3,
+    e8m0,
+    f4_e2m1,
+    f4_e3m0,
+    s4,
+    u4,
+    s64,
+};
+
+/// The kind of a tensor's layout, known to programs as memory::format_kind.
+enum class format_kind {
+    undef,   ///< That of the zero descriptor.
+    any,     ///< To be chosen by a primitive.
+    blocked, ///< Given by strides, and possibly inner blocks.
+    opaque,  ///< Packed weights, which only a reorder can make or read.
+};
 
 } // namespace detail
 } // namespace kiln

@@ -6,6 +6,7 @@
 namespace kiln::impl {
 
 bool verbose_enabled();
+void enable_verbose(bool enabled); // overrides the variable
 void verbose_print(const std::string &line);
 
 } // namespace kiln::impl

@@ -1,0 +1,4 @@
+// The short path of oneapi/dnnl/dnnl.hpp.
+#pragma once
+
+#include "oneapi/dnnl/dnnl.hpp"

@@ -1,0 +1,4 @@
+// dnnl::threadpool_interop, which kiln always has.
+#pragma once
+
+#include "dnnl.hpp"

@@ -1,0 +1,35 @@
+// Settings of the whole process: the ISA cap, the kernel cache and diagnostics.
+#pragma once
+
+#include <cstddef>
+
+#include "kiln/types.hpp"
+
+namespace kiln {
+
+/// Caps the ISA of the descriptors that are made from now on, in place of KILN_MAX_CPU_ISA. It can
+/// be called at any time; cpu_isa::isa_default lifts the cap.
+KILN_API status set_max_cpu_isa(cpu_isa isa);
+
+/// The best ISA that the CPU has and the cap allows.
+KILN_API cpu_isa get_effective_cpu_isa();
+
+/// Bounds the generated code that is kept for later primitives, in bytes; 0 keeps none. Primitives
+/// hold on to their own kernels either way. Not in oneDNN.
+KILN_API void set_kernel_cache_capacity(size_t bytes);
+
+/// That bound.
+KILN_API size_t get_kernel_cache_capacity();
+
+/// Turns the output that KILN_VERBOSE asks for off (0) or on (any higher level).
+KILN_API status set_verbose(int level);
+
+/// The version of the library that is loaded.
+struct version_t {
+    int major, minor, patch;
+};
+
+/// That version.
+KILN_API const version_t *version();
+
+} // namespace kiln

@@ -1,0 +1,138 @@
+// The checks of execute()'s arguments.
+#include "api/binding.hpp"
+
+namespace kiln::impl {
+namespace {
+
+const memory_state_t *find(const argument_map_t &given, int id) {
+    const auto found = given.find(id);
+    return found != given.end() ? found->second.get(true) : nullptr;
+}
+
+char *first_element(int id, const memory_state_t *given) {
+    require(given != nullptr, "the arguments lack ", argument_name_t{id}, " (key ", id, ")");
+    const tensor_t &tensor = *given->desc.get();
+    if (given->data != nullptr) return given->data + tensor.offset0 * size_of(tensor.type);
+    require(is_empty(tensor), "the memory of ", argument_name_t{id}, " has no buffer");
+    return nullptr;
+}
+
+// Plain tensors that differ only in axes of size 1, such as a bias of C and one of 1 x C.
+bool same_when_squeezed(const tensor_t &a, const tensor_t &b) {
+    if (!a.is_plain() || !b.is_plain() || a.type != b.type || a.offset0 != b.offset0) return false;
+    for (int i = 0, j = 0;; ++i, ++j) {
+        while (i < a.ndims && a.dims[i] == 1) ++i;
+        while (j < b.ndims && b.dims[j] == 1) ++j;
+        if (i == a.ndims || j == b.ndims) return i == a.ndims && j == b.ndims;
+        if (a.dims[i] != b.dims[j] || a.strides[i] != b.strides[j]) return false;
+    }
+}
+
+// Whether `given` is `pattern` with its run-time sizes and strides filled in.
+bool fills_in(const tensor_t &given, const tensor_t &pattern) {
+    if (!given.is_plain() || given.type != pattern.type || given.ndims != pattern.ndims)
+        return false;
+    const auto fits = [](dim_t value, dim_t wanted) {
+        return wanted == runtime_dim || value == wanted;
+    };
+    for (int axis = 0; axis < given.ndims; ++axis)
+        if (!fits(given.dims[axis], pattern.dims[axis]) ||
+            (given.dims[axis] > 1 && !fits(given.strides[axis], pattern.strides[axis])))
+            return false;
+    return true;
+}
+
+bool is_dense_list(const tensor_t &tensor) {
+    if (!tensor.is_plain()) return false;
+    dim_t last = 0;
+    for (int axis = 0; axis < tensor.ndims; ++axis)
+        last += (tensor.dims[axis] - 1) * tensor.strides[axis];
+    return last + 1 == tensor.elements();
+}
+
+// Whether each element of `input` lies where the one with its index lies in `output`.
+bool coincides(const tensor_t &input, const tensor_t &output) {
+    if (input.is_packed() || output.is_packed() || size_of(input.type) != size_of(output.type))
+        return false;
+    for (int axis = 0; axis < input.ndims; ++axis)
+        if (input.dims[axis] > 1 && (block_of(input, axis) != block_of(output, axis) ||
+                                     input.strides[axis] != output.strides[axis]))
+            return false;
+    return true;
+}
+
+char *checked_scratch(const memory_state_t *given, dim_t bytes) {
+    char *const data = first_element(arg::scratchpad, given);
+    const tensor_t &tensor = *given->desc.get();
+    const dim_t has = bytes_of(tensor) - tensor.offset0 * size_of(tensor.type);
+    require(has >= bytes, "the scratchpad needs ", bytes, " bytes, but has ", has);
+    return data + (-reinterpret_cast<uintptr_t>(data) & 63);
+}
+
+} // namespace
+
+binding_t::binding_t(const choice_t &choice, const argument_map_t &given) {
+    const signature_t &signature = choice.signature;
+    if (const size_t slots = signature.tensors.size() + signature.values.size();
+        slots > few_.size()) {
+        with_kiln_errors([&] { many_.resize(slots); });
+        first_ = many_.data();
+    }
+    for (const tensor_slot_t &slot : signature.tensors) bind(slot, find(given, slot.id));
+    if (choice.request->check_sizes != nullptr) choice.request->check_sizes({arguments()});
+    if (!writes_anything_) return;
+    for (const values_slot_t &slot : signature.values) bind(slot, find(given, slot.id));
+    require_separate_buffers(signature);
+    if (const dim_t bytes = choice.callers_scratch_bytes(); bytes > 0)
+        callers_scratch_ = checked_scratch(find(given, arg::scratchpad), bytes);
+}
+
+void binding_t::bind(const tensor_slot_t &slot, const memory_state_t *given) {
+    argument_t &bound = first_[count_++] = {slot.id, nullptr, &slot.tensor};
+    const bool is_open = has_runtime_sizes(slot.tensor);
+    if (!is_open && is_empty(slot.tensor)) return;
+
+    bound.data = first_element(slot.id, given);
+    const tensor_t &tensor = *given->desc.get();
+    const bool matches =
+        is_open ? fills_in(tensor, slot.tensor)
+                : same_tensor(tensor, slot.tensor) || same_when_squeezed(tensor, slot.tensor);
+    require(matches, argument_name_t{slot.id}, " must be ", slot.tensor, ", but is ", tensor);
+    if (is_open) bound.tensor = &tensor;
+    if (slot.role == role_t::output) writes_anything_ |= bound.data != nullptr && !is_empty(tensor);
+}
+
+void binding_t::bind(const values_slot_t &slot, const memory_state_t *given) {
+    dim_t count = 1;
+    if (slot.mask != 0) {
+        const tensor_t &of = execution_t{arguments()}.tensor(slot.of);
+        for (int axis = 0; axis < of.ndims; ++axis)
+            if ((slot.mask >> axis & 1) != 0) count *= of.dims[axis];
+    }
+    char *const data = first_element(slot.id, given);
+    const tensor_t &tensor = *given->desc.get();
+    require(count == 0 ||
+                (tensor.type == slot.type && is_dense_list(tensor) && tensor.elements() >= count),
+            argument_name_t{slot.id}, " must be ", count, " dense ", slot.type, " values for mask ",
+            slot.mask, ", but are ", tensor);
+    first_[count_++] = {slot.id, data, &tensor};
+}
+
+void binding_t::require_separate_buffers(const signature_t &signature) const {
+    for (size_t out = 0; out < signature.tensors.size(); ++out) {
+        const argument_t &output = first_[out];
+        if (signature.tensors[out].role != role_t::output || output.data == nullptr) continue;
+        for (size_t in = 0; in < signature.tensors.size(); ++in) {
+            const argument_t &input = first_[in];
+            if (in == out || input.data != output.data || is_empty(*input.tensor)) continue;
+            const bool may_share =
+                signature.works_in_place || signature.tensors[in].role == role_t::post_op_operand;
+            require(may_share && coincides(*input.tensor, *output.tensor),
+                    argument_name_t{input.id}, " and ", argument_name_t{output.id},
+                    " have the same buffer, but this ",
+                    may_share ? "needs them to have the same layout" : "cannot work in place");
+        }
+    }
+}
+
+} // namespace kiln::impl

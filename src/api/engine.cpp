@@ -1,0 +1,70 @@
+// Engines, streams and the settings of the process.
+#include "api/state.hpp"
+#include "common/verbose.hpp"
+#include "cpu/x64/cpu_isa.hpp"
+#include "cpu/x64/kernel_cache.hpp"
+
+namespace kiln {
+
+using namespace impl;
+
+void detail::throw_empty_handle() {
+    fail(status::invalid_arguments,
+         "a handle is empty: it was default-constructed, or its creation failed under allow_empty");
+}
+
+engine::engine(kind akind, size_t index) {
+    require(akind == kind::cpu, "the engine's kind must be cpu: kiln has no other");
+    require(index == 0, "the engine's index must be 0, but is ", index);
+    reset(std::make_shared<engine_state_t>());
+}
+
+size_t engine::get_count(kind akind) { return akind == kind::cpu ? 1 : 0; }
+
+engine::kind engine::get_kind() const {
+    get();
+    return kind::cpu;
+}
+
+stream::stream(const engine &aengine, flags /*aflags*/) {
+    require(bool(aengine), "a stream needs an engine, but was given an empty handle");
+    reset(std::make_shared<stream_state_t>(stream_state_t{aengine}));
+}
+
+engine stream::get_engine() const { return get()->owner; }
+
+stream &stream::wait() { return *this; }
+
+stream threadpool_interop::make_stream(const engine &aengine, threadpool_iface *threadpool) {
+    stream result(aengine);
+    *result.get() = {aengine, false, threadpool};
+    return result;
+}
+
+threadpool_interop::threadpool_iface *threadpool_interop::get_threadpool(const stream &astream) {
+    return astream.get()->pool;
+}
+
+status set_max_cpu_isa(cpu_isa isa) {
+    x64::set_max_isa(isa);
+    return status::success;
+}
+
+cpu_isa get_effective_cpu_isa() { return x64::effective_isa(); }
+
+void set_kernel_cache_capacity(size_t bytes) { x64::set_cache_capacity(bytes); }
+
+size_t get_kernel_cache_capacity() { return x64::cache_statistics().capacity; }
+
+status set_verbose(int level) {
+    if (level < 0) return status::invalid_arguments;
+    enable_verbose(level > 0);
+    return status::success;
+}
+
+const version_t *version() {
+    static constexpr version_t current{KILN_VERSION_NUMBERS};
+    return &current;
+}
+
+} // namespace kiln

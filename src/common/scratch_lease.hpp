@@ -1,0 +1,25 @@
+// The library's own scratch: buffers that executions borrow from a bounded free list.
+#pragma once
+
+#include "common/types.hpp"
+
+namespace kiln::impl {
+
+class scratch_lease_t {
+public:
+    // Allocates only if no idle buffer is large enough.
+    explicit scratch_lease_t(dim_t bytes);
+    scratch_lease_t(const scratch_lease_t &) = delete;
+    scratch_lease_t &operator=(const scratch_lease_t &) = delete;
+    ~scratch_lease_t();
+
+    // Aligned to 64 bytes; null for an empty lease.
+    char *data() const;
+
+    struct buffer_t;
+
+private:
+    buffer_t *buffer_ = nullptr;
+};
+
+} // namespace kiln::impl

@@ -1,0 +1,97 @@
+// The implementation lists: the one place outside cpu/x64 that names its implementations.
+#include "cpu/implementations.hpp"
+
+#include "cpu/ref/ref.hpp"
+
+namespace kiln::impl {
+
+list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
+    // Convolution, deconvolution and the backward-data of both.
+    static constexpr entry_t<conv_desc_t> forward[] = {
+        {"ref", ref::plan_convolution},
+    };
+    static constexpr entry_t<conv_desc_t> backward_weights[] = {
+        {"ref", ref::plan_backward_weights},
+    };
+    if (desc.prop == prop_kind::backward_weights) return backward_weights;
+    return forward;
+}
+
+list_t<reorder_desc_t> implementations(const reorder_desc_t &) {
+    static constexpr entry_t<reorder_desc_t> list[] = {
+        {"ref", ref::plan_reorder},
+    };
+    return list;
+}
+
+list_t<eltwise_desc_t> implementations(const eltwise_desc_t &) {
+    static constexpr entry_t<eltwise_desc_t> list[] = {
+        {"ref", ref::plan_eltwise},
+    };
+    return list;
+}
+
+list_t<matmul_desc_t> implementations(const matmul_desc_t &) {
+    static constexpr entry_t<matmul_desc_t> list[] = {
+        {"ref", ref::plan_matmul},
+    };
+    return list;
+}
+
+list_t<inner_product_desc_t> implementations(const inner_product_desc_t &) {
+    static constexpr entry_t<inner_product_desc_t> list[] = {
+        {"ref", ref::plan_inner_product},
+    };
+    return list;
+}
+
+list_t<pooling_desc_t> implementations(const pooling_desc_t &) {
+    static constexpr entry_t<pooling_desc_t> list[] = {
+        {"ref", ref::plan_pooling},
+    };
+    return list;
+}
+
+list_t<binary_desc_t> implementations(const binary_desc_t &) {
+    static constexpr entry_t<binary_desc_t> list[] = {
+        {"ref", ref::plan_binary},
+    };
+    return list;
+}
+
+list_t<sum_desc_t> implementations(const sum_desc_t &) {
+    static constexpr entry_t<sum_desc_t> list[] = {
+        {"ref", ref::plan_sum},
+    };
+    return list;
+}
+
+list_t<batch_normalization_desc_t> implementations(const batch_normalization_desc_t &) {
+    static constexpr entry_t<batch_normalization_desc_t> list[] = {
+        {"ref", ref::plan_batch_normalization},
+    };
+    return list;
+}
+
+list_t<softmax_desc_t> implementations(const softmax_desc_t &) {
+    static constexpr entry_t<softmax_desc_t> list[] = {
+        {"ref", ref::plan_softmax},
+    };
+    return list;
+}
+
+list_t<concat_desc_t> implementations(const concat_desc_t &) {
+    static constexpr entry_t<concat_desc_t> list[] = {
+        {"ref", ref::plan_concat},
+    };
+    return list;
+}
+
+list_t<resampling_desc_t> implementations(const resampling_desc_t &) {
+    static constexpr entry_t<resampling_desc_t> list[] = {
+        {"ref", ref::plan_resampling},
+    };
+    return list;
+}
+
+} // namespace kiln::impl

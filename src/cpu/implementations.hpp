@@ -1,0 +1,32 @@
+// The candidates for each primitive, in the order in which they are tried.
+#pragma once
+
+#include <span>
+
+#include "common/plan.hpp"
+
+namespace kiln::impl {
+
+template <typename desc_t>
+struct entry_t {
+    const char *name; // for the reasons of a refusal
+    candidate_t<desc_t> plan;
+};
+
+template <typename desc_t>
+using list_t = std::span<const entry_t<desc_t>>;
+
+list_t<conv_desc_t> implementations(const conv_desc_t &desc);
+list_t<reorder_desc_t> implementations(const reorder_desc_t &desc);
+list_t<eltwise_desc_t> implementations(const eltwise_desc_t &desc);
+list_t<matmul_desc_t> implementations(const matmul_desc_t &desc);
+list_t<inner_product_desc_t> implementations(const inner_product_desc_t &desc);
+list_t<pooling_desc_t> implementations(const pooling_desc_t &desc);
+list_t<binary_desc_t> implementations(const binary_desc_t &desc);
+list_t<sum_desc_t> implementations(const sum_desc_t &desc);
+list_t<batch_normalization_desc_t> implementations(const batch_normalization_desc_t &desc);
+list_t<softmax_desc_t> implementations(const softmax_desc_t &desc);
+list_t<concat_desc_t> implementations(const concat_desc_t &desc);
+list_t<resampling_desc_t> implementations(const resampling_desc_t &desc);
+
+} // namespace kiln::impl
