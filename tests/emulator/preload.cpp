@@ -9,6 +9,7 @@
 #include <cinttypes>
 #include <cstdarg>
 #include <cstdio>
+#include <utility>
 
 #include "emulator/counters.hpp"
 #include "emulator/tiles.hpp"
@@ -72,7 +73,7 @@ cpuid_t pretended_cpuid(unsigned leaf, unsigned subleaf) {
 void on_segmentation_fault(int signal, siginfo_t *info, void *saved) {
     context_t context(saved);
     const uint8_t *code = context.code();
-    if (info->si_code != SI_KERNEL || code[0] != 0x0f || code[1] != 0xa2) return die_of(signal);
+    if (info->si_code != SI_KERNEL || code[0] != 0x0f || code[1] != 0xa2) return pass_on(signal);
 
     greg_t *registers = static_cast<ucontext_t *>(saved)->uc_mcontext.gregs;
     allow_cpuid();
@@ -129,6 +130,18 @@ long pretended_system_call(long number, const arguments_t &arguments) {
 
 } // namespace
 } // namespace kiln::emulator
+
+// A program's own handlers for SIGILL and SIGSEGV wait behind the emulator's.
+extern "C" [[gnu::visibility("default")]] sighandler_t signal(int number,
+                                                              sighandler_t handler) noexcept {
+    struct sigaction action = {}, previous = {};
+    action.sa_handler = handler;
+    action.sa_flags = SA_RESTART;
+    if (number == SIGILL || number == SIGSEGV)
+        if (auto &fallback = kiln::emulator::fallback(number))
+            return std::exchange(*fallback, action).sa_handler;
+    return sigaction(number, &action, &previous) == 0 ? previous.sa_handler : SIG_ERR;
+}
 
 // Stands in for libc's function, which also passes on six arguments whatever it was given.
 extern "C" [[gnu::visibility("default")]] long syscall(long number, ...) noexcept {

@@ -19,9 +19,10 @@ struct program_t : Xbyak::CodeGenerator {
 
     // Like call_with, but a fault is returned and does not end the process.
     fault_t run(void *argument) {
-        struct sigaction previous = {};
-        sigaction(SIGILL, nullptr, &previous);
-        handle_signal(SIGILL, on_trap);
+        struct sigaction action = {}, previous = {};
+        action.sa_sigaction = on_trap;
+        action.sa_flags = SA_SIGINFO;
+        sigaction(SIGILL, &action, &previous);
         fault = {};
         if (sigsetjmp(escape, 1) == 0) call_with(argument);
         sigaction(SIGILL, &previous, nullptr);

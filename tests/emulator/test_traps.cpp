@@ -94,6 +94,17 @@ TEST_F(traps, load_from_unmapped_memory_ends_the_process) {
     EXPECT_DEATH(p.call_with(&shapes), "");
 }
 
+TEST_F(traps, faults_go_on_to_the_handler_that_was_there_before) {
+    p.ud2();
+    const auto run = [&] {
+        std::signal(SIGILL, [](int) { _exit(3); });
+        install_trap_handler();
+        install_trap_handler();
+        p.call_with(nullptr);
+    };
+    EXPECT_EXIT(run(), testing::ExitedWithCode(3), "not one that is emulated");
+}
+
 TEST_F(traps, unknown_instruction_ends_the_process) {
     p.ud2();
     expect_death(SIGILL, "not one that is emulated");

@@ -2,6 +2,7 @@
 #include "emulator/trap.hpp"
 
 #include <cstdio>
+#include <utility>
 
 #include "emulator/tiles.hpp"
 #include "emulator/vectors.hpp"
@@ -33,7 +34,7 @@ void report(const fault_t &fault, const uint8_t *code) {
     context_t context(saved);
     if (const fault_t fault = emulate(context)) {
         report(fault, context.code());
-        die_of(fault.signal);
+        pass_on(fault.signal);
     }
 }
 
@@ -57,11 +58,19 @@ void handle_signal(int signal, void (*handler)(int, siginfo_t *, void *)) {
     struct sigaction action = {};
     action.sa_sigaction = handler;
     action.sa_flags = SA_SIGINFO;
-    sigaction(signal, &action, nullptr);
+    struct sigaction previous = {};
+    sigaction(signal, &action, &previous);
+    if (previous.sa_sigaction != handler) fallback(signal) = previous;
 }
 
-void die_of(int signal) {
-    std::signal(signal, SIG_DFL);
+std::optional<struct sigaction> &fallback(int signal) {
+    static constinit std::array<std::optional<struct sigaction>, NSIG> actions;
+    return actions[signal];
+}
+
+void pass_on(int signal) {
+    if (const auto action = std::exchange(fallback(signal), std::nullopt))
+        sigaction(signal, &*action, nullptr);
     std::raise(signal);
 }
 
