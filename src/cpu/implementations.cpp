@@ -2,6 +2,7 @@
 #include "cpu/implementations.hpp"
 
 #include "cpu/ref/ref.hpp"
+#include "cpu/x64/backward_weights/backward_weights.hpp"
 
 namespace kiln::impl {
 
@@ -11,6 +12,7 @@ list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
         {"ref", ref::plan_convolution},
     };
     static constexpr entry_t<conv_desc_t> backward_weights[] = {
+        {"jit_conv_backward_weights", x64::jit_conv_backward_weights},
         {"ref", ref::plan_backward_weights},
     };
     if (desc.prop == prop_kind::backward_weights) return backward_weights;

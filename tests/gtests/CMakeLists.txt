@@ -11,3 +11,8 @@ foreach(folder ${folders})
     target_link_libraries(test_${folder} PRIVATE kiln_internal GTest::gtest_main)
     add_test(NAME ${folder} COMMAND test_${folder})
 endforeach()
+
+target_link_libraries(test_training PRIVATE kiln_emulator)
+add_test(NAME training_on_a_limited_team COMMAND test_training --gtest_filter=*smaller_team*)
+set_tests_properties(training_on_a_limited_team PROPERTIES
+                     ENVIRONMENT "OMP_NUM_THREADS=4;OMP_THREAD_LIMIT=2")

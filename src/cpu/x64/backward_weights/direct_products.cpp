@@ -1,0 +1,201 @@
+// Products in f32. Channels-last f32 operands can be read where they lie; others are staged.
+#include <vector>
+
+#include "common/forward_problem.hpp"
+#include "cpu/x64/backward_weights/kernels.hpp"
+#include "cpu/x64/backward_weights/products.hpp"
+#include "cpu/x64/copy/box_copier.hpp"
+
+namespace kiln::impl::x64::backward_weights {
+namespace {
+
+constexpr auto f32 = data_type_t::f32;
+constexpr dim_t float_bytes = 4;
+
+// Taps of one axis that are summed together, and the pixels of y for which they are not padding.
+struct run_t {
+    range_t taps, pixels;
+};
+
+std::vector<run_t> runs_of(const conf_t &c, int axis) {
+    const axis_t &a = c.p.axes[axis];
+    std::vector<run_t> runs;
+    if (axis == 2 && c.fold_taps) {
+        const phase_t phase{a.out, 0, 1, a.in, -a.pad, a.stride, a.kernel, a.dilation};
+        for (dim_t begin = 0, end = 0; begin < a.out; begin = end) {
+            end = phase.same_taps_until(begin);
+            const range_t taps = phase.valid_taps(begin);
+            if (!taps.empty()) runs.push_back({taps, {begin, end}});
+        }
+    } else {
+        for (dim_t tap = 0; tap < a.kernel; ++tap)
+            runs.push_back({{tap, tap + 1}, c.p.valid_pixels(axis, tap)});
+    }
+    return runs;
+}
+
+// f32 values with contiguous channels: a user's tensor, or a staged box of it.
+struct operand_t {
+    const char *data = nullptr; // the point `origin`
+    view_t view;
+    point_t origin{};
+
+    const char *at(point_t point) const {
+        for (size_t axis = 0; axis < point.size(); ++axis) point[axis] -= origin[axis];
+        return data + view.offset_of(point) * float_bytes;
+    }
+    point_t byte_strides(point_t step) const {
+        for (size_t axis = 0; axis < step.size(); ++axis)
+            step[axis] *= view.strides[axis] * float_bytes;
+        return step;
+    }
+};
+
+class stager_t {
+public:
+    stager_t() = default;
+    stager_t(const conf_t &c, const view_t &from, dim_t pitch)
+        : from_(from), pitch_(pitch), copy_(c.isa, from, pitched_view(f32, c.block, pitch)) {}
+
+    operand_t operator()(const char *data, const box_t &box, char *buffer) const {
+        const view_t view = pitched_view(f32, box.extent, pitch_);
+        copy_(data, from_, box, buffer, view, {{}, box.extent});
+        return {buffer, view, box.origin};
+    }
+
+private:
+    view_t from_;
+    dim_t pitch_ = 0;
+    box_copier_t copy_;
+};
+
+dim_t block_pixels(const conf_t &c) { return box_t{{}, c.largest_block}.pixels(); }
+
+dim_t staged_y_bytes(const conf_t &c) {
+    return c.stage_y ? round_up(block_pixels(c) * c.panel_width * float_bytes, 64) : 0;
+}
+
+panel_conf_t panel_conf(const conf_t &c) {
+    panel_conf_t panel{c.isa, c.product, c.tile_rows, int(c.panel_width),
+                       int(c.panel_width) / c.tile_vectors};
+    if (c.product == product_t::grouped) {
+        panel.m = int(c.p.m);
+        panel.n = int(c.p.n);
+    }
+    return panel;
+}
+
+class direct_products_t : public products_t {
+public:
+    explicit direct_products_t(const conf_t &c)
+        : c_(c), kernels_(panel_conf(c), c.span_columns), runs_{runs_of(c, 0), runs_of(c, 1),
+                                                                runs_of(c, 2)} {
+        if (c.stage_x) stage_x_ = {c, c.p.x, c.x_pitch};
+        if (c.stage_y) stage_y_ = {c, c.p.y, c.panel_width};
+    }
+
+    void add(const job_t &job) const override {
+        panel_t panel{{}, {}, {job.x, c_.p.x}, {job.y, c_.p.y}};
+        for (dim_t index = job.panels.begin; index < job.panels.end; ++index) {
+            const range_t last_x_channels = panel.x_channels;
+            locate(panel, index, job.rows);
+            if (c_.stage_y)
+                panel.y = stage_y_(job.y, with_channels(job.pixels, panel.columns), job.staging);
+            if (c_.stage_x && !c_.stage_each_tap && panel.x_channels != last_x_channels)
+                panel.x = stage_x_(job.x, with_channels(window_of(job.pixels), panel.x_channels),
+                                   x_buffer(job));
+            if (c_.fold_taps && job.is_first) clear(job, panel);
+            for (const run_t &d : runs_[0])
+                for (const run_t &h : runs_[1])
+                    for (const run_t &w : runs_[2]) add_runs(job, panel, {&d, &h, &w});
+        }
+    }
+
+private:
+    struct panel_t {
+        range_t columns, x_channels; // the columns are y's channels
+        operand_t x, y;
+    };
+
+    char *x_buffer(const job_t &job) const { return job.staging + staged_y_bytes(c_); }
+    dim_t row_floats() const { return c_.p.groups * c_.p.n; }
+
+    void locate(panel_t &panel, dim_t index, range_t rows) const {
+        const problem_t &p = c_.p;
+        const dim_t span = index / c_.panels_per_span(),
+                    first = index % c_.panels_per_span() * c_.panel_width;
+        const dim_t end = std::min(first + c_.panel_width, c_.span_columns);
+        panel.columns = {span * p.n + first, span * p.n + end};
+        panel.x_channels = c_.is_narrow() ? range_t{first / p.n * p.m, end / p.n * p.m}
+                                          : range_t{span * p.m + rows.begin, span * p.m + rows.end};
+    }
+
+    // All that these pixels of y see of x.
+    box_t window_of(box_t box) const {
+        for (int axis = 0; axis < 3; ++axis) {
+            const axis_t &a = c_.p.axes[axis];
+            dim_t &origin = box.origin[depth_axis + axis], &extent = box.extent[depth_axis + axis];
+            const dim_t end =
+                (origin + extent - 1) * a.stride + (a.kernel - 1) * a.dilation - a.pad + 1;
+            origin = std::max<dim_t>(origin * a.stride - a.pad, 0);
+            extent = std::max<dim_t>(std::min(end, a.in) - origin, 0);
+        }
+        return box;
+    }
+
+    // Folded runs share taps, so none of them can be the one that starts the sums.
+    void clear(const job_t &job, const panel_t &panel) const {
+        for (dim_t row = 0; row < c_.p.taps() * c_.p.m; ++row)
+            std::fill_n(job.sums + row * row_floats() + panel.columns.begin, panel.columns.size(),
+                        0.F);
+    }
+
+    void add_runs(const job_t &job, const panel_t &panel,
+                  const std::array<const run_t *, 3> &runs) const {
+        const problem_t &p = c_.p;
+        box_t x_box = with_channels(job.pixels, panel.x_channels),
+              y_box = with_channels(job.pixels, panel.columns);
+        dim_t tap = 0;
+        for (int axis = 0; axis < 3; ++axis) {
+            select_tap(p, axis, runs[axis]->taps.begin, runs[axis]->pixels, x_box, y_box);
+            tap = tap * p.axes[axis].kernel + runs[axis]->taps.begin;
+        }
+        panel_args_t args;
+        args.sums = job.sums + (tap * p.m + job.rows.begin) * row_floats() + panel.columns.begin;
+        args.sums_row_stride = row_floats() * float_bytes;
+        args.rows = runs[2]->taps.size() * job.rows.size();
+        args.overwrite = job.is_first && !c_.fold_taps;
+        if (y_box.pixels() == 0) {
+            args.walk.loops[0].count = 0;
+            if (args.overwrite != 0) kernels_(panel.columns.size(), args);
+            return;
+        }
+        const operand_t x = c_.stage_each_tap ? stage_x_(job.x, x_box, x_buffer(job)) : panel.x;
+        args.x = x.at(x_box.origin);
+        args.y = panel.y.at(y_box.origin);
+        const dim_t tap_stride = x.view.strides[width_axis] * p.axes[2].dilation;
+        args.x_row_stride = (c_.product == product_t::depthwise ? tap_stride : 1) * float_bytes;
+        args.walk =
+            walk_over(y_box.extent, x.byte_strides(c_.stage_each_tap ? y_box.step : x_box.step),
+                      panel.y.byte_strides(y_box.step));
+        kernels_(panel.columns.size(), args);
+    }
+
+    conf_t c_;
+    panel_kernels_t kernels_;
+    std::array<std::vector<run_t>, 3> runs_;
+    stager_t stage_x_, stage_y_;
+};
+
+} // namespace
+
+std::unique_ptr<products_t> direct_products(const conf_t &conf) {
+    return std::make_unique<direct_products_t>(conf);
+}
+
+dim_t direct_staging_bytes(const conf_t &c) {
+    const dim_t x_pixels = !c.stage_x ? 0 : c.stage_each_tap ? block_pixels(c) : c.window_pixels();
+    return staged_y_bytes(c) + x_pixels * c.x_pitch * float_bytes;
+}
+
+} // namespace kiln::impl::x64::backward_weights
