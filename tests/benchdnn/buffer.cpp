@@ -1,0 +1,44 @@
+// Buffers between guard pages.
+#include "buffer.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <sys/mman.h>
+
+namespace benchdnn {
+namespace {
+
+constexpr std::size_t page = 4096;
+// Wide enough that a stray row, and not only a stray vector, lands in it.
+constexpr std::size_t guard = 256 * page;
+
+} // namespace
+
+buffer_t::buffer_t(std::size_t bytes, bool guard_before, unsigned char poison)
+    : size_(bytes), usable_((bytes / page + 1) * page), poison_(poison) {
+    void *mapping =
+        mmap(nullptr, usable_ + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) throw std::bad_alloc();
+    first_ = static_cast<unsigned char *>(mapping) + guard;
+    if (mprotect(first_, usable_, PROT_READ | PROT_WRITE) != 0) {
+        munmap(mapping, usable_ + 2 * guard);
+        throw std::bad_alloc();
+    }
+    data_ = guard_before ? first_ : first_ + usable_ - bytes;
+    std::memset(first_, poison, usable_);
+}
+
+buffer_t::~buffer_t() { munmap(first_ - guard, usable_ + 2 * guard); }
+
+void buffer_t::make_read_only() {
+    if (mprotect(first_, usable_, PROT_READ) != 0) throw std::bad_alloc();
+}
+
+bool buffer_t::margins_are_intact() const {
+    const auto intact = [&](unsigned char byte) { return byte == poison_; };
+    return std::all_of(first_, data_, intact) &&
+           std::all_of(data_ + size_, first_ + usable_, intact);
+}
+
+} // namespace benchdnn

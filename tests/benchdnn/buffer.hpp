@@ -1,0 +1,26 @@
+// Memory that catches stray accesses: one end touches a forbidden page, the other a known pattern.
+#pragma once
+
+#include <cstddef>
+
+namespace benchdnn {
+
+class buffer_t {
+public:
+    // Every byte starts as `poison`.
+    buffer_t(std::size_t bytes, bool guard_before, unsigned char poison);
+    buffer_t(const buffer_t &) = delete;
+    buffer_t &operator=(const buffer_t &) = delete;
+    ~buffer_t();
+
+    unsigned char *data() const { return data_; }
+    std::size_t size() const { return size_; }
+    void make_read_only();
+    bool margins_are_intact() const;
+
+private:
+    std::size_t size_, usable_;
+    unsigned char *first_, *data_, poison_;
+};
+
+} // namespace benchdnn

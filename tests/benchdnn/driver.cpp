@@ -1,0 +1,96 @@
+// The list of drivers, and the flags that all of them take.
+#include "driver.hpp"
+
+#include <cmath>
+
+namespace benchdnn {
+namespace {
+
+double scale_of(const problem_t &p, const std::string &tensor) {
+    const tensor_t *scales = p.find("scales." + tensor);
+    return scales ? scales->range.high : 1;
+}
+
+// Without scales to match, full-range products would saturate nearly every narrow output, and
+// hide most errors. Such a problem gets small integers around its zero points.
+void keep_outputs_in_range(problem_t &p) {
+    if (!p.find("wei") || !is_integer(p.at("src").type)) return;
+    const type_t type = p.at("dst").type;
+    const double spread = 1e4 * std::sqrt(double(p.terms)) * scale_of(p, "src") *
+                          scale_of(p, "wei") / scale_of(p, "dst");
+    if (!(size_of(type) == 1 && spread > 2e3) && !(type == type_t::f16 && spread > 2e5)) return;
+    for (const std::string name : {"src", "wei"}) {
+        range_t &range = p.at(name).range;
+        const tensor_t *zero = p.find("zero_points." + name);
+        const double middle = zero ? std::round((zero->range.low + zero->range.high) / 2) : 0;
+        const double low = std::fmin(std::fmax(middle - 2, range.low), range.high - 4);
+        range = {low, low + 4};
+    }
+}
+
+void apply_fill(problem_t &p, const std::string &fill, bool timed) {
+    choice(fill, "full extreme bell");
+    if (fill == "full" && !timed) keep_outputs_in_range(p);
+    for (auto &tensor : p.tensors) {
+        if (tensor.name != "src" && tensor.name != "wei") continue;
+        range_t &range = tensor.range;
+        if (fill == "bell" && tensor.name == "wei") range.fill = fill_t::bell;
+        if (fill != "extreme" || size_of(tensor.type) != 1) continue;
+        if (!p.find("wei"))
+            range.fill = fill_t::ends;
+        else
+            range.low = range.high = tensor.type == type_t::u8 ? 255 : -128;
+    }
+}
+
+void parse_shared_flags(reader_t &in, problem_t &p, bool timed) {
+    apply_fill(p, in.flag("fill", "full"), timed);
+    p.threads = int(to_integer(in.flag("threads", "0"), 0, 1024));
+    p.guard_before = choice(in.flag("guard", "after"), "after before");
+    p.user_scratchpad =
+        choice(in.flag("attr-scratchpad", timed ? "library" : "user"), "library user");
+    p.deterministic = choice(in.flag("attr-deterministic", "false"), "false true");
+    p.fpmath = split(in.flag("attr-fpmath", "strict"), ':')[0];
+    choice(p.fpmath, "strict bf16 f16 tf32 any");
+    for (const char *name : {"attr-acc-mode", "attr-dropout", "attr-rounding-mode"})
+        if (!in.flag(name).empty())
+            throw unsupported_t(std::string("--") + name + " is not offered");
+}
+
+} // namespace
+
+const driver_t *find_driver(const std::string &name) {
+    for (const driver_t *driver :
+         {&conv_driver, &deconv_driver, &matmul_driver, &ip_driver, &reorder_driver,
+          &eltwise_driver, &binary_driver, &sum_driver, &concat_driver, &pool_driver,
+          &resampling_driver, &bnorm_driver, &softmax_driver})
+        if (name == driver->name) return driver;
+    return nullptr;
+}
+
+problem_t parse_case(const case_t &source, bool timed) {
+    reader_t in(source);
+    problem_t problem;
+    problem.driver = source.driver;
+    try {
+        in.descriptor();
+        find_driver(source.driver)->parse(in, problem);
+        parse_shared_flags(in, problem, timed);
+        in.reject_unread_flags();
+    } catch (const std::invalid_argument &error) {
+        throw input_error_t(in.latest(), error.what());
+    }
+    return problem;
+}
+
+case_t draw_case(case_t pinned, std::uint64_t seed, std::uint64_t index, double budget) {
+    sweep_t sweep(pinned, mix(mix(seed) + index), budget);
+    pinned.descriptor.origin = "the sweep";
+    find_driver(pinned.driver)->draw(sweep);
+    sweep.flag("threads", sweep.word("1 1 1 2 2 2 3 7"));
+    if (sweep.chance(0.25)) sweep.flag("guard", "before");
+    if (sweep.chance(0.2)) sweep.flag("attr-scratchpad", "library");
+    return pinned;
+}
+
+} // namespace benchdnn

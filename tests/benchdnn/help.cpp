@@ -1,0 +1,63 @@
+// The text of --help.
+#include "options.hpp"
+
+namespace benchdnn {
+
+const char *const help_text =
+    R"(benchdnn checks kiln against a naive reference, and times it, alone or beside oneDNN.
+
+usage: benchdnn [OPTIONS] [--DRIVER] [FLAGS] DESCRIPTOR... | --batch=FILE | --sweep=N
+
+Examples
+  benchdnn --conv --dt=u8:s8:u8 --attr-post-ops=relu mb1ic64ih56oc64kh3ph1
+  benchdnn --conv --sweep=1000 --seed=7 --isa=all --expect-impl='!^ref'
+  benchdnn --conv --sweep=200 --dt=bf16 --dir=BWD_W --emulate=avx512_core_amx
+  benchdnn --mode=P --peer=onednn --attr-post-ops=relu --alg=auto --batch=resnet50
+  benchdnn --mode=P --matmul --dt=f32:f16:f32 16x1024:1024x1024
+
+Options, for the whole run
+  --mode=C|P|R|L         check (default), time, run once, or list
+  --isa=ISA,...|all      sse41 avx avx2 avx2_vnni avx512_core avx512_core_vnni
+                         avx512_core_bf16 avx512_core_amx; integer outputs must agree
+  --emulate=ISA,...|all  the same, emulating the instructions that this CPU lacks
+  --sweep=N, --seed=S    N small random cases; the flags that are given stay fixed
+  --expect-impl=REGEX    fail unless the implementation matches; !REGEX: if it does
+  --library=onednn       run oneDNN in place of kiln
+  --peer=onednn          also time oneDNN; the ratio is its time over kiln's
+  --peer=reorders        also time channels-last between two reorders
+  --max-ms-per-prb=MS    time spent on each problem (100)
+  --csv=FILE             also write the timings as CSV
+  -v                     print every case
+
+Flags, for the descriptors that follow; a,b,c runs each value
+  --batch=FILE           read more of the same. Built in: resnet50 resnext50 mobilenet_v2
+                         vgg16 unet dcgan wav2vec2, networks (all seven), hard_shapes
+  --reset, --match=REGEX restore the defaults; run only the descriptors that match
+  --dir=FWD_B|FWD_I|FWD_D|BWD_D|BWD_W|BWD_WB
+  --dt=SRC:WEI:DST       f32 bf16 f16 s32 s8 u8; one type stands for all
+  --stag, --wtag, --dtag any, abx, axb, nchw, aBx16b, OIx16i16o, axb/view2, ...
+  --attr-scales=src:common:0.5+wei:per_oc+dst:common:2
+  --attr-zero-points=src:common:3+wei:per_oc+dst:per_dim_1
+  --attr-post-ops=sum:0.5+relu+add:f32:per_oc+prelu:per_oc
+  --attr-scratchpad=user|library, --attr-fpmath=MODE, --attr-deterministic=BOOL
+  --fill=full|extreme|bell, --guard=after|before, --threads=N
+
+Drivers, each with a descriptor and its own flags
+  --conv, --deconv  g2mb1ic8ih9oc16oh5kh3sh2ph1dh0n"net:layer*2"
+                    --dir --dt --bia-dt --stag --wtag --dtag --strides --mb --alg=direct|wino|auto
+  --matmul          2x8x16:1x16x4
+                    --dt --bia-dt --bia_mask --stag --wtag --dtag --strides --runtime_dims_masks
+  --ip              mb2ic16ih3oc10    --dir --dt --bia-dt --stag --wtag --dtag --mb
+  --reorder         2x16x7x7          --sdt --ddt --stag --dtag
+  --eltwise         2x16x7x7          --dir --dt --tag --alg --alpha --beta --inplace
+  --binary          2x16x7:1x16x1     --sdt=A:B --ddt --stag=A:B --dtag --alg --inplace
+  --sum             2x16x7x7          --sdt=A:B:... --ddt --stag --dtag --scales=A:B --inplace
+  --concat          2x8x7:2x5x7       --sdt --ddt --stag --dtag --axis
+  --pool            mb1ic8ih9kh3sh2   --dir --dt --tag --dtag --mb --alg=max|avg_p|avg_np
+  --resampling      mb1ic8ih4oh8      --dir --sdt --ddt --tag --dtag --mb --alg=nearest|linear
+  --bnorm           mb1ic8ih4eps0.01  --dir --dt --tag --mb --flags=GCHR --inplace
+  --softmax         8x1000            --dir --sdt --ddt --stag --dtag --axis --inplace
+                                      --alg=softmax|logsoftmax
+)";
+
+} // namespace benchdnn

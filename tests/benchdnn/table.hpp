@@ -1,0 +1,46 @@
+// The output of --mode=P: a row for each layer, a total for each network, and the same as CSV.
+#pragma once
+
+#include "run.hpp"
+
+#include <cstdio>
+
+namespace benchdnn {
+
+struct timing_t {
+    double seconds = 0, creation_seconds = 0;
+    std::string implementation;
+};
+
+struct row_t {
+    std::string name; // `network:layer*count`, or else the descriptor
+    std::string command;
+    double operations = 0, peak = 0;
+    timing_t own, peer;
+};
+
+class table_t {
+public:
+    explicit table_t(const run_t &run);
+
+    // Rows between `begin` and `end` share their flags and ISA.
+    void begin(const std::string &isa, const std::string &flags, std::size_t name_width);
+    void add(const row_t &row);
+    void end();
+
+private:
+    void print(const row_t &row) const;
+    void write_csv(const row_t &row) const;
+    std::string padded(const std::string &name) const;
+
+    const run_t &run_;
+    std::unique_ptr<std::FILE, int (*)(std::FILE *)> csv_;
+    std::string isa_, flags_;
+    std::size_t name_width_ = 0;
+    std::vector<row_t> rows_;
+};
+
+// Columns on a terminal, taking each character as one.
+std::size_t text_width(const std::string &text);
+
+} // namespace benchdnn
