@@ -86,6 +86,12 @@ void jit_generator::add_offset(const Reg64 &reg, dim_t offset) {
     add(reg, wide);
 }
 
+void jit_generator::copy(const Address &to, const Address &from) {
+    const auto value = lease_gpr();
+    mov(value, from);
+    mov(to, value);
+}
+
 Address jit_generator::constant_bits(uint32_t value) {
     std::array<uint32_t, 16> values{};
     values.fill(value);

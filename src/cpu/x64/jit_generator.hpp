@@ -105,6 +105,7 @@ public:
 
     // Stack memory that lasts for the call, aligned to its size up to 64.
     RegExp reserve_stack(int bytes);
+    Address stack_slot() { return qword[reserve_stack(8)]; }
     // One vector of it, for values that pass through memory within a few instructions.
     RegExp bounce_buffer() const { return bounce_buffer_; }
 
@@ -117,6 +118,8 @@ public:
     Address constant_bits(uint32_t value);
     Address constant_table(const std::array<uint32_t, 16> &values);
 
+    // Moves a qword from memory to memory.
+    void copy(const Address &to, const Address &from);
     void zero(const Vmm &v) { vxorps(xmm_of(v), xmm_of(v), xmm_of(v)); }
 
     // Runs `body` if the flags meet the condition.

@@ -40,6 +40,7 @@ public:
                 best_cycles = cycles;
             }
         }
+        if (conf_.uses_tiles()) return best;
         best.chunk = chunk();
         const dim_t panels_in_l1 =
             dim_t(knob("PASS", 0.6) * machine_.l1_bytes) / packing_.panel_bytes();
@@ -96,7 +97,14 @@ private:
         }
     }
 
+    dim_t tile_steps() const { return packing_.padded_k() / packing_.v * 4 / conf_.tile_depth(); }
+
     double product_cycles(double rows, double panels) const {
+        if (conf_.uses_tiles()) {
+            // A multiply takes 16 cycles, and the last tile is half empty on average.
+            const dim_t multiplies = packing_.tap_rows() * tile_steps() * conf_.panel_vectors();
+            return (rows + 8) * panels * double(multiplies);
+        }
         const auto whole_rows = dim_t(std::ceil(rows));
         const double step = step_cycles(conf_.isa, conf_.dot, whole_rows, conf_.panel_vectors()) *
                             rows / double(whole_rows);

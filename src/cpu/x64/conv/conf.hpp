@@ -5,6 +5,7 @@
 #include "cpu/x64/conv/weights.hpp"
 #include "cpu/x64/conv/zero_points.hpp"
 #include "cpu/x64/injectors/output.hpp"
+#include "cpu/x64/reduction/amx_body.hpp"
 
 namespace kiln::impl::x64 {
 
@@ -35,8 +36,14 @@ struct jit_conv_conf_t {
 
     scratch_t<row_t> rows;
     scratch_t<region_t> regions;
-    scratch_t<char> partial_sums; // a row for each row of the slab, or only one
+    scratch_t<char> partial_sums; // and zero points' corrections
+    scratch_t<amx_row_t> tile_rows;
+    scratch_t<amx_block_t> tile_blocks;
 
+    bool uses_tiles() const { return has_amx(isa); }
+    int tile_depth() const { // in bytes
+        return int(std::min<dim_t>(packing().padded_k() / packing().v * 4, max_tile_row_bytes));
+    }
     const packing_t &packing() const { return weights.packing; }
     dim_t tap_steps() const { return div_up(problem.ic, packing().v); }
     int panel_vectors() const { return packing().n_block / vector_lanes(isa); }

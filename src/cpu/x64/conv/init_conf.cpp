@@ -5,6 +5,36 @@
 namespace kiln::impl::x64 {
 namespace {
 
+// A panel is two tiles wide, and a tap whole tiles deep. Few channels are folded with their taps.
+packing_t tile_packing(const forward_problem_t &p, dot_t dot) {
+    packing_t packing = packing_for(cpu_isa::avx512_core_amx, dot, p.weights_type, p.packing());
+    const int tile_values = max_tile_row_bytes / size_of(packing.element);
+    packing.n_block = p.oc > 16 ? 32 : 16;
+    packing.folded_taps = !p.transposed && p.taps() > 1 && 2 * p.ic < tile_values;
+    if (packing.padded_k() > tile_values) packing.k_multiple = tile_values;
+    return packing;
+}
+
+// The share of a tile multiply's products that are real, were all its rows outputs. Batch and image
+// have no say, so neither packing nor rounding depends on them; and a tile with a single output
+// takes no longer than the vector body needs to load those weights.
+double tile_use(const packing_t &packing) {
+    const dim_t depth = round_up(packing.padded_k() * size_of(packing.element), max_tile_row_bytes);
+    return double(packing.taps * packing.k * size_of(packing.element) * packing.n) /
+           double(packing.tap_rows() * depth * round_up(packing.n, 16));
+}
+
+// Sets the ISA, and gives the packing.
+packing_t choose_body(jit_conv_conf_t &conf) {
+    constexpr double least_tile_use = 0.2;
+    if (has_amx(conf.isa) && conf.dot != dot_t::fma) {
+        const packing_t packing = tile_packing(conf.problem, conf.dot);
+        if (tile_use(packing) >= least_tile_use) return packing;
+    }
+    if (has_amx(conf.isa)) conf.isa = cpu_isa::avx512_core_bf16;
+    return packing_for(conf.isa, conf.dot, conf.problem.weights_type, conf.problem.packing());
+}
+
 // The cycles of one step for all regions along a row, where `rows` image rows share each region.
 double row_cycles(const jit_conv_conf_t &conf, const phase_t &phase, dim_t rows, dim_t least) {
     double cycles = 0;
@@ -23,9 +53,8 @@ dim_t choose_least_width(const jit_conv_conf_t &conf) {
     const phase_t height = conf.problem.phase(1, 0), width = conf.problem.phase(2, 0);
     const dim_t tile = tile_rows(conf.isa, conf.dot, conf.panel_vectors());
     if (width.taps <= 3) return 1;
-    const dim_t alone = std::min(height.taps - 1, height.outputs),
-                together = height.outputs - alone;
-    const dim_t shared = std::clamp<dim_t>(together, 1, tile);
+    const dim_t alone = std::clamp<dim_t>(height.taps - 1, 0, height.outputs);
+    const dim_t together = height.outputs - alone, shared = std::clamp<dim_t>(together, 1, tile);
     const auto cycles = [&](dim_t least) {
         return double(alone) * row_cycles(conf, width, 1, least) +
                double(together) / double(shared) * row_cycles(conf, width, shared, least);
@@ -34,27 +63,82 @@ dim_t choose_least_width(const jit_conv_conf_t &conf) {
     return cycles(tile) * copy_overhead < cycles(1) ? tile : 1;
 }
 
+source_conf_t vector_source(const jit_conv_conf_t &conf) {
+    return {conf.problem, operand_type(conf.dot), conf.tap_steps() * conf.packing().v,
+            conf.least_width > 1 ? padding_t::of_rows : padding_t::skipped};
+}
+
+// Whether the outputs read one pixel each, and those lie evenly from the first to the last.
+bool is_one_matrix(const forward_problem_t &p) {
+    dim_t next_stride = 0;
+    for (int axis = width_axis; axis >= batch_axis; --axis) {
+        const axis_t a = axis == batch_axis ? axis_t{p.mb, p.mb} : p.axes[axis - 1];
+        if (a.kernel != 1 || a.stride != 1 || a.pad != 0 || a.in != a.out) return false;
+        if (a.in == 1) continue;
+        if (p.src.strides[axis] == 0 || (next_stride != 0 && p.src.strides[axis] != next_stride))
+            return false;
+        next_stride = p.src.strides[axis] * a.in;
+    }
+    return true;
+}
+
+source_conf_t tile_source(const jit_conv_conf_t &conf, const attributes_t &attributes) {
+    const forward_problem_t &p = conf.problem;
+    const packing_t &packing = conf.packing();
+    // The vector body takes the sums that the weights' zero points need, and it reads u8.
+    const auto type = attributes.has_zero_points(arg::weights) ? data_type_t::u8 : p.src.type;
+    source_conf_t source{p, type, packing.folded_taps ? p.ic : packing.padded_k(),
+                         is_one_matrix(p) ? padding_t::skipped : padding_t::for_tiles};
+    if (packing.folded_taps) source.folded_channels = packing.padded_k();
+    return source;
+}
+
+// A tile reads 16 rows, which must lie within the slab if that is the caller's memory.
+void stage_short_slabs(jit_conv_conf_t &conf) {
+    const slab_grid_t &slabs = conf.blocking.slabs;
+    dim_t fewest_rows = 1;
+    bool is_cut = false, has_gaps = false;
+    for (int axis = 3; axis >= 0; --axis) {
+        fewest_rows *= slabs.sizes[axis] / slabs.parts[axis];
+        has_gaps |= is_cut && slabs.sizes[axis] > slabs.parts[axis];
+        is_cut |= slabs.parts[axis] > 1;
+    }
+    conf.source.is_staged |= fewest_rows < max_tile_rows || has_gaps;
+    if (conf.source.is_staged) conf.source.padding = padding_t::for_tiles;
+}
+
+// The rows of partial sums or corrections that a pass keeps.
+dim_t partial_rows(const jit_conv_conf_t &conf, const phases_t &phases, dim_t rows) {
+    const zero_points_conf_t &zero_points = conf.zero_points;
+    if (conf.uses_tiles())
+        return zero_points.has_weights ? rows : zero_points.any() ? conf.regions.size() : 0;
+    const extents_t whole{phases[0].taps, phases[1].taps, phases[2].taps, conf.tap_steps()};
+    const bool by_row = conf.blocking.chunk != whole || zero_points.has_weights ||
+                        (zero_points.any() && conf.least_width > 1);
+    return by_row ? rows + 1 : 1;
+}
+
 void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
     const forward_problem_t &p = conf.problem;
     const blocking_t &b = conf.blocking;
     const phases_t phases = largest_phases(p);
     const extents_t slab = b.slabs.largest();
     const dim_t rows = volume(slab), panels = div_up(conf.packing().panels(), b.panel_blocks);
+    const dim_t phase_count = p.phases(0) * p.phases(1) * p.phases(2);
+    const dim_t n_block = conf.packing().n_block;
 
     conf.rows = scratchpad.book<row_t>(rows, b.threads);
     conf.regions = scratchpad.book<region_t>(most_regions(phases, slab), b.threads);
-    if (conf.source.is_staged)
-        conf.source.pbuffer = scratchpad.book<char>(conf.source.slab_bytes(p, slab), b.threads);
+    if (conf.uses_tiles()) {
+        conf.tile_rows = scratchpad.book<amx_row_t>(rows, b.threads);
+        conf.tile_blocks = scratchpad.book<amx_block_t>(div_up(rows, 2) + 1, b.threads);
+    }
+    conf.source.book(scratchpad, b.threads, p, slab);
     conf.weights.book(scratchpad, b.threads, panels);
     conf.zero_points.book(scratchpad, b.threads, conf.packing(), rows, b.pass_panels);
-    const dim_t phase_count = p.phases(0) * p.phases(1) * p.phases(2);
-    conf.output.book(scratchpad, b.threads, rows * phase_count * panels * conf.packing().n_block);
-
-    const extents_t whole{phases[0].taps, phases[1].taps, phases[2].taps, conf.tap_steps()};
-    const bool by_row = b.chunk != whole || conf.zero_points.has_weights ||
-                        (conf.zero_points.any() && conf.least_width > 1);
-    const dim_t row_bytes = b.pass_panels * conf.packing().n_block * 4;
-    conf.partial_sums = scratchpad.book<char>((by_row ? rows + 1 : 1) * row_bytes, b.threads);
+    conf.output.book(scratchpad, b.threads, rows * phase_count * panels * n_block);
+    conf.partial_sums = scratchpad.book<char>(
+        partial_rows(conf, phases, rows) * b.pass_panels * n_block * 4, b.threads);
 }
 
 } // namespace
@@ -65,35 +149,33 @@ jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
     conf.isa = machine.isa;
     const forward_problem_t &p = conf.problem = forward_problem(desc);
     conf.dot = dot_for(conf.isa, p.src.type);
-    conf.weights = {desc.weights, packing_for(conf.isa, conf.dot, p.weights_type, p.packing())};
+    conf.weights = {desc.weights, choose_body(conf)};
 
-    conf.least_width = choose_least_width(conf);
-    conf.source = {p,
-                   operand_type(conf.dot),
-                   conf.tap_steps() * conf.packing().v,
-                   {false, false, conf.least_width > 1}};
+    if (!conf.uses_tiles()) conf.least_width = choose_least_width(conf);
+    conf.source = conf.uses_tiles() ? tile_source(conf, attributes) : vector_source(conf);
     conf.zero_points = {attributes, conf.source.shift(p)};
-    conf.output = {conf.isa,
-                   {written_tensor(desc), p.dst_argument, sum_type(conf.dot), desc.bias},
+    conf.output = {conf.isa, {written_tensor(desc), p.dst_argument, sum_type(conf.dot), desc.bias},
                    attributes};
 
     conf.blocking = choose_blocking(conf, machine);
+    if (conf.uses_tiles()) stage_short_slabs(conf);
     book(conf, scratchpad);
     return conf;
 }
 
 std::string describe(const jit_conv_conf_t &conf) {
     const blocking_t &b = conf.blocking;
-    const auto sizes = [](const extents_t &e) {
-        return text(e[0], "x", e[1], "x", e[2], "x", e[3]);
-    };
-    return text(
-        "tile ", tile_rows(conf.isa, conf.dot, conf.panel_vectors()), "x", conf.packing().n_block,
-        " slabs ", b.slabs.count(), " of ", sizes(b.slabs.largest()), " blocks ", b.panel_blocks,
-        " pass ", b.pass_panels, " chunk ", sizes(b.chunk), " threads ", b.threads,
-        conf.source.is_staged ? " src staged" : "", conf.least_width > 1 ? " with padding" : "",
-        conf.weights.is_staged() ? " weights staged" : "",
-        conf.output.is_staged() ? " dst staged" : "");
+    const auto sizes = [](const extents_t &e) { return text(e[0], "x", e[1], "x", e[2], "x", e[3]); };
+    const int rows =
+        conf.uses_tiles() ? 2 * max_tile_rows : tile_rows(conf.isa, conf.dot, conf.panel_vectors());
+    return text("tile ", rows, "x", conf.packing().n_block, " slabs ", b.slabs.count(), " of ",
+                sizes(b.slabs.largest()), " blocks ", b.panel_blocks, " pass ", b.pass_panels,
+                " chunk ", sizes(b.chunk), " threads ", b.threads,
+                conf.source.is_staged ? " src staged" : "",
+                conf.packing().folded_taps ? " and folded" : "",
+                conf.least_width > 1 ? " with padding" : "",
+                conf.weights.is_staged() ? " weights staged" : "",
+                conf.output.is_staged() ? " dst staged" : "");
 }
 
 } // namespace kiln::impl::x64

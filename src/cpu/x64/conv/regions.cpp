@@ -24,7 +24,7 @@ dim_t most_regions(const phases_t &largest, const extents_t &slab) {
     return regions;
 }
 
-void region_table_t::update(const phases_t &phases, const slab_t &slab, const window_t &window,
+bool region_table_t::update(const phases_t &phases, const slab_t &slab, const window_t &window,
                             const point_t &output_strides) {
     decltype(key_) key{slab[0].size(), output_strides[0]};
     row_t origin{0, 0};
@@ -39,7 +39,7 @@ void region_table_t::update(const phases_t &phases, const slab_t &slab, const wi
         origin.output += phase.out_first * output_strides[axis + 1];
         output_steps[axis + 1] = phase.out_step * output_strides[axis + 1];
     }
-    if (key == key_) return;
+    if (key == key_) return false;
     key_ = key;
 
     count_ = 0;
@@ -54,8 +54,10 @@ void region_table_t::update(const phases_t &phases, const slab_t &slab, const wi
     };
     for_each_span(0, [&] {
         for_each_span(
-            1, [&] { for_each_span(2, [&] { add(spans, slab, window, origin, output_steps); }); });
+            1, [&] { for_each_span(2, [&] { add(spans, slab, window, origin, output_steps); });
+        });
     });
+    return true;
 }
 
 void region_table_t::add(const std::array<span_t, 3> &spans, const slab_t &slab,
@@ -80,7 +82,7 @@ void region_table_t::add(const std::array<span_t, 3> &spans, const slab_t &slab,
                 }
             }
     regions_[count_++] = {
-        {spans[0].taps, spans[1].taps, spans[2].taps}, {row_count_, to - rows_}, spans[2].outputs};
+        {spans[0].taps, spans[1].taps, spans[2].taps}, {row_count_, to - rows_}, {spans[0].outputs, spans[1].outputs, spans[2].outputs}};
     row_count_ = to - rows_;
 }
 

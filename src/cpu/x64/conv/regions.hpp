@@ -12,7 +12,7 @@ namespace kiln::impl::x64 {
 struct region_t {
     tap_ranges_t taps;
     range_t rows;  // in the row table, the width fastest
-    range_t width; // its outputs along the row
+    std::array<range_t, 3> outputs;
 };
 
 // The run of outputs from `first` on that make one region on this axis, and their taps. With
@@ -30,8 +30,9 @@ public:
     region_table_t(region_t *regions, row_t *rows, dim_t least_width)
         : regions_(regions), rows_(rows), least_width_(least_width) {}
 
-    // `output_strides` are those of the slab's output box. Slabs that are alike reuse the table.
-    void update(const phases_t &phases, const slab_t &slab, const window_t &window,
+    // `output_strides` are those of the slab's output box. Slabs that are alike reuse the table;
+    // the result tells whether it is new.
+    bool update(const phases_t &phases, const slab_t &slab, const window_t &window,
                 const point_t &output_strides);
 
     std::span<const region_t> regions() const { return {regions_, count_}; }

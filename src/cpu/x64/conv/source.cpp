@@ -4,6 +4,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "cpu/x64/amx_tiles.hpp"
+
 namespace kiln::impl::x64 {
 namespace {
 
@@ -23,15 +25,20 @@ struct layouts_t {
     const strips_t &best() const { return shared.places() <= most_shared ? shared : apart; }
 };
 
-layouts_t layouts_of(const forward_problem_t &p, int axis, const phase_t &phase, dim_t outputs) {
+layouts_t layouts_of(const forward_problem_t &p, padding_t padding, int axis, const phase_t &phase,
+                     dim_t outputs) {
     const dim_t taps = std::max<dim_t>(phase.taps, 1);
     const strips_t apart{taps, outputs, phase.in_step, 1, outputs};
     // A transposing copy reads whole vectors along the row, so it gains nothing by skipping.
     const bool transposes = axis == 2 && !p.src.is_channels_last();
     const dim_t step = transposes ? 1 : std::gcd(phase.in_step, phase.tap_step);
     const dim_t output_places = phase.in_step / step, tap_places = phase.tap_step / step;
-    const strips_t shared{1, (outputs - 1) * output_places + (taps - 1) * tap_places + 1, step,
-                          output_places, tap_places};
+    strips_t shared{1, (outputs - 1) * output_places + (taps - 1) * tap_places + 1, step,
+                    output_places, tap_places};
+    if (padding == padding_t::for_tiles && output_places > 1) {
+        if (axis < 2) return {apart, apart, apart.places()};
+        shared.length = round_up(shared.length, output_places);
+    }
     return {shared, apart, (transposes ? 4 : 1) * apart.places()};
 }
 
@@ -55,43 +62,92 @@ void for_each_strip(const phases_t &phases, const slab_t &slab,
     }
 }
 
+// The most pixels that a slab takes in any phase.
+dim_t places_of(const forward_problem_t &p, padding_t padding, const extents_t &slab) {
+    const phases_t phases = largest_phases(p);
+    dim_t places = slab[0];
+    for (int axis = 0; axis < 3; ++axis) {
+        const layouts_t layouts = layouts_of(p, padding, axis, phases[axis], slab[axis + 1]);
+        places *= std::min(layouts.shared.places(), layouts.most_shared);
+    }
+    return places;
+}
+
 } // namespace
 
 source_conf_t::source_conf_t(const forward_problem_t &p, data_type_t type, dim_t channels,
-                             const std::array<bool, 3> &padded)
-    : type(type), channels(channels), padded(padded),
-      is_staged(type != p.src.type || channels != p.ic || !p.src.is_channels_last() || padded[0] ||
-                padded[1] || padded[2]) {}
+                             padding_t padding)
+    : type(type), channels(channels), padding(padding),
+      is_staged(type != p.src.type || channels != p.ic || !p.src.is_channels_last() ||
+                padding != padding_t::skipped) {}
 
 dim_t source_conf_t::slab_bytes(const forward_problem_t &p, const extents_t &slab) const {
-    const phases_t phases = largest_phases(p);
-    dim_t bytes = slab[0] * channels * size_of(type);
-    for (int axis = 0; axis < 3; ++axis) {
-        const auto [shared, apart, most_shared] = layouts_of(p, axis, phases[axis], slab[axis + 1]);
-        bytes *= std::min(shared.places(), most_shared);
-    }
-    return bytes;
+    return (places_of(p, padding, slab) * channels + volume(slab) * folded_channels) * size_of(type);
 }
 
-box_copier_t make_source_copier(cpu_isa isa, const forward_problem_t &p,
-                                const source_conf_t &conf) {
-    if (!conf.is_staged) return {};
+void source_conf_t::book(scratchpad_t &scratchpad, int threads, const forward_problem_t &p,
+                         const extents_t &slab) {
+    if (!is_staged) return;
+    dim_t places = places_of(p, padding, slab), rows = volume(slab);
+    if (padding == padding_t::for_tiles) {
+        // The last tile reads on past the last output. Along the row, outputs may skip places.
+        const phase_t row = largest_phases(p)[2];
+        const dim_t row_places = layouts_of(p, padding, 2, row, slab[3]).most_shared;
+        places += max_tile_rows * std::min(row.in_step, row_places);
+        rows += max_tile_rows;
+    }
+    pbuffer = scratchpad.book<char>(places * channels * size_of(type), threads);
+    folded = scratchpad.book<char>(rows * folded_channels * size_of(type), threads);
+}
+
+source_copiers_t::source_copiers_t(cpu_isa isa, const forward_problem_t &p,
+                                   const source_conf_t &conf) {
     const view_t pbuffer = dense_view(conf.type, {2, 2, 2, 2, conf.channels});
-    return {isa, p.src, pbuffer,
-            conf.shift(p) != 0 ? conversion_t::plus_128 : conversion_t::by_value};
+    if (conf.is_staged)
+        stage = {isa, p.src, pbuffer,
+                 conf.shift(p) != 0 ? conversion_t::plus_128 : conversion_t::by_value};
+    if (conf.folded_channels != 0)
+        fold = {isa, dense_view(conf.type, {2, 2, 2, 2, 2}), dense_view(conf.type, {2, 2, 2, 2, 2})};
 }
 
 source_reader_t::source_reader_t(const forward_problem_t &p, const source_conf_t &conf,
-                                 const box_copier_t &copier, const execution_t &execution,
+                                 const source_copiers_t &copiers, const execution_t &execution,
                                  int thread)
-    : p_(p), conf_(conf), copier_(copier), src_(execution.input(p.src_argument)),
-      pbuffer_(conf.pbuffer.get(execution, thread)) {
+    : p_(p), conf_(conf), copiers_(copiers), src_(execution.input(p.src_argument)),
+      pbuffer_(conf.pbuffer.get(execution, thread)), folded_(conf.folded.get(execution, thread)) {
     // Copies never touch the channels that fill up the last step.
     if (conf.channels != p.ic) std::memset(pbuffer_, 0, conf.pbuffer.size());
+    if (conf.folded_channels != 0) std::memset(folded_, 0, conf.folded.size());
 }
 
 window_t source_reader_t::read(const phases_t &phases, const slab_t &slab, dim_t group) const {
-    return conf_.is_staged ? staged(phases, slab, group) : in_place(phases, slab, group);
+    if (!conf_.is_staged) return in_place(phases, slab, group);
+    const window_t window = staged(phases, slab, group);
+    return conf_.folded_channels != 0 ? folded(phases, slab, window) : window;
+}
+
+window_t source_reader_t::folded(const phases_t &phases, const slab_t &slab,
+                                 const window_t &window) const {
+    const dim_t size = size_of(conf_.type);
+    const extents_t e = extents_of(slab);
+    const view_t rows = dense_view(conf_.type, {e[0], e[1], e[2], e[3], conf_.folded_channels});
+    view_t taps{conf_.type, {0, 0, 0, 0, 1}};
+    window_t result{folded_, {}, {}};
+    for (int axis = 0; axis < 4; ++axis) {
+        taps.strides[axis] = window.output_bytes[axis] / size;
+        result.output_bytes[axis] = rows.strides[axis] * size;
+    }
+    // Neighbours in the row are copied as one run.
+    const dim_t run = window.tap_bytes[2] == p_.ic * size ? phases[2].taps : 1;
+    const box_t box{{}, {e[0], e[1], e[2], e[3], run * p_.ic}};
+    char *to = folded_;
+    for (dim_t d = 0; d < phases[0].taps; ++d)
+        for (dim_t h = 0; h < phases[1].taps; ++h)
+            for (dim_t w = 0; w < phases[2].taps; w += run, to += run * p_.ic * size)
+                copiers_.fold(window.origin + d * window.tap_bytes[0] + h * window.tap_bytes[1] +
+                                  w * window.tap_bytes[2],
+                              taps, box, to, rows, box);
+    return result;
 }
 
 window_t source_reader_t::in_place(const phases_t &phases, const slab_t &slab, dim_t group) const {
@@ -114,10 +170,12 @@ window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, dim
     point_t sizes{slab[0].size(), 0, 0, 0, conf_.channels};
     bool has_taps = true, has_padding = false;
     for (int axis = 0; axis < 3; ++axis) {
-        strips[axis] = layouts_of(p_, axis, phases[axis], slab[axis + 1].size()).best();
+        strips[axis] = layouts_of(p_, conf_.padding, axis, phases[axis], slab[axis + 1].size()).best();
         sizes[axis + 1] = strips[axis].places();
         has_taps &= phases[axis].taps > 0;
-        has_padding |= conf_.padded[axis] && phases[axis].meets_padding(slab[axis + 1]);
+        const bool is_padded = conf_.padding == padding_t::for_tiles ||
+                               (conf_.padding == padding_t::of_rows && axis == 2);
+        has_padding |= is_padded && phases[axis].meets_padding(slab[axis + 1]);
     }
     const view_t view = dense_view(conf_.type, sizes);
     const dim_t size = size_of(conf_.type);
@@ -132,7 +190,7 @@ window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, dim
     box_t from{{slab[0].begin, 0, 0, 0, group * p_.ic}, {sizes[0], 1, 1, 1, p_.ic}};
     box_t to{{}, from.extent};
     for_each_strip(phases, slab, strips, 0, from, to,
-                   [&] { copier_(src_, p_.src, from, pbuffer_, view, to); });
+                   [&] { copiers_.stage(src_, p_.src, from, pbuffer_, view, to); });
     return window;
 }
 

@@ -15,32 +15,45 @@ struct window_t {
     std::array<dim_t, 3> tap_bytes;
 };
 
+// The spatial padding that the pbuffer holds, as zeros.
+enum class padding_t {
+    skipped,
+    of_rows,
+    for_tiles, // all of it, and the outputs of one image row lie in step with those of the next
+};
+
 struct source_conf_t {
     data_type_t type = data_type_t::undef; // as the reduction reads it
     dim_t channels = 0;                    // of one group, with zeros up to a whole step
-    std::array<bool, 3> padded{};          // the pbuffer holds zeros for this axis's padding
+    padding_t padding = padding_t::skipped;
+    dim_t folded_channels = 0; // if not 0, each output gets a row this long with all of its taps
     bool is_staged = false;
-    scratch_t<char> pbuffer;
+    scratch_t<char> pbuffer, folded;
 
     source_conf_t() = default;
-    source_conf_t(const forward_problem_t &p, data_type_t type, dim_t channels,
-                  const std::array<bool, 3> &padded);
+    source_conf_t(const forward_problem_t &p, data_type_t type, dim_t channels, padding_t padding);
 
-    // What a slab of one group reads, which is also the size of its pbuffer.
+    // What a slab of one group reads, or takes when it is staged.
     dim_t slab_bytes(const forward_problem_t &p, const extents_t &slab) const;
+    void book(scratchpad_t &scratchpad, int threads, const forward_problem_t &p,
+              const extents_t &slab);
     // What staging adds to each value: s8 becomes u8 for the instructions that need it.
     int32_t shift(const forward_problem_t &p) const {
         return p.src.type == data_type_t::s8 && type == data_type_t::u8 ? 128 : 0;
     }
 };
 
-box_copier_t make_source_copier(cpu_isa isa, const forward_problem_t &p, const source_conf_t &conf);
+struct source_copiers_t {
+    source_copiers_t(cpu_isa isa, const forward_problem_t &p, const source_conf_t &conf);
+
+    box_copier_t stage, fold;
+};
 
 // One thread's reading in one execution.
 class source_reader_t {
 public:
     source_reader_t(const forward_problem_t &p, const source_conf_t &conf,
-                    const box_copier_t &copier, const execution_t &execution, int thread);
+                    const source_copiers_t &copiers, const execution_t &execution, int thread);
 
     // The window lasts until the next call. Its strides follow from the phases and the extents.
     window_t read(const phases_t &phases, const slab_t &slab, dim_t group) const;
@@ -48,12 +61,13 @@ public:
 private:
     window_t in_place(const phases_t &phases, const slab_t &slab, dim_t group) const;
     window_t staged(const phases_t &phases, const slab_t &slab, dim_t group) const;
+    window_t folded(const phases_t &phases, const slab_t &slab, const window_t &window) const;
 
     const forward_problem_t &p_;
     const source_conf_t &conf_;
-    const box_copier_t &copier_;
+    const source_copiers_t &copiers_;
     const char *src_;
-    char *pbuffer_;
+    char *pbuffer_, *folded_;
 };
 
 } // namespace kiln::impl::x64

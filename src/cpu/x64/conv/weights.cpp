@@ -5,7 +5,7 @@
 
 namespace kiln::impl::x64 {
 
-weights_conf_t::weights_conf_t(tensor_t &weights, const packing_t &packing) : packing(packing) {
+weights_conf_t::weights_conf_t(tensor_t &weights, const packing_t &packing) : packing(packing), strides{packing.panel_bytes(), packing.tap_bytes(), packing.step_bytes()} {
     if (weights.is_any()) weights = weights.as_packed(packing);
     supported(!weights.is_packed() || weights.packing == packing,
               "the weights are packed for another algorithm, direction, source type or ISA");
@@ -30,7 +30,7 @@ weights_reader_t::weights_reader_t(const weights_conf_t &conf, const weights_pac
       packer_scratch_(conf.packer_scratch.get(execution, thread)) {}
 
 const char *weights_reader_t::read(range_t panels) {
-    const dim_t bytes = conf_.packing.panel_bytes();
+    const dim_t bytes = conf_.strides.panel;
     if (!conf_.is_staged()) return weights_ + panels.begin * bytes;
     if (panels != held_)
         for (dim_t i = 0; i < panels.size(); ++i)

@@ -6,16 +6,22 @@
 
 namespace kiln::impl::x64 {
 
+struct weights_strides_t {
+    dim_t panel, tap, step; // in bytes
+};
+
 struct weights_conf_t {
     tensor_t tensor;
     packing_t packing;
+    weights_strides_t strides{};
+    bool in_place = false; // a row-major matrix, read where it lies
     scratch_t<char> panels, packer_scratch;
 
     weights_conf_t() = default;
     // Packs `any` in this way, and declines weights that are packed in another.
     weights_conf_t(tensor_t &weights, const packing_t &packing);
 
-    bool is_staged() const { return !tensor.is_packed(); }
+    bool is_staged() const { return !tensor.is_packed() && !in_place; }
     void book(scratchpad_t &scratchpad, int threads, dim_t most_panels);
     weights_packer_t make_packer(cpu_isa isa) const;
 };

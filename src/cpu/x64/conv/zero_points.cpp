@@ -35,7 +35,7 @@ void zero_points_conf_t::book(scratchpad_t &scratchpad, int threads, const packi
                               dim_t rows, dim_t panels) {
     const dim_t columns = panels * packing.n_block;
     if (source_by_channel) {
-        planes = scratchpad.book<char>(most_planes * packing.padded_k() / packing.v * 4, threads);
+        planes = scratchpad.book<char>(most_planes * (div_up(packing.k, packing.v) + 2) * 4, threads);
         plane_sums = scratchpad.book<int32_t>(most_planes * columns, threads);
         tap_sums = scratchpad.book<int32_t>(packing.taps * columns, threads);
     }
@@ -77,6 +77,7 @@ void corrector_t::sum_rows(reduction_args_t reduction, dim_t first_row) const {
     kernels_.sum_rows(reduction);
 }
 
+// A plane holds one byte of each zero point as an operand, with a step of zeros on either side.
 void corrector_t::begin_group(dim_t group) {
     group_ = group;
     char *planes = conf_.planes.get(execution_, thread_);
@@ -88,7 +89,7 @@ void corrector_t::begin_group(dim_t group) {
     for (dim_t k = 0; k < packing_.k; ++k) {
         const uint32_t value = read_value(source_values_ + group * packing_.k + k) + conf_.shift;
         for (int plane = 0; plane < most_planes; ++plane)
-            planes[plane * plane_bytes + k * size] = char(value >> 8 * plane);
+            planes[plane * plane_bytes + 4 + k * size] = char(value >> 8 * plane);
         all_bits |= value;
         tap_sum_ += value;
     }
@@ -104,16 +105,19 @@ void corrector_t::weigh_taps(const char *weights) {
     int32_t *tap_sums = conf_.tap_sums.get(execution_, thread_);
 
     reduction_args_t args;
-    args.a = conf_.planes.get(execution_, thread_);
     args.rows = rows.data();
     args.row_count = planes_;
     args.panels = pass_.size();
     args.panel_bytes = packing_.panel_bytes();
-    args.steps = div_up(packing_.k, packing_.v);
     args.sums = reinterpret_cast<char *>(plane_sums);
     args.sums_row_bytes = columns * 4;
     for (dim_t tap = 0; tap < packing_.taps; ++tap) {
-        args.b = weights + tap * packing_.tap_bytes();
+        // A folded tap may start within a step.
+        const dim_t depth = tap * (packing_.folded_taps ? packing_.k : packing_.padded_k());
+        const dim_t lead = depth % packing_.v;
+        args.a = conf_.planes.get(execution_, thread_) + 4 - lead * 4 / packing_.v;
+        args.b = weights + depth / packing_.v * packing_.step_bytes();
+        args.steps = div_up(lead + packing_.k, packing_.v);
         kernels_.weigh(args);
         for (int plane = 1; plane < planes_; ++plane)
             for (dim_t n = 0; n < columns; ++n)

@@ -26,19 +26,12 @@ public:
     }
 
 private:
-    Address slot() { return qword[reserve_stack(8)]; }
     Address tap_argument(int axis, size_t member) const {
         return argument(offsetof(args_t, taps) + axis * sizeof(tap_loop_t) + member);
     }
     Address tap_count(int axis) const { return tap_argument(axis, offsetof(tap_loop_t, count)); }
     Address a_skip(int axis) const { return tap_argument(axis, offsetof(tap_loop_t, a_bytes)); }
     Address b_skip(int axis) const { return tap_argument(axis, offsetof(tap_loop_t, b_bytes)); }
-
-    void copy(const Address &to, const Address &from) {
-        const auto value = lease_gpr();
-        mov(value, from);
-        mov(to, value);
-    }
 
     // Nothing is leased yet, so the division may have its fixed registers.
     void plan_tiles(int max_rows) {
@@ -240,9 +233,9 @@ private:
     reduction_conf_t conf_;
     int vectors_;
     lanes_t last_lanes_;
-    Address tiles_left_ = slot(), smaller_tiles_ = slot(), tile_rows_ = slot();
-    Address panels_left_ = slot(), panel_ = slot(), column_ = slot();
-    Address panel_sums_ = slot(); // the panel's offset in a row of raw sums
+    Address tiles_left_ = stack_slot(), smaller_tiles_ = stack_slot(), tile_rows_ = stack_slot();
+    Address panels_left_ = stack_slot(), panel_ = stack_slot(), column_ = stack_slot();
+    Address panel_sums_ = stack_slot(); // the panel's offset in a row of raw sums
 };
 
 } // namespace

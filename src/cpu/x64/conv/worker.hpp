@@ -1,0 +1,83 @@
+// One thread's loop over items, phases and groups. What follows depends on the reduction body.
+#pragma once
+
+#include "common/plan.hpp"
+#include "cpu/x64/conv/conf.hpp"
+
+namespace kiln::impl::x64 {
+
+// The kernels that both bodies need around them.
+struct conv_stages_t {
+    explicit conv_stages_t(const jit_conv_conf_t &conf);
+
+    jit_conv_conf_t conf;
+    source_copiers_t source;
+    weights_packer_t packer;
+    output_t output;
+    zero_point_kernels_t zero_points;
+};
+
+// A body's kernels for whole panels and for the last one of a group.
+template <typename args_t> class panel_kernels_t {
+public:
+    template <typename fetch_t> panel_kernels_t(const packing_t &packing, const fetch_t &fetch) {
+        if (packing.n >= packing.n_block) whole_ = fetch(packing.n_block);
+        if (packing.n % packing.n_block != 0) last_ = fetch(int(packing.n % packing.n_block));
+    }
+    const kernel_t<args_t> &of(bool is_whole) const { return is_whole ? whole_ : last_; }
+
+private:
+    kernel_t<args_t> whole_, last_;
+};
+
+// Panels of one group that a kernel runs over in one call.
+struct pass_t {
+    const char *weights, *next_weights;
+    dim_t panels, column;
+    bool is_whole;
+};
+
+class conv_worker_t {
+public:
+    conv_worker_t(const conv_stages_t &stages, const execution_t &execution, int thread);
+    conv_worker_t(const conv_worker_t &) = delete;
+    conv_worker_t &operator=(const conv_worker_t &) = delete;
+    virtual ~conv_worker_t() = default;
+
+    void run(range_t items);
+
+protected:
+    // The window and the table are ready; `is_new` if the table has changed.
+    virtual void begin_slab(const slab_t &slab, bool is_new) = 0;
+    virtual void run_pass(const pass_t &pass) = 0;
+
+    // Points the loops at these taps, and gives the offsets of the first in the two operands.
+    std::pair<dim_t, dim_t> aim(std::span<tap_loop_t, 3> loops, const tap_ranges_t &taps) const;
+
+    const jit_conv_conf_t &conf_;
+    const forward_problem_t &p_;
+    const packing_t &packing_;
+    const weights_strides_t strides_;
+    const dim_t row_bytes_; // of the partial sums
+    char *const partial_sums_;
+
+    output_t::writer_t writer_;
+    corrector_t corrector_;
+    region_table_t table_;
+    phases_t phases_;
+    window_t window_{};
+
+private:
+    void run_item(dim_t item);
+    void run_group(dim_t group, range_t block, const char *weights);
+    dim_t column_of(dim_t panel) const;
+
+    const dim_t group_panels_;
+    source_reader_t source_;
+    weights_reader_t weights_;
+};
+
+std::unique_ptr<executor_t> make_vector_executor(const jit_conv_conf_t &conf);
+std::unique_ptr<executor_t> make_amx_executor(const jit_conv_conf_t &conf);
+
+} // namespace kiln::impl::x64

@@ -1,0 +1,271 @@
+// A matmul is a 1×1 convolution whose pixels are the rows of all matrices that share their weights.
+// Each other index of the batch is an instance of that convolution, at other addresses.
+#include "cpu/x64/matmul/matmul.hpp"
+
+#include <utility>
+
+#include "common/error.hpp"
+#include "common/layout.hpp"
+#include "common/scratch_lease.hpp"
+#include "common/threading.hpp"
+#include "cpu/x64/conv/convolution.hpp"
+
+namespace kiln::impl::x64 {
+namespace {
+
+std::string renamed(const char *family, const plan_t &convolution) {
+    return family + convolution.name.substr(convolution.name.find(':'));
+}
+
+// Calls visit(argument, tensor) for each tensor that has the rank and the columns of dst.
+template <typename visit_t>
+void for_each_output_tensor(matmul_desc_t &desc, attributes_t &attributes, const visit_t &visit) {
+    visit(arg::dst, desc.dst);
+    if (!desc.bias.is_absent()) visit(arg::bias, desc.bias);
+    for (int i = 0; i < int(attributes.post_ops.size()); ++i) {
+        post_op_t &op = attributes.post_ops[i];
+        const bool is_prelu = op.kind == post_op_t::kind_t::prelu;
+        if (!op.operand.is_absent())
+            visit(arg::post_op(i, is_prelu ? arg::weights : arg::src_1), op.operand);
+        if (!op.condition.is_absent()) visit(arg::post_op(i, arg::src_2), op.condition);
+    }
+}
+
+// The tensor with these of its axes, in this order; -1 stands for a new axis of size 1.
+tensor_t with_axes(const tensor_t &from, std::span<const int> axes) {
+    tensor_t to = from;
+    to.ndims = int(axes.size());
+    for (int axis = 0; axis < to.ndims; ++axis) {
+        const bool is_new = axes[axis] < 0;
+        to.dims[axis] = is_new ? 1 : from.dims[axes[axis]];
+        to.padded_dims[axis] = is_new ? 1 : from.padded_dims[axes[axis]];
+        to.strides[axis] = is_new ? 0 : from.strides[axes[axis]];
+    }
+    for (int block = 0; block < from.inner_blocks; ++block) {
+        to.inner_axes[block] = std::ranges::find(axes, from.inner_axes[block]) - axes.begin();
+        supported(to.inner_axes[block] < to.ndims, "a batch axis is blocked");
+    }
+    return to;
+}
+
+// How far an argument moves along each axis of the instances, in bytes.
+struct walk_t {
+    int argument;
+    dims_t bytes;
+};
+
+struct matmul_conf_t {
+    plan_t convolution;
+    std::vector<dim_t> instances; // their sizes
+    std::vector<walk_t> walks;
+    int threads = 1; // that share out the instances; with 1, all of them work on each instance
+    scratch_t<char> scratch;
+
+    dim_t count() const {
+        dim_t count = 1;
+        for (const dim_t size : instances) count *= size;
+        return count;
+    }
+};
+
+class matmul_t : public executor_t {
+public:
+    explicit matmul_t(const matmul_conf_t &conf)
+        : conf_(conf), convolution_(conf.convolution.instantiate()) {}
+
+    void execute(const execution_t &execution) const override {
+        if (conf_.threads == 1) return run({0, conf_.count()}, execution, 0, execution.team);
+        parallel(execution, conf_.threads, conf_.count(),
+                 [&](range_t instances, int thread) { run(instances, execution, thread, nullptr); });
+    }
+
+private:
+    void run(range_t instances, const execution_t &execution, int thread,
+             const team_t *team) const {
+        std::array<argument_t, 2 * max_post_ops + 16> arguments;
+        const execution_t nested{{arguments.data(), execution.arguments.size()},
+                                 conf_.scratch.get(execution, thread), team};
+        for (dim_t instance = instances.begin; instance < instances.end; ++instance) {
+            std::ranges::copy(execution.arguments, arguments.begin());
+            for (const walk_t &walk : conf_.walks)
+                arguments[nested.find(walk.argument) - arguments.data()].data +=
+                    offset_of(walk, instance);
+            convolution_->execute(nested);
+        }
+    }
+
+    dim_t offset_of(const walk_t &walk, dim_t instance) const {
+        dim_t offset = 0;
+        for (size_t axis = 0; axis < conf_.instances.size(); ++axis) {
+            offset += instance % conf_.instances[axis] * walk.bytes[axis];
+            instance /= conf_.instances[axis];
+        }
+        return offset;
+    }
+
+    matmul_conf_t conf_;
+    std::unique_ptr<executor_t> convolution_;
+};
+
+class lowering_t {
+public:
+    explicit lowering_t(const matmul_desc_t &desc)
+        : rows_(desc.dst.ndims - 2), columns_(rows_ + 1), axes_{-1, columns_, -1, -1, rows_} {
+        std::vector<int> free_places{0, 2, 3};
+        for (int axis = rows_ - 1; axis >= 0; --axis) {
+            if (desc.dst.dims[axis] == 1) continue;
+            if (desc.weights.dims[axis] == 1 && !free_places.empty()) {
+                axes_[free_places.back()] = axis;
+                free_places.pop_back();
+            } else {
+                instance_axes_.push_back(axis);
+                conf_.instances.push_back(desc.dst.dims[axis]);
+            }
+        }
+    }
+
+    // Takes copies, which become the convolution's. `weights` gets its layout if it has none.
+    matmul_conf_t lower(matmul_desc_t desc, attributes_t attributes, tensor_t &weights) {
+        lower_activations(arg::src, desc.src);
+        for_each_output_tensor(desc, attributes,
+                               [&](int id, tensor_t &tensor) { lower_activations(id, tensor); });
+        conv_desc_t conv{prop_kind::forward_inference, false, algorithm::convolution_direct,
+                         desc.src, one_matrix(weights), desc.bias, desc.dst, false,
+                         desc.dst.dims[0], 1, desc.src.dims[1], desc.dst.dims[1], {}};
+        for (int axis = 0; axis < 3; ++axis)
+            conv.axes[axis].in = conv.axes[axis].out = desc.dst.dims[axis + 2];
+
+        const int threads = attributes.max_threads;
+        const dim_t count = conf_.count();
+        if (count >= 4 * dim_t(threads) || count % threads == 0)
+            conf_.threads = std::exchange(attributes.max_threads, 1);
+        conf_.convolution = jit_convolution(conv, attributes);
+        if (weights.is_any()) weights = all_matrices(weights, conv.weights.packing);
+        walk(arg::weights, weights.is_packed() ? by_matrix(weights) : weights,
+             weights.is_packed() ? conv.weights.packing.bytes() : size_of(weights.type));
+        return conf_;
+    }
+
+private:
+    void walk(int argument, const tensor_t &tensor, dim_t unit_bytes) {
+        walk_t &walk = conf_.walks.emplace_back(walk_t{argument, {}});
+        for (size_t i = 0; i < instance_axes_.size(); ++i) {
+            const int axis = instance_axes_[i];
+            if (tensor.dims[axis] != 1) walk.bytes[i] = tensor.strides[axis] * unit_bytes;
+        }
+    }
+
+    void lower_activations(int argument, tensor_t &tensor) {
+        walk(argument, tensor, size_of(tensor.type));
+        tensor = with_axes(tensor, axes_);
+    }
+
+    tensor_t one_matrix(const tensor_t &weights) const {
+        tensor_t matrix = with_axes(weights, std::array{columns_, rows_});
+        if (!matrix.is_packed()) return matrix;
+        supported(weights.packing.n_axis == columns_, "the weights are packed for another primitive");
+        matrix.packing.n_axis = 0;
+        matrix.packing.k_axis = 1;
+        matrix.packing.groups = 1;
+        return matrix;
+    }
+
+    // The batch axes of packed weights, with strides that count matrices.
+    tensor_t by_matrix(tensor_t weights) const {
+        weights.dims[rows_] = weights.dims[columns_] = 1;
+        return weights.as_row_major();
+    }
+
+    tensor_t all_matrices(const tensor_t &weights, packing_t packing) const {
+        packing.n_axis = columns_;
+        packing.k_axis = rows_;
+        packing.groups = by_matrix(weights).elements();
+        return weights.as_packed(packing);
+    }
+
+    int rows_, columns_;
+    std::array<int, 5> axes_; // of the matmul, for each axis of the convolution's activations
+    std::vector<int> instance_axes_;
+    matmul_conf_t conf_;
+};
+
+plan_t plan_fixed_sizes(matmul_desc_t &desc, const attributes_t &attributes) {
+    matmul_conf_t conf = lowering_t(desc).lower(desc, attributes, desc.weights);
+    scratchpad_t scratchpad;
+    conf.scratch = scratchpad.book<char>(conf.convolution.scratchpad.bytes(), conf.threads);
+    return make_plan<matmul_t>(renamed("jit_matmul", conf.convolution), scratchpad, conf,
+                               conf.convolution.details);
+}
+
+// Plans at each execution, which finds its kernels in the cache.
+class runtime_matmul_t : public executor_t {
+public:
+    explicit runtime_matmul_t(std::pair<matmul_desc_t, attributes_t> problem)
+        : problem_(std::move(problem)) {}
+
+    void execute(const execution_t &execution) const override {
+        auto [desc, attributes] = problem_;
+        desc.src = execution.tensor(arg::src);
+        desc.weights = execution.tensor(arg::weights);
+        for_each_output_tensor(desc, attributes,
+                               [&](int id, tensor_t &tensor) { tensor = execution.tensor(id); });
+        const plan_t plan = plan_fixed_sizes(desc, attributes);
+        const scratch_lease_t scratch(plan.scratchpad.bytes());
+        plan.instantiate()->execute({execution.arguments, scratch.data(), execution.team});
+    }
+
+private:
+    std::pair<matmul_desc_t, attributes_t> problem_;
+};
+
+// A problem with these weights and types, which gives the name and the packing.
+matmul_desc_t stand_in(const matmul_desc_t &desc) {
+    constexpr dim_t some_size = 64;
+    const int rows = desc.dst.ndims - 2;
+    matmul_desc_t fixed{desc.weights, desc.weights, {}, {}};
+    if (has_runtime_sizes(desc.weights)) {
+        std::ranges::replace(fixed.weights.dims, runtime_dim, some_size);
+        fixed.src = fixed.weights = fixed.weights.as_row_major();
+    }
+    fixed.dst = fixed.src;
+    fixed.src.dims[rows + 1] = fixed.weights.dims[rows];
+    for (auto [to, from] : {std::pair{&fixed.src, &desc.src}, {&fixed.dst, &desc.dst}}) {
+        to->dims[rows] = some_size;
+        to->type = from->type;
+        *to = to->as_row_major();
+    }
+    return fixed;
+}
+
+} // namespace
+
+plan_t jit_matmul(matmul_desc_t &desc, const attributes_t &attributes) {
+    attributes_t own = attributes;
+    bool is_open = has_runtime_sizes(desc.src) || has_runtime_sizes(desc.weights);
+    for_each_output_tensor(desc, own,
+                           [&](int, const tensor_t &t) { is_open |= has_runtime_sizes(t); });
+    if (!is_open) return plan_fixed_sizes(desc, attributes);
+
+    matmul_desc_t fixed = stand_in(desc);
+    own.post_ops.clear();
+    const std::string name = plan_fixed_sizes(fixed, own).name;
+    if (desc.weights.is_any()) desc.weights = fixed.weights;
+    return make_plan<runtime_matmul_t>(name, {}, std::pair{desc, attributes});
+}
+
+// An inner product is a convolution whose kernel covers the image.
+plan_t jit_inner_product(inner_product_desc_t &desc, const attributes_t &attributes) {
+    conv_desc_t conv{desc.prop, false, algorithm::convolution_direct, desc.src, desc.weights,
+                     desc.bias, desc.dst, false, desc.dst.dims[0], 1, desc.src.dims[1],
+                     desc.dst.dims[1], {}};
+    for (int axis = 2; axis < desc.src.ndims; ++axis) {
+        axis_t &spatial = conv.axes[3 - desc.src.ndims + axis];
+        spatial.in = spatial.kernel = desc.src.dims[axis];
+    }
+    plan_t plan = jit_convolution(conv, attributes);
+    plan.name = renamed("jit_inner_product", plan);
+    desc = {desc.prop, conv.src, conv.weights, conv.bias, conv.dst};
+    return plan;
+}
+
+} // namespace kiln::impl::x64
