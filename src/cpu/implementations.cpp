@@ -3,12 +3,15 @@
 
 #include "cpu/ref/ref.hpp"
 #include "cpu/x64/backward_weights/backward_weights.hpp"
+#include "cpu/x64/conv/convolution.hpp"
+#include "cpu/x64/matmul/matmul.hpp"
 
 namespace kiln::impl {
 
 list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
     // Convolution, deconvolution and the backward-data of both.
     static constexpr entry_t<conv_desc_t> forward[] = {
+        {"jit_conv", x64::jit_convolution},
         {"ref", ref::plan_convolution},
     };
     static constexpr entry_t<conv_desc_t> backward_weights[] = {
@@ -35,6 +38,7 @@ list_t<eltwise_desc_t> implementations(const eltwise_desc_t &) {
 
 list_t<matmul_desc_t> implementations(const matmul_desc_t &) {
     static constexpr entry_t<matmul_desc_t> list[] = {
+        {"jit_matmul", x64::jit_matmul},
         {"ref", ref::plan_matmul},
     };
     return list;
@@ -42,6 +46,7 @@ list_t<matmul_desc_t> implementations(const matmul_desc_t &) {
 
 list_t<inner_product_desc_t> implementations(const inner_product_desc_t &) {
     static constexpr entry_t<inner_product_desc_t> list[] = {
+        {"jit_inner_product", x64::jit_inner_product},
         {"ref", ref::plan_inner_product},
     };
     return list;

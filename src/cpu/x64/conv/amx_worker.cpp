@@ -26,7 +26,8 @@ private:
         const tap_ranges_t taps{{{0, phases_[0].taps}, {0, phases_[1].taps}, {0, phases_[2].taps}}};
         args_.has_taps = volume(taps);
         args_.a = window_.origin;
-        if (!packing_.folded_taps) first_weights_ = aim(std::span(args_.loops).first<3>(), taps).second;
+        if (!packing_.folded_taps)
+            first_weights_ = aim(std::span(args_.loops).first<3>(), taps).second;
         args_.loops[3] = {steps * 4 / depth, depth, depth / 4 * strides_.step};
         rounds_ = 1;
         for (const tap_loop_t &loop : args_.loops) rounds_ *= std::max<dim_t>(loop.count, 1);
@@ -66,7 +67,8 @@ private:
 
     // A tile starts at the first output that the one before does not reach.
     void cover_with_tiles(const extents_t &extent) {
-        const dim_t lda = args_.lda = conf_.source.is_staged ? window_.output_bytes[3] : matrix_lda();
+        const dim_t lda = args_.lda =
+            window_.output_bytes[innermost_axis(conf_.blocking.slabs.largest())];
         const dim_t last = (table_.row_count() - 1) * lda;
 
         amx_block_t *block = blocks_;
@@ -80,22 +82,18 @@ private:
                 if (slot >= max_tile_rows) {
                     if (block->tiles == 2) *++block = {};
                     // In the caller's memory the last tile moves back, to end with the slab.
-                    start = conf_.source.is_staged ? at : std::min(at, last - (max_tile_rows - 1) * lda);
+                    start = conf_.source.is_staged ? at
+                                                   : std::min(at, last - (max_tile_rows - 1) * lda);
                     slot = (at - start) / lda;
                     block->a_bytes[block->tiles++] = start;
                 }
-                (row++)->slot = int32_t(((block->tiles - 1) * max_tile_rows + slot) * amx_slot_bytes);
+                (row++)->slot =
+                    int32_t(((block->tiles - 1) * max_tile_rows + slot) * amx_slot_bytes);
                 ++block->rows;
             }
         });
         *++block = {};
         block_count_ = block - blocks_;
-    }
-
-    // The stride of the innermost axis that has one.
-    dim_t matrix_lda() const {
-        const extents_t &bytes = window_.output_bytes;
-        return *std::find_if(bytes.rbegin(), bytes.rend(), [](dim_t b) { return b != 0; });
     }
 
     // Calls visit(a_bytes) on the first output of each image row.
@@ -104,7 +102,8 @@ private:
         const extents_t &bytes = window_.output_bytes;
         for (dim_t n = 0; n < extent[0]; ++n)
             for (dim_t d = 0; d < extent[1]; ++d)
-                for (dim_t h = 0; h < extent[2]; ++h) visit(n * bytes[0] + d * bytes[1] + h * bytes[2]);
+                for (dim_t h = 0; h < extent[2]; ++h)
+                    visit(n * bytes[0] + d * bytes[1] + h * bytes[2]);
     }
 
     void run_pass(const pass_t &pass) override {
@@ -124,7 +123,8 @@ private:
         args_.corrections = partial_sums_;
         dim_t index = 0;
         for (const region_t &region : table_.regions()) {
-            const corrector_t::rows_t all{region.rows.begin, region.rows.size(), 1}, one{index++, 1, 1};
+            const corrector_t::rows_t all{region.rows.begin, region.rows.size(), 1},
+                one{index++, 1, 1};
             corrector_.write(phases_, region.taps, corrector_.differs_by_row() ? all : one,
                              partial_sums_, row_bytes_);
         }

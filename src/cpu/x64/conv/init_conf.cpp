@@ -154,7 +154,8 @@ jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
     if (!conf.uses_tiles()) conf.least_width = choose_least_width(conf);
     conf.source = conf.uses_tiles() ? tile_source(conf, attributes) : vector_source(conf);
     conf.zero_points = {attributes, conf.source.shift(p)};
-    conf.output = {conf.isa, {written_tensor(desc), p.dst_argument, sum_type(conf.dot), desc.bias},
+    conf.output = {conf.isa,
+                   {written_tensor(desc), p.dst_argument, sum_type(conf.dot), desc.bias},
                    attributes};
 
     conf.blocking = choose_blocking(conf, machine);
@@ -165,7 +166,9 @@ jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
 
 std::string describe(const jit_conv_conf_t &conf) {
     const blocking_t &b = conf.blocking;
-    const auto sizes = [](const extents_t &e) { return text(e[0], "x", e[1], "x", e[2], "x", e[3]); };
+    const auto sizes = [](const extents_t &e) {
+        return text(e[0], "x", e[1], "x", e[2], "x", e[3]);
+    };
     const int rows =
         conf.uses_tiles() ? 2 * max_tile_rows : tile_rows(conf.isa, conf.dot, conf.panel_vectors());
     return text("tile ", rows, "x", conf.packing().n_block, " slabs ", b.slabs.count(), " of ",

@@ -54,8 +54,7 @@ bool region_table_t::update(const phases_t &phases, const slab_t &slab, const wi
     };
     for_each_span(0, [&] {
         for_each_span(
-            1, [&] { for_each_span(2, [&] { add(spans, slab, window, origin, output_steps); });
-        });
+            1, [&] { for_each_span(2, [&] { add(spans, slab, window, origin, output_steps); }); });
     });
     return true;
 }
@@ -81,8 +80,9 @@ void region_table_t::add(const std::array<span_t, 3> &spans, const slab_t &slab,
                     row = {row.a_bytes + step.a_bytes, row.output + step.output};
                 }
             }
-    regions_[count_++] = {
-        {spans[0].taps, spans[1].taps, spans[2].taps}, {row_count_, to - rows_}, {spans[0].outputs, spans[1].outputs, spans[2].outputs}};
+    regions_[count_++] = {{spans[0].taps, spans[1].taps, spans[2].taps},
+                          {row_count_, to - rows_},
+                          {spans[0].outputs, spans[1].outputs, spans[2].outputs}};
     row_count_ = to - rows_;
 }
 

@@ -11,7 +11,7 @@ namespace kiln::impl::x64 {
 
 struct region_t {
     tap_ranges_t taps;
-    range_t rows;  // in the row table, the width fastest
+    range_t rows; // in the row table, the width fastest
     std::array<range_t, 3> outputs;
 };
 

@@ -17,6 +17,13 @@ inline extents_t extents_of(const slab_t &s) {
     return {s[0].size(), s[1].size(), s[2].size(), s[3].size()};
 }
 
+// The last axis that has more than one output, or the width.
+inline int innermost_axis(const extents_t &e) {
+    for (int axis = 3; axis >= 0; --axis)
+        if (e[axis] > 1) return axis;
+    return 3;
+}
+
 // As split(), but with the larger parts spread out, so that runs of parts are even too.
 constexpr range_t spread(dim_t items, dim_t parts, dim_t part) {
     const dim_t size = items / parts, larger = items % parts;

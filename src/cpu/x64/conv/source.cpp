@@ -82,22 +82,18 @@ source_conf_t::source_conf_t(const forward_problem_t &p, data_type_t type, dim_t
                 padding != padding_t::skipped) {}
 
 dim_t source_conf_t::slab_bytes(const forward_problem_t &p, const extents_t &slab) const {
-    return (places_of(p, padding, slab) * channels + volume(slab) * folded_channels) * size_of(type);
+    return (places_of(p, padding, slab) * channels + volume(slab) * folded_channels) *
+           size_of(type);
 }
 
 void source_conf_t::book(scratchpad_t &scratchpad, int threads, const forward_problem_t &p,
-                         const extents_t &slab) {
+                         extents_t slab) {
     if (!is_staged) return;
-    dim_t places = places_of(p, padding, slab), rows = volume(slab);
-    if (padding == padding_t::for_tiles) {
-        // The last tile reads on past the last output. Along the row, outputs may skip places.
-        const phase_t row = largest_phases(p)[2];
-        const dim_t row_places = layouts_of(p, padding, 2, row, slab[3]).most_shared;
-        places += max_tile_rows * std::min(row.in_step, row_places);
-        rows += max_tile_rows;
-    }
-    pbuffer = scratchpad.book<char>(places * channels * size_of(type), threads);
-    folded = scratchpad.book<char>(rows * folded_channels * size_of(type), threads);
+    // The last tile reads on past the last output.
+    if (padding == padding_t::for_tiles) slab[innermost_axis(slab)] += max_tile_rows;
+    pbuffer =
+        scratchpad.book<char>(places_of(p, padding, slab) * channels * size_of(type), threads);
+    folded = scratchpad.book<char>(volume(slab) * folded_channels * size_of(type), threads);
 }
 
 source_copiers_t::source_copiers_t(cpu_isa isa, const forward_problem_t &p,
@@ -107,7 +103,8 @@ source_copiers_t::source_copiers_t(cpu_isa isa, const forward_problem_t &p,
         stage = {isa, p.src, pbuffer,
                  conf.shift(p) != 0 ? conversion_t::plus_128 : conversion_t::by_value};
     if (conf.folded_channels != 0)
-        fold = {isa, dense_view(conf.type, {2, 2, 2, 2, 2}), dense_view(conf.type, {2, 2, 2, 2, 2})};
+        fold = {isa, dense_view(conf.type, {2, 2, 2, 2, 2}),
+                dense_view(conf.type, {2, 2, 2, 2, 2})};
 }
 
 source_reader_t::source_reader_t(const forward_problem_t &p, const source_conf_t &conf,
@@ -170,7 +167,8 @@ window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, dim
     point_t sizes{slab[0].size(), 0, 0, 0, conf_.channels};
     bool has_taps = true, has_padding = false;
     for (int axis = 0; axis < 3; ++axis) {
-        strips[axis] = layouts_of(p_, conf_.padding, axis, phases[axis], slab[axis + 1].size()).best();
+        strips[axis] =
+            layouts_of(p_, conf_.padding, axis, phases[axis], slab[axis + 1].size()).best();
         sizes[axis + 1] = strips[axis].places();
         has_taps &= phases[axis].taps > 0;
         const bool is_padded = conf_.padding == padding_t::for_tiles ||

@@ -35,8 +35,7 @@ struct source_conf_t {
 
     // What a slab of one group reads, or takes when it is staged.
     dim_t slab_bytes(const forward_problem_t &p, const extents_t &slab) const;
-    void book(scratchpad_t &scratchpad, int threads, const forward_problem_t &p,
-              const extents_t &slab);
+    void book(scratchpad_t &scratchpad, int threads, const forward_problem_t &p, extents_t slab);
     // What staging adds to each value: s8 becomes u8 for the instructions that need it.
     int32_t shift(const forward_problem_t &p) const {
         return p.src.type == data_type_t::s8 && type == data_type_t::u8 ? 128 : 0;

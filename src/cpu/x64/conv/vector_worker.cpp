@@ -26,8 +26,9 @@ private:
         if (is_new) cut_chunks();
         if (!corrector_.differs_by_row()) return;
         for (const region_t &region : table_.regions())
-            corrector_.sum_rows(reduction_of(region, {region.taps, {0, tap_steps_}}, window_.origin),
-                                region.rows.begin);
+            corrector_.sum_rows(
+                reduction_of(region, {region.taps, {0, tap_steps_}}, window_.origin),
+                region.rows.begin);
     }
 
     void cut_chunks() {
@@ -108,7 +109,9 @@ private:
 
     // The first row of the buffer is for a correction that a whole region shares.
     char *row_sums() const { return partial_sums_ + row_bytes_; }
-    char *sums_of(const region_t &region) const { return row_sums() + region.rows.begin * row_bytes_; }
+    char *sums_of(const region_t &region) const {
+        return row_sums() + region.rows.begin * row_bytes_;
+    }
 
     void run_without_taps(const pass_t &pass, const region_t &region) {
         reduction_args_t args = reduction_of(region, {}, pass.weights);
@@ -151,8 +154,9 @@ private:
         tap_ranges_t taps = region.taps;
         for (dim_t i = 0; i < width.size(); ++i) {
             taps[2] = phases_[2].valid_taps(width.begin + i);
-            corrector_.write(phases_, taps, {rows.begin + i, rows.size() / width.size(), width.size()},
-                             row_sums(), row_bytes_);
+            corrector_.write(phases_, taps,
+                             {rows.begin + i, rows.size() / width.size(), width.size()}, row_sums(),
+                             row_bytes_);
         }
     }
 

@@ -5,7 +5,8 @@
 
 namespace kiln::impl::x64 {
 
-weights_conf_t::weights_conf_t(tensor_t &weights, const packing_t &packing) : packing(packing), strides{packing.panel_bytes(), packing.tap_bytes(), packing.step_bytes()} {
+weights_conf_t::weights_conf_t(tensor_t &weights, const packing_t &packing)
+    : packing(packing), strides{packing.panel_bytes(), packing.tap_bytes(), packing.step_bytes()} {
     if (weights.is_any()) weights = weights.as_packed(packing);
     supported(!weights.is_packed() || weights.packing == packing,
               "the weights are packed for another algorithm, direction, source type or ISA");

@@ -10,7 +10,8 @@ conv_stages_t::conv_stages_t(const jit_conv_conf_t &conf)
 
 conv_worker_t::conv_worker_t(const conv_stages_t &stages, const execution_t &execution, int thread)
     : conf_(stages.conf), p_(conf_.problem), packing_(conf_.packing()),
-      strides_(conf_.weights.strides), row_bytes_(conf_.blocking.pass_panels * packing_.n_block * 4),
+      strides_(conf_.weights.strides),
+      row_bytes_(conf_.blocking.pass_panels * packing_.n_block * 4),
       partial_sums_(conf_.partial_sums.get(execution, thread)),
       writer_(stages.output, execution, thread),
       corrector_(conf_.zero_points, stages.zero_points, packing_, p_.axes, execution, thread),
@@ -37,7 +38,8 @@ void conv_worker_t::run_item(dim_t item) {
         writer_.open(output_box(p_, slab, {column_of(block.begin), column_of(block.end)}));
     for_each_phase(p_, slab, [&](const phases_t &phases, const slab_t &part) {
         phases_ = phases;
-        for (dim_t group = block.begin / group_panels_; group * group_panels_ < block.end; ++group) {
+        for (dim_t group = block.begin / group_panels_; group * group_panels_ < block.end;
+             ++group) {
             window_ = source_.read(phases, part, group);
             begin_slab(part, table_.update(phases, part, window_, output_strides));
             run_group(group, block, weights);

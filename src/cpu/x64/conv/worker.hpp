@@ -18,9 +18,11 @@ struct conv_stages_t {
 };
 
 // A body's kernels for whole panels and for the last one of a group.
-template <typename args_t> class panel_kernels_t {
+template <typename args_t>
+class panel_kernels_t {
 public:
-    template <typename fetch_t> panel_kernels_t(const packing_t &packing, const fetch_t &fetch) {
+    template <typename fetch_t>
+    panel_kernels_t(const packing_t &packing, const fetch_t &fetch) {
         if (packing.n >= packing.n_block) whole_ = fetch(packing.n_block);
         if (packing.n % packing.n_block != 0) last_ = fetch(int(packing.n % packing.n_block));
     }

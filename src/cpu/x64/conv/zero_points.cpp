@@ -35,7 +35,8 @@ void zero_points_conf_t::book(scratchpad_t &scratchpad, int threads, const packi
                               dim_t rows, dim_t panels) {
     const dim_t columns = panels * packing.n_block;
     if (source_by_channel) {
-        planes = scratchpad.book<char>(most_planes * (div_up(packing.k, packing.v) + 2) * 4, threads);
+        planes =
+            scratchpad.book<char>(most_planes * (div_up(packing.k, packing.v) + 2) * 4, threads);
         plane_sums = scratchpad.book<int32_t>(most_planes * columns, threads);
         tap_sums = scratchpad.book<int32_t>(packing.taps * columns, threads);
     }

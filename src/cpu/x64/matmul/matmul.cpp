@@ -75,8 +75,9 @@ public:
 
     void execute(const execution_t &execution) const override {
         if (conf_.threads == 1) return run({0, conf_.count()}, execution, 0, execution.team);
-        parallel(execution, conf_.threads, conf_.count(),
-                 [&](range_t instances, int thread) { run(instances, execution, thread, nullptr); });
+        parallel(execution, conf_.threads, conf_.count(), [&](range_t instances, int thread) {
+            run(instances, execution, thread, nullptr);
+        });
     }
 
 private:
@@ -84,7 +85,8 @@ private:
              const team_t *team) const {
         std::array<argument_t, 2 * max_post_ops + 16> arguments;
         const execution_t nested{{arguments.data(), execution.arguments.size()},
-                                 conf_.scratch.get(execution, thread), team};
+                                 conf_.scratch.get(execution, thread),
+                                 team};
         for (dim_t instance = instances.begin; instance < instances.end; ++instance) {
             std::ranges::copy(execution.arguments, arguments.begin());
             for (const walk_t &walk : conf_.walks)
@@ -129,9 +131,19 @@ public:
         lower_activations(arg::src, desc.src);
         for_each_output_tensor(desc, attributes,
                                [&](int id, tensor_t &tensor) { lower_activations(id, tensor); });
-        conv_desc_t conv{prop_kind::forward_inference, false, algorithm::convolution_direct,
-                         desc.src, one_matrix(weights), desc.bias, desc.dst, false,
-                         desc.dst.dims[0], 1, desc.src.dims[1], desc.dst.dims[1], {}};
+        conv_desc_t conv{prop_kind::forward_inference,
+                         false,
+                         algorithm::convolution_direct,
+                         desc.src,
+                         one_matrix(weights),
+                         desc.bias,
+                         desc.dst,
+                         false,
+                         desc.dst.dims[0],
+                         1,
+                         desc.src.dims[1],
+                         desc.dst.dims[1],
+                         {}};
         for (int axis = 0; axis < 3; ++axis)
             conv.axes[axis].in = conv.axes[axis].out = desc.dst.dims[axis + 2];
 
@@ -163,7 +175,8 @@ private:
     tensor_t one_matrix(const tensor_t &weights) const {
         tensor_t matrix = with_axes(weights, std::array{columns_, rows_});
         if (!matrix.is_packed()) return matrix;
-        supported(weights.packing.n_axis == columns_, "the weights are packed for another primitive");
+        supported(weights.packing.n_axis == columns_,
+                  "the weights are packed for another primitive");
         matrix.packing.n_axis = 0;
         matrix.packing.k_axis = 1;
         matrix.packing.groups = 1;
@@ -255,9 +268,19 @@ plan_t jit_matmul(matmul_desc_t &desc, const attributes_t &attributes) {
 
 // An inner product is a convolution whose kernel covers the image.
 plan_t jit_inner_product(inner_product_desc_t &desc, const attributes_t &attributes) {
-    conv_desc_t conv{desc.prop, false, algorithm::convolution_direct, desc.src, desc.weights,
-                     desc.bias, desc.dst, false, desc.dst.dims[0], 1, desc.src.dims[1],
-                     desc.dst.dims[1], {}};
+    conv_desc_t conv{desc.prop,
+                     false,
+                     algorithm::convolution_direct,
+                     desc.src,
+                     desc.weights,
+                     desc.bias,
+                     desc.dst,
+                     false,
+                     desc.dst.dims[0],
+                     1,
+                     desc.src.dims[1],
+                     desc.dst.dims[1],
+                     {}};
     for (int axis = 2; axis < desc.src.ndims; ++axis) {
         axis_t &spatial = conv.axes[3 - desc.src.ndims + axis];
         spatial.in = spatial.kernel = desc.src.dims[axis];

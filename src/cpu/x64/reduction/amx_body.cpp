@@ -37,7 +37,8 @@ public:
 private:
     Address block(size_t member) const { return qword[block_ + member]; }
 
-    template <typename body_t> void when_tiles_at_least(int tiles, const body_t &body) {
+    template <typename body_t>
+    void when_tiles_at_least(int tiles, const body_t &body) {
         cmp(block(offsetof(amx_block_t, tiles)), tiles);
         when(greater_equal, body);
     }
@@ -163,8 +164,9 @@ private:
             const auto corrections = lease_argument(offsetof(args_t, corrections));
             test(corrections, corrections);
             when(not_equal, [&] {
-                for_each_vector(RegExp(corrections), offsetof(amx_row_t, correction),
-                                [&](const Vmm &sum, const Address &from) { vpaddd(sum, sum, from); });
+                for_each_vector(
+                    RegExp(corrections), offsetof(amx_row_t, correction),
+                    [&](const Vmm &sum, const Address &from) { vpaddd(sum, sum, from); });
             });
         }
         emit_epilogue(*this, conf_.epilogue, tile,

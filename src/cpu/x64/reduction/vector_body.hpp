@@ -39,8 +39,8 @@ struct reduction_args_t {
     const char *b = nullptr;
     dim_t panels = 1, panel_bytes = 0, ldb = 0;
 
-    dim_t steps = 0;                // of each tap; possibly none
-    std::array<tap_loop_t, 3> taps; // outermost first
+    dim_t steps = 0;                  // of each tap; possibly none
+    std::array<tap_loop_t, 3> taps{}; // outermost first
 
     // Raw sums lie in rows of whole vectors, panel after panel.
     const char *start = nullptr; // null: zero
