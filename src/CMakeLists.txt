@@ -1,4 +1,3 @@
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 include(${PROJECT_SOURCE_DIR}/cmake/xbyak.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

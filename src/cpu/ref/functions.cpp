@@ -18,8 +18,6 @@ double normal_cdf(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
 // (1 + tanh(u)) / 2 is logistic(2u), which does not cancel. This is 2u.
 double gelu_argument(double x) { return 4 * inverse_sqrt_2pi * x * (1 + gelu_cubic * x * x); }
 float clamp(float x, float low, float high) { return x < low ? low : x > high ? high : x; }
-// x * gate, where a closed gate also holds back an infinite x.
-double gated(double x, double gate) { return gate == 0 ? std::copysign(0., x) : x * gate; }
 
 double derivative(algorithm alg, double x, double alpha, double beta) {
     switch (alg) {
@@ -79,15 +77,15 @@ float eltwise(algorithm alg, float x, float alpha, float beta) {
     case eltwise_linear: return alpha * x + beta;
     case eltwise_soft_relu: return float(softplus(alpha * wide) / alpha);
     case eltwise_hardsigmoid: return clamp(alpha * x + beta, 0, 1);
-    case eltwise_hardswish: return float(gated(x, clamp(alpha * x + beta, 0, 1)));
+    case eltwise_hardswish: return x * clamp(alpha * x + beta, 0, 1);
     case eltwise_logistic:
     case eltwise_logistic_use_dst_for_bwd: return float(logistic(x));
     case eltwise_exp:
     case eltwise_exp_use_dst_for_bwd: return float(std::exp(wide));
-    case eltwise_gelu_tanh: return float(gated(x, logistic(gelu_argument(x))));
-    case eltwise_gelu_erf: return float(gated(x, normal_cdf(x)));
-    case eltwise_swish: return float(gated(x, logistic(alpha * wide)));
-    case eltwise_mish: return float(gated(x, std::tanh(softplus(x))));
+    case eltwise_gelu_tanh: return float(x * logistic(gelu_argument(x)));
+    case eltwise_gelu_erf: return float(x * normal_cdf(x));
+    case eltwise_swish: return float(x * logistic(alpha * wide));
+    case eltwise_mish: return float(x * std::tanh(softplus(x)));
     case eltwise_log: return float(std::log(wide));
     case eltwise_pow: return float(alpha * std::pow(wide, double(beta)));
     case eltwise_round: return std::nearbyint(x);

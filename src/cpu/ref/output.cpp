@@ -1,6 +1,8 @@
 // Post-ops and quantization, one element at a time.
 #include "cpu/ref/output.hpp"
 
+#include <cmath>
+
 #include "cpu/ref/functions.hpp"
 
 namespace kiln::impl::ref {
@@ -16,7 +18,8 @@ float output_t::apply(int position, const dims_t &index, float x) const {
     if (op.kind == kind_t::eltwise) return eltwise(op.alg, x, op.alpha, op.beta);
     if (op.kind == kind_t::sum) {
         const data_type_t type = op.type == data_type_t::undef ? tensor().type : op.type;
-        return x + op.scale * (load_float(dst_.address(index), type) - float(op.zero_point));
+        const float old = load_float(dst_.address(index), type) - float(op.zero_point);
+        return is_integer(tensor().type) ? x + op.scale * old : std::fma(op.scale, old, x);
     }
     if (op.kind == kind_t::prelu) {
         const elements_t slopes(op.operand,

@@ -1,0 +1,17 @@
+# A project that uses kiln as an outsider does. scripts/check-install copies it out and builds it.
+cmake_minimum_required(VERSION 3.22)
+project(outsider LANGUAGES CXX)
+
+if(KILN_URL)
+    include(FetchContent)
+    FetchContent_Declare(kiln GIT_REPOSITORY ${KILN_URL} GIT_TAG ${KILN_COMMIT})
+    FetchContent_MakeAvailable(kiln)
+else()
+    find_package(kiln 0.1 REQUIRED)
+endif()
+
+add_executable(getting_started getting_started.cpp)
+target_link_libraries(getting_started PRIVATE kiln::kiln)
+
+add_executable(drop_in drop_in.cpp)
+target_link_libraries(drop_in PRIVATE kiln::dnnl)
