@@ -5,6 +5,7 @@
 #include "cpu/x64/backward_weights/backward_weights.hpp"
 #include "cpu/x64/conv/convolution.hpp"
 #include "cpu/x64/matmul/matmul.hpp"
+#include "cpu/x64/reorder/jit_reorder.hpp"
 
 namespace kiln::impl {
 
@@ -24,6 +25,8 @@ list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
 
 list_t<reorder_desc_t> implementations(const reorder_desc_t &) {
     static constexpr entry_t<reorder_desc_t> list[] = {
+        {"jit_reorder", x64::jit_reorder},
+        {"jit_packing_reorder", x64::jit_packing_reorder},
         {"ref", ref::plan_reorder},
     };
     return list;
