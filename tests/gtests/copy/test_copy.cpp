@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "copy/elements.hpp"
+#include "copy/random_layouts.hpp"
 #include "cpu/x64/copy/box_copier.hpp"
 #include "cpu/x64/copy/weights_packer.hpp"
 
@@ -111,41 +111,6 @@ TEST(box_copier, touches_nothing_for_an_empty_box) {
     }
 }
 
-// [group][two channel axes][h][w] in a random order, perhaps with blocks. Returns the elements.
-dim_t lay_out(random_t &random, tensor_t &weights) {
-    dim_t stride = 1;
-    dims_t blocks;
-    blocks.fill(1);
-    weights.inner_blocks = random.one_in(3) ? int(random.between(1, 3)) : 0;
-    for (int i = 0; i < weights.inner_blocks; ++i) {
-        weights.inner_axes[i] = random.between(0, 2);
-        weights.inner_sizes[i] = random.one_of({2, 4, 4, 8});
-        blocks[weights.inner_axes[i]] *= weights.inner_sizes[i];
-        stride *= weights.inner_sizes[i];
-    }
-    std::array order = {4, 3, 2, 1, 0};
-    if (random.one_in(2)) std::shuffle(order.begin(), order.end(), random.engine());
-    for (const int axis : order) {
-        weights.padded_dims[axis] = round_up(weights.dims[axis], blocks[axis]);
-        weights.strides[axis] = stride;
-        stride *= weights.padded_dims[axis] / blocks[axis];
-    }
-    return stride;
-}
-
-packing_t random_packing(random_t &random, data_type_t type) {
-    packing_t packing{.n_axis = int(random.between(1, 2))};
-    packing.k_axis = 3 - packing.n_axis;
-    packing.element = type == s8 && random.one_in(2) ? s16 : type;
-    packing.v = random.one_in(4) ? 1 : 4 / size_of(packing.element);
-    packing.n_block = random.one_of({8, 16, 24, 32, 48, 64});
-    packing.k_multiple = packing.v * random.one_of({1, 1, 16});
-    packing.merged_groups = random.one_in(3);
-    packing.folded_taps = random.one_in(3);
-    packing.has_sums = type == s8 && !random.one_in(4);
-    return packing;
-}
-
 std::vector<char> packed_by_hand(const tensor_t &weights, const packing_t &packing,
                                  const char *data) {
     std::vector<char> packed(packing.bytes());
@@ -171,21 +136,9 @@ TEST(weights_packer, writes_values_padding_and_sums) {
     if (native_isas().empty()) GTEST_SKIP() << "the host lacks AVX2";
     random_t random;
     for (int i = 0; i < 600; ++i) {
-        tensor_t weights;
-        weights.ndims = 5;
-        weights.type = random.one_of({f32, bf16, f16, s8, s8, s8});
-        weights.layout = layout_t::strided;
-        const bool many_taps = random.one_in(10);
-        const auto channels = [&] { return random.between(1, many_taps || i % 3 == 0 ? 4 : 70); };
-        const auto taps = [&] { return many_taps ? random.between(9, 14) : random.between(1, 3); };
-        weights.dims = {random.between(1, i % 3 == 0 ? 20 : 2), channels(), channels(), taps(),
-                        taps()};
+        tensor_t weights = random_weights(random);
         const elements_t source(weights.type, lay_out(random, weights), random);
-        packing_t packing = random_packing(random, weights.type);
-        packing.groups = weights.dims[0];
-        packing.n = weights.dims[packing.n_axis];
-        packing.k = weights.dims[packing.k_axis];
-        packing.taps = weights.dims[3] * weights.dims[4];
+        const packing_t packing = random_packing(random, weights);
         const std::vector<char> expected = packed_by_hand(weights, packing, source.data());
 
         const elements_t scratch(s32, weights_packer_t::scratch_bytes(weights, packing) / 4,
