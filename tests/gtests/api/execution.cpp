@@ -1,0 +1,351 @@
+// Executions: threads, pools, shares, scratch, the floating-point mode and memory allocation.
+#include <omp.h>
+#include <xmmintrin.h>
+
+#include <atomic>
+#include <cmath>
+#include <thread>
+
+#include "fixtures.hpp"
+
+namespace {
+
+// Calls of operator new by this thread. The one that brings it to zero fails.
+thread_local long allocations = 1;
+
+} // namespace
+
+[[gnu::noinline]] void *operator new(size_t bytes, const std::nothrow_t &) noexcept {
+    return ++allocations == 0 ? nullptr : std::malloc(bytes);
+}
+void *operator new(size_t bytes) {
+    if (void *block = operator new(bytes, std::nothrow)) return block;
+    throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void *block) noexcept { std::free(block); }
+void operator delete(void *block, size_t) noexcept { operator delete(block); }
+
+namespace kiln::test {
+namespace {
+
+constexpr unsigned flush_denormals = 0x8040, round_up = 0x4000, control_bits = 0xffc0;
+
+// A new thread for each job, which starts in `worker_mode`.
+struct pool_t : threadpool_interop::threadpool_iface {
+    int threads = 3;
+    uint64_t flags = 0;
+    bool in_parallel = false, refuses = false;
+    unsigned worker_mode = _mm_getcsr();
+
+    int most_jobs = 0;
+    std::atomic<int> modes_changed = 0;
+    std::vector<std::jthread> running;
+
+    int get_num_threads() const override { return threads; }
+    bool get_in_parallel() const override { return in_parallel; }
+    uint64_t get_flags() const override { return flags; }
+
+    void parallel_for(int n, const std::function<void(int, int)> &fn) override {
+        if (refuses) throw std::domain_error("the pool is shutting down");
+        most_jobs = std::max(most_jobs, n);
+        for (int i = n - 1; i >= 0; --i)
+            running.emplace_back([this, fn, i, n] {
+                if (flags == ASYNCHRONOUS)
+                    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+                _mm_setcsr(worker_mode);
+                fn(i, n);
+                modes_changed += int(((_mm_getcsr() ^ worker_mode) & control_bits) != 0);
+            });
+        if (flags != ASYNCHRONOUS) running.clear();
+    }
+};
+
+// A primitive, its arguments, and the bytes that it gives on an ordinary stream.
+struct job_t {
+    primitive_desc_base pd;
+    primitive operation;
+    arguments args;
+    std::vector<char> expected;
+
+    explicit job_t(const primitive_desc_base &of) : pd(of), operation(of), args(arguments_for(of)) {
+        operation.execute(on, args);
+        expected = bytes_of(args[KILN_ARG_DST]);
+    }
+
+    // Whether `execute`, given a new dst, fills it with those bytes.
+    bool agrees(const std::function<void(const arguments &)> &execute) const {
+        arguments own = args;
+        std::vector<char> dst(expected.size(), 0x55);
+        own[KILN_ARG_DST] = memory(pd.dst_desc(), cpu, dst.data());
+        execute(own);
+        return dst == expected;
+    }
+    bool agrees_on(const stream &astream) const {
+        return agrees([&](const arguments &own) { operation.execute(astream, own); });
+    }
+};
+
+job_t convolution_job(int max_threads, scratchpad_mode mode = scratchpad_mode::library) {
+    layer_t layer;
+    layer.attr.set_max_threads(max_threads);
+    layer.attr.set_scratchpad_mode(mode);
+    return job_t(layer.describe());
+}
+
+std::vector<primitive_desc_base> forward_primitives() {
+    const desc image({2, 19, 9, 9}, f32, tag::nChw8c), small({2, 19, 4, 4}, f32, tag::nChw8c);
+    const desc matrix({33, 33}, f32, tag::ab), any_weights({19, 19, 3, 3}, f32, tag::any);
+    const auto convolve = [&](const desc &weights, algorithm alg = algorithm::convolution_direct) {
+        return layer_t{.src = image, .weights = weights, .bias = {}, .dst = image, .alg = alg}
+            .describe();
+    };
+    const desc packed = convolve(any_weights).weights_desc();
+    return {
+        convolve(any_weights),
+        convolve(any_weights, algorithm::convolution_auto),
+        convolve({{19, 1, 1, 3, 3}, f32, tag::goihw}),
+        deconvolution_forward::primitive_desc(cpu, inference, algorithm::deconvolution_direct,
+                                              small, any_weights, image, {2, 2}, {0, 0}, {0, 0}),
+        reorder::primitive_desc(cpu, {{2, 19, 9, 9}, f32, tag::nchw}, cpu, image),
+        reorder::primitive_desc(cpu, {{19, 19, 3, 3}, f32, tag::oihw}, cpu, packed),
+        matmul::primitive_desc(cpu, matrix, matrix, matrix),
+        inner_product_forward::primitive_desc(cpu, inference, matrix, matrix, matrix),
+        eltwise_forward::primitive_desc(cpu, inference, algorithm::eltwise_exp, image, image),
+        binary::primitive_desc(cpu, algorithm::binary_div, image, image, image),
+        sum::primitive_desc(cpu, {2.F, 3.F}, {image, image}),
+        concat::primitive_desc(cpu, 1, {image, image}),
+        softmax_forward::primitive_desc(cpu, inference, algorithm::softmax_accurate, image, image,
+                                        1),
+        pooling_forward::primitive_desc(cpu, inference, algorithm::pooling_max, image, small,
+                                        {2, 2}, {3, 3}, {0, 0}, {0, 0}, {0, 0}),
+        resampling_forward::primitive_desc(cpu, inference, algorithm::resampling_linear, small,
+                                           image),
+    };
+}
+
+// Runs `test` on each of them, with generated code and on the portable path.
+void for_each_job(const std::function<void(const job_t &)> &test) {
+    for (const cpu_isa isa : {get_effective_cpu_isa(), cpu_isa::sse41}) {
+        const isa_cap_t cap(isa);
+        for (const primitive_desc_base &pd : forward_primitives()) {
+            SCOPED_TRACE(pd.impl_info_str());
+            test(job_t(pd));
+        }
+    }
+}
+
+TEST(Pool, RunsNoMoreJobsThanItOrTheAttributeAllows) {
+    for (const auto &[workers, max_threads] : {std::pair{2, 8}, {8, 2}}) {
+        pool_t pool;
+        pool.threads = workers;
+        const stream pooled = threadpool_interop::make_stream(cpu, &pool);
+        EXPECT_TRUE(convolution_job(max_threads).agrees_on(pooled));
+        EXPECT_EQ(pool.most_jobs, 2);
+        EXPECT_EQ(threadpool_interop::get_threadpool(pooled), &pool);
+    }
+}
+
+TEST(Pool, IsWaitedForIfAsynchronous) {
+    pool_t pool;
+    pool.flags = pool_t::ASYNCHRONOUS;
+    EXPECT_TRUE(convolution_job(3).agrees_on(threadpool_interop::make_stream(cpu, &pool)));
+    EXPECT_GT(pool.most_jobs, 1);
+}
+
+TEST(Pool, IsLeftAloneByItsOwnWorkers) {
+    pool_t pool;
+    pool.in_parallel = true;
+    EXPECT_TRUE(convolution_job(3).agrees_on(threadpool_interop::make_stream(cpu, &pool)));
+    EXPECT_EQ(pool.most_jobs, 0);
+    EXPECT_TRUE(convolution_job(3).agrees_on(threadpool_interop::make_stream(cpu, nullptr)));
+}
+
+TEST(Pool, PassesItsExceptionOnAndThePrimitiveStillWorks) {
+    pool_t pool;
+    const stream pooled = threadpool_interop::make_stream(cpu, &pool);
+    const job_t job = convolution_job(3);
+    pool.refuses = true;
+    EXPECT_THROW(job.agrees_on(pooled), std::domain_error);
+    pool.refuses = false;
+    EXPECT_TRUE(job.agrees_on(pooled));
+}
+
+TEST(FloatMode, WorkersTreatDenormalsAsTheCallerDoesAndKeepTheirOwnMode) {
+    const desc list({1 << 20}, f32, tag::a);
+    primitive_attr attr;
+    attr.set_max_threads(3);
+    const eltwise_forward square({cpu, inference, algorithm::eltwise_square, list, list, attr});
+    const memory src = holding(list, {0x1p-70F}), dst(list, cpu);
+    const unsigned usual = _mm_getcsr();
+    for (const unsigned callers : {0U, flush_denormals}) {
+        pool_t pool;
+        pool.worker_mode = usual | (callers ^ flush_denormals);
+        _mm_setcsr(usual | callers);
+        square.execute(threadpool_interop::make_stream(cpu, &pool),
+                       {{KILN_ARG_SRC, src}, {KILN_ARG_DST, dst}});
+        _mm_setcsr(usual);
+        const float *results = dst.map_data<float>();
+        EXPECT_EQ(std::count(results, results + (1 << 20), callers == 0 ? 0x1p-140F : 0), 1 << 20);
+        EXPECT_GT(pool.most_jobs, 1);
+        EXPECT_EQ(pool.modes_changed, 0);
+    }
+}
+
+TEST(FloatMode, TheCallersRoundingIsNeitherUsedNorChanged) {
+    const job_t job = convolution_job(2);
+    const unsigned usual = _mm_getcsr();
+    _mm_setcsr(usual | round_up);
+    const bool agrees = job.agrees_on(on);
+    const unsigned after = _mm_getcsr();
+    _mm_setcsr(usual);
+    EXPECT_TRUE(agrees);
+    EXPECT_EQ(after, usual | round_up);
+}
+
+TEST(Threads, ShareOnePrimitiveAlsoFromInsideAnOpenMpRegion) {
+    const job_t job = convolution_job(2);
+    std::atomic<int> agreed = 0;
+#pragma omp parallel for num_threads(4)
+    for (int i = 0; i < 4; ++i) agreed += int(job.agrees_on(on));
+    {
+        std::vector<std::jthread> callers(4);
+        for (auto &caller : callers)
+            caller = std::jthread([&] { agreed += int(job.agrees_on(on)); });
+    }
+    EXPECT_EQ(agreed, 8);
+}
+
+TEST(Shares, MakeTheWholeResultInAnyOrder) {
+    for_each_job([](const job_t &job) {
+        for (const int shares : {1, 3, 50})
+            EXPECT_TRUE(job.agrees([&](const arguments &args) {
+                for (int share = shares - 1; share >= 0; --share)
+                    job.operation.execute_share(args, share, shares);
+            })) << shares
+                << " shares";
+    });
+}
+
+TEST(Shares, EachDoOnlyTheirPart) {
+    const job_t job = convolution_job(2);
+    EXPECT_FALSE(
+        job.agrees([&](const arguments &args) { job.operation.execute_share(args, 0, 2); }));
+    EXPECT_TRUE(is_invalid({"2 of 2"}, [&] { job.operation.execute_share(job.args, 2, 2); }));
+
+    const layer_t l;
+    const convolution_backward_weights::primitive_desc pd(
+        cpu, l.alg, l.src, l.weights, l.dst, l.strides, l.padding, l.padding, l.describe());
+    EXPECT_TRUE(is_not_offered({"backward_weights"},
+                               [&] { primitive(pd).execute_share(arguments_for(pd), 0, 2); }));
+}
+
+TEST(Scratchpad, OfTheCallerMayLieAnywhereAndIsNotOverrun) {
+    const job_t job = convolution_job(2, scratchpad_mode::user);
+    const size_t bytes = job.pd.scratchpad_desc().get_size(), margin = 128;
+    ASSERT_GT(bytes, 0);
+    for (const size_t offset : {1, 17, 64}) {
+        std::vector<char> buffer(offset + bytes + margin, -1);
+        EXPECT_TRUE(job.agrees([&](arguments args) {
+            args[KILN_ARG_SCRATCHPAD] = memory(job.pd.scratchpad_desc(), cpu, &buffer[offset]);
+            job.operation.execute(on, args);
+        }));
+        EXPECT_LT(std::count(buffer.begin(), buffer.end(), -1), buffer.size());
+        EXPECT_EQ(std::count(buffer.begin(), buffer.begin() + offset, -1), offset);
+        EXPECT_EQ(std::count(buffer.end() - margin, buffer.end(), -1), margin);
+    }
+}
+
+TEST(Allocation, ExecuteDoesNone) {
+    for_each_job([](const job_t &job) {
+        const long before = allocations;
+        job.operation.execute(on, job.args);
+        EXPECT_EQ(allocations, before);
+    });
+}
+
+TEST(Allocation, AFailureDuringCreationIsAnErrorAndLeavesTheLibraryWorking) {
+    const job_t job = convolution_job(0);
+    const layer_t layer;
+    const size_t capacity = get_kernel_cache_capacity();
+    set_kernel_cache_capacity(0);
+    int failures = 0;
+    primitive made;
+    for (long countdown = 1; !made; countdown += 1 + countdown / 16) {
+        try {
+            allocations = -countdown;
+            made = convolution_forward(layer.describe());
+        } catch (const error &failure) {
+            EXPECT_EQ(failure.status, status::out_of_memory) << failure.what();
+            ++failures;
+        }
+        allocations = 1;
+    }
+    set_kernel_cache_capacity(capacity);
+    EXPECT_GT(failures, 5);
+    EXPECT_TRUE(job.agrees([&](const arguments &args) { made.execute(on, args); }));
+}
+
+TEST(EmptyBatch, NeedsNoBuffers) {
+    const layer_t layer{.src = {{0, 32, 20, 20}, f32, tag::any},
+                        .dst = {{0, 48, 20, 20}, f32, tag::any}};
+    const auto pd = layer.describe();
+    EXPECT_EQ(pd.dst_desc().get_size(), 0);
+    EXPECT_NO_THROW(convolution_forward(pd).execute(on, arguments_for(pd)));
+}
+
+TEST(Weights, OneScaleAndZeroPointAGroupServeAllItsChannels) {
+    layer_t layer{.src = {{1, 2, 1, 1}, u8, tag::nhwc},
+                  .weights = {{2, 3, 1, 1, 1}, s8, tag::goihw},
+                  .bias = {},
+                  .dst = {{1, 6, 1, 1}, f32, tag::nhwc},
+                  .padding = {0, 0}};
+    layer.attr.set_scales_mask(KILN_ARG_WEIGHTS, 1);
+    layer.attr.set_zero_points_mask(KILN_ARG_WEIGHTS, 1);
+    const memory dst(layer.dst, cpu);
+    convolution_forward(layer.describe())
+        .execute(
+            on,
+            {{KILN_ARG_SRC, holding(layer.src, {1, 2})},
+             {KILN_ARG_WEIGHTS, holding(layer.weights, {5, 6, 7})},
+             {KILN_ARG_ATTR_SCALES | KILN_ARG_WEIGHTS, holding({{2}, f32, tag::x}, {1, 10})},
+             {KILN_ARG_ATTR_ZERO_POINTS | KILN_ARG_WEIGHTS, holding({{2}, s32, tag::x}, {1, 4})},
+             {KILN_ARG_DST, dst}});
+    EXPECT_EQ(values_of(dst), (std::vector<float>{4, 5, 6, 20, 40, 60}));
+}
+
+TEST(PortablePath, PacksTheSameBytesAndReadsThem) {
+    for (const auto &[src_type, type] : {std::pair{f32, f32}, {f32, f16}, {bf16, bf16}, {u8, s8}}) {
+        for (const memory::dims &sizes : {memory::dims{1, 48, 32, 3, 3}, {16, 3, 2, 3, 3}}) {
+            const layer_t layer{.src = {{1, 32, 9, 9}, src_type, tag::any},
+                                .weights = {sizes, type, tag::any},
+                                .dst = {{1, 48, 9, 9}, f32, tag::any}};
+            const desc packed = layer.describe().weights_desc();
+            const job_t generated(
+                reorder::primitive_desc(cpu, {sizes, type, tag::goihw}, cpu, packed));
+            const isa_cap_t cap(cpu_isa::sse41);
+            const memory &plain = generated.args.at(KILN_ARG_SRC),
+                         &dst = generated.args.at(KILN_ARG_DST);
+            EXPECT_TRUE(generated.agrees(
+                [&](const arguments &args) { reorder(plain, dst).execute(on, args); }));
+            EXPECT_EQ(values_of(dst), values_of(plain));
+        }
+    }
+}
+
+TEST(PortablePath, RoundsToNearestEvenAndSaturates) {
+    const isa_cap_t cap(cpu_isa::sse41);
+    const auto stored_as = [](memory::data_type type, const std::vector<float> &values) {
+        return values_of(holding({{memory::dim(values.size())}, type, tag::a}, values));
+    };
+    using list = std::vector<float>;
+    EXPECT_EQ(stored_as(s8, {0.5F, 1.5F, -2.5F, 300, -1e20F, NAN}),
+              (list{0, 2, -2, 127, -128, -128}));
+    EXPECT_EQ(stored_as(s32, {INFINITY, NAN}), (list{2147483520.F, -2147483648.F}));
+    EXPECT_EQ(stored_as(bf16, {257, 259, -0x1.ffp127F}), (list{256, 260, -INFINITY}));
+    EXPECT_EQ(stored_as(f16, {2049, 2051, 65519, -65520, 0x1p-25F, 0x3p-25F, 0x1.fffp-15F}),
+              (list{2048, 2052, 65504, -INFINITY, 0, 0x1p-23F, 0x1p-14F}));
+    EXPECT_TRUE(std::isnan(stored_as(f16, {NAN})[0]) && std::isnan(stored_as(bf16, {NAN})[0]));
+}
+
+} // namespace
+} // namespace kiln::test
