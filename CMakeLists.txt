@@ -32,7 +32,7 @@ include(cmake/install.cmake)
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
     enable_testing()
-    foreach(folder tests/emulator tests/benchdnn tests/gtests examples)
+    foreach(folder tests/emulator tests/benchdnn tests/gtests tests/pytorch examples)
         if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
             add_subdirectory(${folder})
         endif()

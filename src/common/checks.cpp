@@ -139,8 +139,9 @@ axes_t checked_axes(const window_t &window, const tensor_t &src, const tensor_t 
         const bool over_src = input == slides_over_t::src;
         const dim_t size = over_src ? a.in : a.out, positions = over_src ? a.out : a.in;
         const dim_t extent = (a.kernel - 1) * a.dilation + 1, behind = window.padding_r[i];
-        require(behind >= -a.stride, "padding_r must be at least -stride, ", -a.stride, ", but is ",
-                behind);
+        // A deconvolution's output padding may also be as long as the distance between taps.
+        const dim_t least = -std::max(a.stride, over_src ? 0 : a.dilation - 1);
+        require(behind >= least, "padding_r must be at least ", least, ", but is ", behind);
         // oneDNN rounds toward zero, so a window may overhang by less than one stride.
         const dim_t expected = (size + a.pad + behind - extent) / a.stride + 1;
         require(positions == expected || (size == 0 && positions == 0), over_src ? "dst" : "src",

@@ -1,0 +1,200 @@
+"""Compares <kiln/quantized.hpp> with PyTorch's quantized convolution operators."""
+
+from __future__ import annotations
+
+import argparse
+import collections
+import ctypes
+import random
+import re
+import resource
+import statistics
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import bridge
+import cases
+import torch
+from cases import Case, Quantized
+
+TESTS = Path(__file__).resolve().parent.parent
+FIXTURES = TESTS / "gtests/quantized/pytorch_cases.inc"
+TYPE_NAMES = {torch.uint8: "u8", torch.int8: "s8", torch.float32: "f32"}
+
+
+def steps_between(a: torch.Tensor, b: torch.Tensor) -> float:
+    """The largest difference. For f32 a step is 1e-5 of the largest value."""
+    if a.shape != b.shape:
+        return float("inf")
+    step = 1e-5 * max(b.abs().max().item(), 1.0) if a.is_floating_point() else 1.0
+    return (a.double() - b.double()).abs().nan_to_num(float("inf")).max().item() / step
+
+
+def kiln_result(library: ctypes.CDLL, case: Case, dims: torch.Size) -> torch.Tensor:
+    values = cases.channels_last(torch.full(dims, 77, dtype=case.type))
+    bridge.Layer(library, case, Quantized(values, case.scale, case.zero_point))()
+    return values
+
+
+def check(library: ctypes.CDLL, count: int) -> int:
+    steps = collections.defaultdict(list)
+    for seed in range(count):
+        case = cases.draw(seed, small=False)
+        expected = cases.pytorch_result(case)
+        worst = steps_between(kiln_result(library, case, expected.shape), expected)
+        steps[case.operator, case.engine].append(worst)
+        if worst > 1:
+            own = steps_between(expected, cases.float_result(case))
+            print(f"seed {seed}, {case.operator} on {case.engine}: kiln is {worst:g} steps off")
+            print(f"  PyTorch is {own:g} steps from the float computation")
+    print(f"{'operator':24}{'engine':12}{'cases':>6}{'most steps':>12}")
+    for (operator, engine), all_steps in steps.items():
+        print(f"{operator:24}{engine:12}{len(all_steps):6}{max(all_steps):12.2f}")
+    failed = sum(step > 1 for all_steps in steps.values() for step in all_steps)
+    print(f"PyTorch {torch.__version__}: {count} cases, {failed} failed")
+    return int(failed > 0)
+
+
+def braced(values: torch.Tensor | list[int] | torch.Size | None) -> str:
+    if isinstance(values, torch.Tensor):
+        return "{" + ",".join(f"{v:.9g}" for v in values.flatten().tolist()) + "}"
+    return "{" + ",".join(map(str, values or [])) + "}"
+
+
+def fixture(case: Case) -> str:
+    def tensor(t: Quantized | None) -> str:
+        if t is None:
+            return "{}"
+        kind = TYPE_NAMES[t.values.dtype]
+        return f"{{{kind},{braced(t.values.shape)},{t.scale:.9g},{t.zero_point},{braced(t.values)}}}"
+
+    lists = map(braced, (case.stride, case.padding, case.padding_end, case.dilation))
+    activation = cases.ACTIVATIONS[case.activation]
+    fields = (
+        f'"{case.operator} on {case.engine}"',
+        f"{{{','.join(lists)},{case.groups},{str(case.transposed).lower()},"
+        f"{braced(case.output_padding)}}}",
+        f"{{algorithm::{activation.algorithm},{activation.alpha:.9g},{activation.beta:.9g}}}",
+        f"{{{braced(case.scales)},{braced(case.zero_points)}}},{braced(case.bias)}",
+        tensor(Quantized(case.weights, 1.0, 0)),
+        tensor(case.input),
+        tensor(case.add),
+        tensor(Quantized(cases.pytorch_result(case), case.scale, case.zero_point)),
+    )
+    return "{" + ",\n ".join(fields) + "},\n"
+
+
+def write_fixtures() -> int:
+    header = f"// Results of PyTorch {torch.__version__}, from `scripts/compare_pytorch fixtures`.\n"
+    count = len(cases.OPERATORS) + 9
+    FIXTURES.write_text(header + "".join(fixture(cases.draw(-1 - s, True)) for s in range(count)))
+    print(f"wrote {count} cases to {FIXTURES}")
+    return 0
+
+
+def network_layer(descriptor: str) -> Case:
+    """A square conv2d with ReLU, bias, per-channel scales and a zero point."""
+    size = {"g": 1, "sh": 1} | {k: int(v) for k, v in re.findall(r"([a-z]+)(\d+)", descriptor)}
+    dims = [size["mb"], size["ic"], size["ih"], size["ih"]]
+    outputs, kernel, padding = size["oc"], [size["kh"]] * 2, [size["ph"]] * 2
+    return Case(
+        "conv2d_relu",
+        "fbgemm",
+        Quantized(cases.channels_last(torch.randint(0, 128, dims, dtype=torch.uint8)), 0.03125, 5),
+        torch.randint(-128, 128, [outputs, size["ic"] // size["g"], *kernel], dtype=torch.int8),
+        scales=torch.rand(outputs) * 0.002 + 0.001,
+        zero_points=torch.zeros(outputs, dtype=torch.int32),
+        bias=torch.randn(outputs),
+        stride=[size["sh"]] * 2,
+        padding=padding,
+        padding_end=padding,
+        dilation=[1, 1],
+        output_padding=[0, 0],
+        groups=size["g"],
+        activation="relu",
+        scale=0.125,
+    )
+
+
+def microseconds(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return (time.perf_counter() - start) * 1e6
+
+
+def alternate(*calls: Callable[[], object]) -> list[float]:
+    """The median microseconds of each call, from runs that take turns."""
+    times: list[list[float]] = [[] for _ in calls]
+    for _ in range(8):
+        for call, taken in zip(calls, times):
+            call()
+            taken += [microseconds(call) for _ in range(5)]
+    return [statistics.median(taken) for taken in times]
+
+
+def time_network(library: ctypes.CDLL, network: str) -> None:
+    def row(name: str, ours: float, theirs: float) -> None:
+        print(f"{name:44}{ours:10.1f}{theirs:12.1f}{theirs / ours:8.2f}")
+
+    print(f"{network:44}{'kiln, µs':>10}{'fbgemm, µs':>12}{'ratio':>8}")
+    ours = theirs = 0.0
+    layers = (TESTS / "benchdnn/inputs" / network).read_text()
+    for descriptor, repeats in re.findall(r'(\w+)n"[^"]*\*(\d+)"', layers):
+        case = network_layer(descriptor)
+        times = alternate(bridge.Layer(library, case, None), cases.prepared_operator(case))
+        row(descriptor, *times)
+        ours += int(repeats) * times[0]
+        theirs += int(repeats) * times[1]
+    row(f"{network}, {torch.get_num_threads()} threads", ours, theirs)
+
+
+def resident_kilobytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() // 1024
+
+
+def vary_sizes(library: ctypes.CDLL) -> int:
+    """What a call at a new size takes beyond the next call at that size, and the memory in use."""
+    case = network_layer("mb1ic64ih64oc64kh3ph1")
+    layer, rng = bridge.Layer(library, case, None), random.Random(1)
+    print(f"{'calls':>6}{'resident, kB':>14}{'a new size adds, µs':>21}")
+    for done in range(2000, 12001, 2000):
+        extra = []
+        for _ in range(1000):
+            layer.call.contents.input.dims[2:4] = rng.randint(4, 64), rng.randint(4, 64)
+            first = microseconds(layer)
+            extra.append(first - microseconds(layer))
+        print(f"{done:6}{resident_kilobytes():14}{statistics.median(extra):21.1f}")
+    return 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/compare_pytorch", description=__doc__)
+    parser.add_argument("--bridge", required=True, help=argparse.SUPPRESS)
+    parser.add_argument(
+        "task",
+        nargs="?",
+        choices=["check", "time", "sizes", "fixtures"],
+        default="check",
+        help="compare results (the default), compare speed, time changing image sizes, "
+        "or rewrite the tests' fixtures",
+    )
+    parser.add_argument("--cases", type=int, default=1080, help="how many cases to check")
+    options = parser.parse_args()
+    warnings.filterwarnings("ignore", message=".*deprecated.*")
+    if options.task == "fixtures":
+        return write_fixtures()
+    library = bridge.load(options.bridge)
+    if options.task == "check":
+        return check(library, options.cases)
+    if options.task == "sizes":
+        return vary_sizes(library)
+    for network in ("resnet50", "mobilenet_v2"):
+        time_network(library, network)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
