@@ -5,6 +5,7 @@
 #include "cpu/x64/backward_weights/backward_weights.hpp"
 #include "cpu/x64/conv/convolution.hpp"
 #include "cpu/x64/matmul/matmul.hpp"
+#include "cpu/x64/narrow/convolution.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
 
 namespace kiln::impl {
@@ -12,6 +13,7 @@ namespace kiln::impl {
 list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
     // Convolution, deconvolution and the backward-data of both.
     static constexpr entry_t<conv_desc_t> forward[] = {
+        {"jit_narrow", x64::jit_narrow_convolution},
         {"jit_conv", x64::jit_convolution},
         {"ref", ref::plan_convolution},
     };

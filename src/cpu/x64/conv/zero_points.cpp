@@ -16,14 +16,13 @@ constexpr auto ones = [] {
     return all;
 }();
 
-// The caller's values may lie at any alignment.
+} // namespace
+
 uint32_t read_value(const int32_t *at) {
     uint32_t value = 0;
     std::memcpy(&value, static_cast<const void *>(at), sizeof value);
     return value;
 }
-
-} // namespace
 
 zero_points_conf_t::zero_points_conf_t(const attributes_t &attributes, int32_t shift)
     : shift(shift), has_source(attributes.has_zero_points(arg::src)),

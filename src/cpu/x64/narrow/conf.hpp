@@ -1,0 +1,40 @@
+// Which problems the narrow kernel takes, and how their work is cut up.
+#pragma once
+
+#include "cpu/x64/conv/weights.hpp"
+#include "cpu/x64/conv/zero_points.hpp"
+#include "cpu/x64/injectors/output.hpp"
+#include "cpu/x64/narrow/kernel.hpp"
+
+namespace kiln::impl::x64 {
+
+constexpr int max_slab_tiles = 64;
+
+// The panels are cut into blocks. A slab is some rows of one strip of a plane, in every phase, and
+// an item of work is one such row for one block.
+struct narrow_conf_t {
+    forward_problem_t problem;
+    narrow_kernel_conf_t kernel; // for a whole panel, and without the taps, which vary by phase
+    weights_conf_t weights;
+    zero_points_conf_t zero_points;
+    output_conf_t output;
+    bool stages_src;
+
+    int threads;
+    std::array<dim_t, 3> outputs; // of the largest phase
+    dim_t tile_pixels, strips, slab_rows, blocks;
+    dim_t pass_panels; // that are done for one tile before the next
+
+    scratch_t<char> pbuffer, ones;
+    scratch_t<uint32_t> corrections, multipliers;
+
+    dim_t items() const { return blocks * problem.mb * outputs[0] * strips * outputs[1]; }
+};
+
+// Declines what the dense kernel does as well. Replaces the descriptor's `any` layouts.
+narrow_conf_t init_narrow_conf(conv_desc_t &desc, const attributes_t &attributes,
+                               const machine_t &machine, scratchpad_t &scratchpad);
+
+std::string describe(const narrow_conf_t &conf);
+
+} // namespace kiln::impl::x64
