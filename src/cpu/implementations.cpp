@@ -4,6 +4,7 @@
 #include "cpu/ref/ref.hpp"
 #include "cpu/x64/backward_weights/backward_weights.hpp"
 #include "cpu/x64/conv/convolution.hpp"
+#include "cpu/x64/glue/glue.hpp"
 #include "cpu/x64/matmul/matmul.hpp"
 #include "cpu/x64/narrow/convolution.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
@@ -36,6 +37,7 @@ list_t<reorder_desc_t> implementations(const reorder_desc_t &) {
 
 list_t<eltwise_desc_t> implementations(const eltwise_desc_t &) {
     static constexpr entry_t<eltwise_desc_t> list[] = {
+        {"jit_eltwise", x64::plan_eltwise},
         {"ref", ref::plan_eltwise},
     };
     return list;
@@ -59,6 +61,7 @@ list_t<inner_product_desc_t> implementations(const inner_product_desc_t &) {
 
 list_t<pooling_desc_t> implementations(const pooling_desc_t &) {
     static constexpr entry_t<pooling_desc_t> list[] = {
+        {"jit_pooling", x64::plan_pooling},
         {"ref", ref::plan_pooling},
     };
     return list;
@@ -66,6 +69,7 @@ list_t<pooling_desc_t> implementations(const pooling_desc_t &) {
 
 list_t<binary_desc_t> implementations(const binary_desc_t &) {
     static constexpr entry_t<binary_desc_t> list[] = {
+        {"jit_binary", x64::plan_binary},
         {"ref", ref::plan_binary},
     };
     return list;
@@ -73,6 +77,7 @@ list_t<binary_desc_t> implementations(const binary_desc_t &) {
 
 list_t<sum_desc_t> implementations(const sum_desc_t &) {
     static constexpr entry_t<sum_desc_t> list[] = {
+        {"jit_sum", x64::plan_sum},
         {"ref", ref::plan_sum},
     };
     return list;
@@ -80,6 +85,7 @@ list_t<sum_desc_t> implementations(const sum_desc_t &) {
 
 list_t<batch_normalization_desc_t> implementations(const batch_normalization_desc_t &) {
     static constexpr entry_t<batch_normalization_desc_t> list[] = {
+        {"jit_batch_normalization", x64::plan_batch_normalization},
         {"ref", ref::plan_batch_normalization},
     };
     return list;
@@ -87,6 +93,7 @@ list_t<batch_normalization_desc_t> implementations(const batch_normalization_des
 
 list_t<softmax_desc_t> implementations(const softmax_desc_t &) {
     static constexpr entry_t<softmax_desc_t> list[] = {
+        {"jit_softmax", x64::plan_softmax},
         {"ref", ref::plan_softmax},
     };
     return list;
@@ -94,6 +101,7 @@ list_t<softmax_desc_t> implementations(const softmax_desc_t &) {
 
 list_t<concat_desc_t> implementations(const concat_desc_t &) {
     static constexpr entry_t<concat_desc_t> list[] = {
+        {"jit_concat", x64::plan_concat},
         {"ref", ref::plan_concat},
     };
     return list;
@@ -101,6 +109,7 @@ list_t<concat_desc_t> implementations(const concat_desc_t &) {
 
 list_t<resampling_desc_t> implementations(const resampling_desc_t &) {
     static constexpr entry_t<resampling_desc_t> list[] = {
+        {"jit_resampling", x64::plan_resampling},
         {"ref", ref::plan_resampling},
     };
     return list;

@@ -1,5 +1,5 @@
-// AVX-512 masks partial vectors. AVX2 moves them in pieces: vmaskmov serves only dwords, and its
-// stores are very slow on AMD.
+// AVX-512 masks partial vectors. AVX2 mostly moves them in pieces: vmaskmov serves only dwords, and
+// its stores are very slow on AMD.
 #include "cpu/x64/vector_io.hpp"
 
 namespace kiln::impl::x64 {
@@ -34,13 +34,8 @@ public:
         if (lanes_.all()) return widen(to, g_.ptr[from]);
         if (lanes_.mask_) return widen(to | *lanes_.mask_ | g_.T_z, g_.ptr[from]);
         if (lanes_.count_register_) {
-            const RegExp bounce = g_.bounce_buffer();
-            g_.zero(to);
-            g_.vmovaps(g_.ptr[bounce], to);
-            copy_counted(bounce, pointer_to(from), *lanes_.count_register_);
-            return widen(to, g_.ptr[bounce]);
-        }
-        if (bytes_ > 16) {
+            load_counted(to, from, *lanes_.count_register_);
+        } else if (bytes_ > 16) {
             load_pieces(xmm_of(to), from + 16, bytes_ - 16);
             g_.vinsertf128(ymm_of(to), ymm_of(to), xmm_of(to), 1);
             g_.vinsertf128(ymm_of(to), ymm_of(to), g_.ptr[from], 0);
@@ -56,11 +51,7 @@ public:
     }
 
     void store_avx2(const RegExp &to, const Vmm &from) {
-        if (lanes_.count_register_) {
-            const RegExp bounce = g_.bounce_buffer();
-            g_.vmovaps(g_.ptr[bounce], from);
-            return copy_counted(pointer_to(to), bounce, *lanes_.count_register_);
-        }
+        if (lanes_.count_register_) return store_counted(to, from, *lanes_.count_register_);
         if (bytes_ == 32) return g_.vmovups(g_.ptr[to], from);
         if (bytes_ <= 16) return store_pieces(to, xmm_of(from), bytes_);
         g_.vmovups(g_.ptr[to], xmm_of(from));
@@ -89,21 +80,51 @@ private:
         if (done < bytes) g_.vpextrb(g_.ptr[to + done], from, done);
     }
 
-    void copy_counted(const RegExp &to, const RegExp &from, const Reg64 &count) {
-        const auto at = g_.lease_gpr(), value = g_.lease_gpr();
-        const xbyak::Reg element = value.changeBit(size_ * 8);
-        g_.mov(at, count);
-        g_.loop(at, [&] {
-            g_.mov(element, g_.ptr[from + at * size_ - size_]);
-            g_.mov(g_.ptr[to + at * size_ - size_], element);
+    // Runs piece(address, bytes) for a piece of `lanes` values, if the count has that bit. Larger
+    // pieces lie first.
+    template <typename piece_t>
+    void counted_piece(const RegExp &start, const Reg64 &count, int lanes, const piece_t &piece) {
+        g_.test(count.cvt32(), lanes);
+        g_.when(condition_t::not_equal, [&] {
+            if (lanes >= 4) return piece(start, lanes * size_);
+            const auto at = g_.lease_gpr(), before = g_.lease_gpr();
+            g_.lea(at, g_.ptr[start]);
+            g_.mov(before, count);
+            g_.and_(before, -2 * lanes);
+            piece(at + before * size_, lanes * size_);
         });
     }
 
-    // The address without an index, which copy_counted needs for itself.
-    lease_t<Reg64> pointer_to(const RegExp &address) {
-        auto pointer = g_.lease_gpr();
-        g_.lea(pointer, g_.ptr[address]);
-        return pointer;
+    void load_counted(const Vmm &to, const RegExp &from, const Reg64 &count) {
+        const Xmm low = xmm_of(to);
+        if (size_ == 4) {
+            g_.vmovd(low, count.cvt32());
+            g_.vpbroadcastd(to, low);
+            g_.vpcmpgtd(to, to, g_.constant_table({0, 1, 2, 3, 4, 5, 6, 7}));
+            return g_.vmaskmovps(to, to, g_.ptr[from]);
+        }
+        g_.zero(to);
+        for (const int lanes : {1, 2, 4, 8})
+            counted_piece(from, count, lanes, [&](const RegExp &at, int bytes) {
+                if (lanes == 8) return load_pieces(low, at, bytes);
+                if (lanes > 1) g_.vpslldq(low, low, bytes);
+                if (bytes == 1) g_.vpinsrb(low, low, g_.ptr[at], 0);
+                if (bytes == 2) g_.vpinsrw(low, low, g_.ptr[at], 0);
+                if (bytes == 4) g_.vpinsrd(low, low, g_.ptr[at], 0);
+                if (bytes == 8) g_.vmovlps(low, low, g_.ptr[at]);
+            });
+    }
+
+    void store_counted(const RegExp &to, const Vmm &from, const Reg64 &count) {
+        const Xmm low = xmm_of(from);
+        for (const int lanes : {8, 4, 2, 1})
+            counted_piece(to, count, lanes, [&](const RegExp &at, int bytes) {
+                if (bytes == 32) return g_.vmovups(g_.ptr[at], from);
+                store_pieces(at, low, bytes);
+                if (lanes == 8 || lanes == 1) return;
+                if (bytes == 16) return g_.vextractf128(low, ymm_of(from), 1);
+                g_.vpsrldq(low, low, bytes);
+            });
     }
 
     jit_generator &g_;

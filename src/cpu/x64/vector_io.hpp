@@ -27,7 +27,7 @@ private:
 };
 
 // Loads leave the other lanes zero. None of them needs a spare vector register; on AVX2, lanes
-// that are counted at run time lease three general ones.
+// that are counted at run time lease two general ones.
 
 // One value of `type` a lane, as f32.
 void load_floats(jit_generator &g, const Vmm &to, const RegExp &from, data_type_t type,

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "cpu/x64/injectors/comparison.hpp"
+#include "cpu/x64/injectors/derivative.hpp"
 #include "cpu/x64/injectors/tile_store.hpp"
 
 namespace kiln::impl::x64 {
@@ -24,6 +25,10 @@ std::span<const step_t> steps_of(const epilogue_conf_t &conf) {
 bool stays_integer(const epilogue_conf_t &conf) {
     return conf.sums == s32 && conf.dst == s32 &&
            (conf.length == 0 || conf.steps[0].kind == kind_t::integer_sum);
+}
+
+bool is_same_along_rows(const operand_conf_t &operand) {
+    return operand.spread == spread_t::scalar || operand.spread == spread_t::by_row;
 }
 
 void emit_binary(jit_generator &g, algorithm alg, const Vmm &x, const Operand &y) {
@@ -67,7 +72,11 @@ public:
 private:
     void apply(const step_t &step) {
         switch (step.kind) {
+        case kind_t::load: return load(step.operand);
         case kind_t::eltwise: return apply_eltwise(step.function);
+        case kind_t::derivative:
+            for (const Vmm &x : vectors_) emit_derivative(g_, step.function, x);
+            return;
         case kind_t::sum: return add_old_values(step.operand);
         case kind_t::integer_sum:
             return for_each_operand(offsetof(epilogue_values_t, dst), {spread_t::by_element, f32},
@@ -76,13 +85,28 @@ private:
             return for_each_operand(
                 field(offsetof(step_values_t, operand)), step.operand,
                 [&](const Vmm &x, const Operand &y) { emit_leaky_relu(g_, x, y); });
-        case kind_t::scaled_binary: return apply_scaled(step);
+        case kind_t::scaled_binary:
+            return step.function.alg == algorithm::binary_select ? select(step)
+                                                                 : apply_scaled(step);
         case kind_t::binary:
             if (step.function.alg == algorithm::binary_select) return select(step);
             return for_each_operand(
                 field(offsetof(step_values_t, operand)), step.operand,
                 [&](const Vmm &x, const Operand &y) { emit_binary(g_, step.function.alg, x, y); });
         }
+    }
+
+    void load(const operand_conf_t &operand) {
+        tile_cursor_t from = cursor(field(offsetof(step_values_t, operand)), operand);
+        for (int i = 0; i < int(vectors_.size()); ++i) load(vectors_[i], from, operand, i);
+    }
+
+    // Loads the operand of the tile's vector i.
+    void load(const Vmm &to, tile_cursor_t &from, const operand_conf_t &operand, int i) {
+        const int row = i / tile_.columns(), column = i % tile_.columns();
+        if (is_same_along_rows(operand))
+            return broadcast_float(g_, to, from.at(row, 0), operand.type);
+        load_floats(g_, to, from.at(row, column), operand.type, lanes_of(column));
     }
 
     void apply_eltwise(const eltwise_t &function) {
@@ -129,16 +153,15 @@ private:
 
     void select(const step_t &step) {
         const auto value = g_.lease_vector(), condition = g_.lease_vector();
-        const auto load = [&](const Vmm &to, size_t pointer, operand_conf_t operand, int i) {
+        const auto fetch = [&](const Vmm &to, size_t pointer, operand_conf_t operand, int i) {
             tile_cursor_t from = cursor(field(pointer), operand);
-            if (operand.spread == spread_t::scalar)
-                return broadcast_float(g_, to, from.at(0, 0), operand.type);
-            const int row = i / tile_.columns(), column = i % tile_.columns();
-            load_floats(g_, to, from.at(row, column), operand.type, lanes_of(column));
+            load(to, from, operand, i);
         };
         for (int i = 0; i < int(vectors_.size()); ++i) {
-            load(value, offsetof(step_values_t, operand), step.operand, i);
-            load(condition, offsetof(step_values_t, condition), step.condition, i);
+            fetch(value, offsetof(step_values_t, operand), step.operand, i);
+            if (step.kind == kind_t::scaled_binary)
+                g_.vmulps(value, value, broadcast(offsetof(step_values_t, factor)));
+            fetch(condition, offsetof(step_values_t, condition), step.condition, i);
             comparison_t(g_, condition, predicate_t::equal, g_.constant(0))
                 .replace(vectors_[i], value);
         }
@@ -158,10 +181,15 @@ private:
         }
         const auto y = g_.lease_vector();
         tile_cursor_t from = cursor(pointer, operand);
-        if (operand.spread == spread_t::scalar) {
-            broadcast_float(g_, y, from.at(0, 0), operand.type);
-            if (prepare) prepare(y);
-            for (const Vmm &x : vectors_) combine(x, y);
+        if (is_same_along_rows(operand)) {
+            for (int row = 0; row < tile_.rows(); ++row) {
+                if (row == 0 || operand.spread == spread_t::by_row) {
+                    broadcast_float(g_, y, from.at(row, 0), operand.type);
+                    if (prepare) prepare(y);
+                }
+                for (int column = 0; column < tile_.columns(); ++column)
+                    combine(tile_(row, column), y);
+            }
             return;
         }
         const int sharing = operand.spread == spread_t::by_column ? tile_.rows() : 1;
@@ -211,6 +239,7 @@ private:
 
 int registers_of(const step_t &step) {
     if (step.kind == kind_t::eltwise) return eltwise_registers(step.function);
+    if (step.kind == kind_t::derivative) return derivative_registers;
     return step.kind == kind_t::sum || step.function.alg == algorithm::binary_select ? 3 : 2;
 }
 

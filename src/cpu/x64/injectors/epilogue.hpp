@@ -17,6 +17,7 @@ enum class spread_t {
     factor,     // the step's factor is the operand
     scalar,     // one value in memory
     by_column,  // one for each column
+    by_row,     // one for each row
     by_element, // laid out like the destination
 };
 
@@ -28,7 +29,9 @@ struct operand_conf_t {
 // One link of the chain. Scales, bias, sum and zero points are binary steps like any other.
 struct step_t {
     enum class kind_t {
+        load, // x = operand
         eltwise,
+        derivative,
         binary,        // x = x op operand
         scaled_binary, // x = x op (operand * factor)
         sum,           // x += (operand - shift) * factor, where only 8-bit operands are shifted
@@ -73,6 +76,7 @@ struct output_block_t {
     int row_offset_bytes;      // ...this far apart
     const Operand &column;     // a register or memory: the block's first column in the whole output
     const lanes_t &last_lanes; // of the last vector in each row
+    const Operand *row = nullptr; // the block's first row in its box, for operands by row
 };
 
 // Finishes and stores a tile whose columns are consecutive vectors. The sums are destroyed.

@@ -1,5 +1,7 @@
-// Turns attributes into the epilogue's chain, and arguments into its values.
+// Turns links into the epilogue's steps, and arguments into its values.
 #include "cpu/x64/injectors/output.hpp"
+
+#include "common/error.hpp"
 
 namespace kiln::impl::x64 {
 
@@ -22,10 +24,16 @@ view_t operand_view(const tensor_t &tensor) {
     return view;
 }
 
-view_t vector_view(data_type_t type, int mask) { return {type, {0, 0, 0, 0, mask != 0 ? 1 : 0}}; }
+// The strides that matter within a box.
+point_t strides_within(box_shape_t shape, const view_t &view) {
+    if (shape == box_shape_t::any) return view.strides;
+    return {0, 0, 0, view.strides[width_axis], view.strides[channel_axis]};
+}
 
-spread_t spread_of(const view_t &view) {
-    const point_t &strides = view.strides;
+spread_t spread_of(box_shape_t shape, const view_t &view) {
+    const point_t strides = strides_within(shape, view);
+    if (shape == box_shape_t::matrix && strides[width_axis] == 1 && strides[channel_axis] == 0)
+        return spread_t::by_row;
     if (strides[depth_axis] != 0 || strides[height_axis] != 0 || strides[width_axis] != 0)
         return spread_t::by_element;
     if (strides[channel_axis] == 0) return spread_t::scalar;
@@ -37,94 +45,49 @@ view_t staging_view(data_type_t type) { return dense_view(type, {2, 2, 2, 2, 2})
 
 } // namespace
 
-output_conf_t::output_conf_t(cpu_isa isa, const output_desc_t &desc, const attributes_t &attributes)
-    : isa_(isa), dst_{desc.dst_argument, view_of(desc.dst)}, channels_(desc.dst.dims[1]),
+output_conf_t::output_conf_t(cpu_isa isa, const output_desc_t &desc, std::span<const link_t> links,
+                             box_shape_t shape)
+    : isa_(isa), shape_(shape), dst_{desc.dst_argument, view_of(desc.dst)},
+      channels_(desc.dst.dims[1]),
       padded_channels_(dst_.view.channel_block != 0 ? desc.dst.padded_dims[1] : channels_),
       is_staged_(!dst_.view.is_channels_last()) {
+    supported(links.size() <= max_steps, "a chain has ", max_steps, " steps at most, but this has ",
+              links.size());
     epilogue_.sums = desc.sums;
     epilogue_.dst = desc.dst.type;
-    append_scales(attributes);
-    if (!desc.bias.is_absent()) {
-        step_t &step = append(kind_t::binary, binary_add);
-        step.operand = bind(arg::bias, operand_view(desc.bias));
-    }
-    for (size_t i = 0; i < attributes.post_ops.size(); ++i)
-        append_post_op(attributes.post_ops[i], int(i));
-    append_quantization(attributes);
+    for (const link_t &link : links) append(link);
     simplify();
 }
 
-step_t &output_conf_t::append(kind_t kind, algorithm alg) {
-    factors_.emplace_back();
-    step_t &step = epilogue_.steps.at(epilogue_.length++);
-    step.kind = kind;
-    step.function.alg = alg;
-    return step;
+void output_conf_t::append(const link_t &link) {
+    step_t step{link.kind, link.function, {}, {}};
+    if (link.kind == kind_t::sum) {
+        step.operand = {spread_t::by_element, link.operand.tensor.type};
+        reads_dst_ = true;
+    } else if (!link.operand.tensor.is_absent()) {
+        step.operand = bind(link.operand, &step_values_t::operand);
+    } else if (link.kind == kind_t::binary) {
+        step.operand.spread = spread_t::factor;
+    }
+    if (!link.condition.tensor.is_absent())
+        step.condition = bind(link.condition, &step_values_t::condition);
+    epilogue_.steps[epilogue_.length++] = step;
+    factors_.push_back(link.factor);
 }
 
-operand_conf_t output_conf_t::bind(int argument, const view_t &view,
+operand_conf_t output_conf_t::bind(const bound_tensor_t &operand,
                                    const char *step_values_t::*pointer) {
-    point_t strides = view.strides;
+    const view_t view = operand_view(operand.tensor);
+    point_t strides = strides_within(shape_, view);
     if (channels_ == 1) strides[channel_axis] = 1;
-    const bool lies_like_dst = view.channel_block == 0 && strides == dst_.view.strides;
-    spread_t spread = spread_of(view);
+    const bool lies_like_dst =
+        view.channel_block == 0 && strides == strides_within(shape_, dst_.view);
+    spread_t spread = spread_of(shape_, view);
     // Images of one pixel are rows like any others.
     if (lies_like_dst && strides[batch_axis] != 0) spread = spread_t::by_element;
     if (spread == spread_t::by_element && !lies_like_dst) is_staged_ = true;
-    operands_.push_back({argument, view, spread, epilogue_.length - 1, pointer});
+    operands_.push_back({operand.argument, view, spread, epilogue_.length, pointer});
     return {spread, view.type};
-}
-
-void output_conf_t::append_scales(const attributes_t &attributes) {
-    const bool of_src = attributes.has_scales(arg::src);
-    const bool of_weights = attributes.has_scales(arg::weights);
-    if (!of_src && !of_weights) return;
-    const bool by_column = attributes.scale_mask(arg::weights) != 0;
-    step_t &step = append(by_column && of_src ? kind_t::scaled_binary : kind_t::binary, binary_mul);
-    step.operand = by_column ? bind(arg::scales(arg::weights), vector_view(data_type_t::f32, 1))
-                             : operand_conf_t{spread_t::factor};
-    factors_.back().multipliers = {of_src ? arg::scales(arg::src) : 0,
-                                   of_weights && !by_column ? arg::scales(arg::weights) : 0};
-}
-
-void output_conf_t::append_post_op(const post_op_t &post_op, int index) {
-    switch (post_op.kind) {
-    case post_op_t::kind_t::eltwise:
-        append(kind_t::eltwise, post_op.alg).function =
-            make_eltwise(post_op.alg, post_op.alpha, post_op.beta);
-        return;
-    case post_op_t::kind_t::sum:
-        append(kind_t::sum, binary_add).operand = {
-            spread_t::by_element,
-            post_op.type == data_type_t::undef ? epilogue_.dst : post_op.type};
-        factors_.back() = {post_op.scale, float(post_op.zero_point)};
-        reads_dst_ = true;
-        return;
-    case post_op_t::kind_t::prelu: {
-        step_t &step = append(kind_t::prelu, undef);
-        step.operand = bind(arg::post_op(index, arg::weights), operand_view(post_op.operand));
-        return;
-    }
-    case post_op_t::kind_t::binary: {
-        step_t &step = append(kind_t::binary, post_op.alg);
-        step.operand = bind(arg::post_op(index, arg::src_1), operand_view(post_op.operand));
-        if (post_op.alg == binary_select)
-            step.condition = bind(arg::post_op(index, arg::src_2), operand_view(post_op.condition),
-                                  &step_values_t::condition);
-    }
-    }
-}
-
-void output_conf_t::append_quantization(const attributes_t &attributes) {
-    if (attributes.has_scales(arg::dst)) {
-        append(kind_t::binary, binary_mul).operand = {spread_t::factor};
-        factors_.back().divisor = arg::scales(arg::dst);
-    }
-    if (attributes.has_zero_points(arg::dst)) {
-        step_t &step = append(kind_t::binary, binary_add);
-        step.operand = bind(arg::zero_points(arg::dst),
-                            vector_view(data_type_t::s32, attributes.zero_point_mask(arg::dst)));
-    }
 }
 
 void output_conf_t::simplify() {
@@ -184,7 +147,7 @@ output_t::writer_t::writer_t(const output_t &output, const execution_t &executio
     for (size_t i = 0; i < conf.operands_.size(); ++i)
         operands_[i] = execution.input(conf.operands_[i].argument);
     for (int i = 0; i < conf.epilogue_.length; ++i) {
-        const output_conf_t::factor_t &factor = conf.factors_[i];
+        const factor_t &factor = conf.factors_[i];
         float value = factor.value;
         for (const int argument : factor.multipliers)
             if (argument != 0) value *= *execution.input<float>(argument);

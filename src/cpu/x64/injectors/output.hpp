@@ -6,17 +6,14 @@
 #include "common/scratchpad.hpp"
 #include "common/view.hpp"
 #include "cpu/x64/copy/box_copier.hpp"
-#include "cpu/x64/injectors/epilogue.hpp"
+#include "cpu/x64/injectors/links.hpp"
 
 namespace kiln::impl::x64 {
 
-// Channels are the epilogue's columns. A primitive whose columns are another axis permutes or
-// merges the axes of these tensors, and of the post-ops' operands, first.
-struct output_desc_t {
-    const tensor_t &dst;
-    int dst_argument;
-    data_type_t sums;     // f32 or s32
-    const tensor_t &bias; // may be absent
+// What the boxes of a primitive's kernels may span.
+enum class box_shape_t {
+    any,
+    matrix, // width and channels only; the kernels give the epilogue their row
 };
 
 // Kernels write in place when dst is channels-last and each operand either has dst's strides or is
@@ -24,9 +21,11 @@ struct output_desc_t {
 class output_conf_t {
 public:
     output_conf_t() = default;
-    // Takes the post-ops, the scales of src, weights and dst, and dst's zero points. Any weights
-    // mask but 0 means one scale a column. Bakes in no size, so that it is cheap to make.
-    output_conf_t(cpu_isa isa, const output_desc_t &desc, const attributes_t &attributes);
+    // Bakes in no size, so that it is cheap to make.
+    output_conf_t(cpu_isa isa, const output_desc_t &desc, std::span<const link_t> links,
+                  box_shape_t shape = box_shape_t::any);
+    output_conf_t(cpu_isa isa, const output_desc_t &desc, const attributes_t &attributes)
+        : output_conf_t(isa, desc, links_of(desc, attributes)) {}
 
     const epilogue_conf_t &epilogue() const { return epilogue_; }
     bool is_staged() const { return is_staged_; }
@@ -51,22 +50,12 @@ private:
         scratch_t<char> staging = {};
     };
 
-    // What a step's factor is made of. An argument is 0 where there is none.
-    struct factor_t {
-        float value = 1, shift = 0;
-        std::array<int, 2> multipliers{};
-        int divisor = 0;
-    };
-
-    step_t &append(step_t::kind_t kind, algorithm alg);
-    operand_conf_t bind(int argument, const view_t &view,
-                        const char *step_values_t::*pointer = &step_values_t::operand);
-    void append_scales(const attributes_t &attributes);
-    void append_post_op(const post_op_t &post_op, int index);
-    void append_quantization(const attributes_t &attributes);
+    void append(const link_t &link);
+    operand_conf_t bind(const bound_tensor_t &operand, const char *step_values_t::*pointer);
     void simplify();
 
     cpu_isa isa_ = cpu_isa::isa_default;
+    box_shape_t shape_ = box_shape_t::any;
     epilogue_conf_t epilogue_;
     std::vector<factor_t> factors_; // one a step
     binding_t dst_;

@@ -11,13 +11,16 @@ tile_cursor_t::tile_cursor_t(jit_generator &g, const output_block_t &block, size
     g.mov(base_, block.values);
     g.mov(base_, g.qword[base_ + pointer]);
     if (operand.spread == spread_t::scalar) return;
-    if (!block.column.isREG()) g.mov(offset_, block.column);
-    const Reg64 column(block.column.isREG() ? block.column.getIdx() : offset_.getIdx());
-    g.lea(base_, g.ptr[base_ + column * size_of(operand.type)]);
+    const Operand &first = operand.spread == spread_t::by_row ? *block.row : block.column;
+    if (!first.isREG()) g.mov(offset_, first);
+    const Reg64 index(first.isREG() ? first.getIdx() : offset_.getIdx());
+    g.lea(base_, g.ptr[base_ + index * size_of(operand.type)]);
 }
 
 RegExp tile_cursor_t::at(int row, int column) {
     const int size = size_of(operand_.type);
+    if (operand_.spread == spread_t::scalar) return base_;
+    if (operand_.spread == spread_t::by_row) return base_ + row * size;
     const RegExp in_row = base_ + column * g_.vector_lanes() * size;
     if (operand_.spread != spread_t::by_element) return in_row;
     if (row != row_) g_.mov(offset_, g_.qword[block_.row_offsets + row * block_.row_offset_bytes]);
@@ -49,8 +52,7 @@ void store_quarters(jit_generator &g, const RegExp &to, const Vmm &packed, int f
         if (bytes == 16) return g.vextractf128(g.ptr[to], ymm_of(packed), part);
         if (first == 1) return g.vmovhps(g.ptr[to], xmm_of(packed));
     }
-    // Partial stores of so few bytes leave their source intact.
-    if (first == 0) return store_packed(g, to, packed, 1, lanes);
+    if (first == 0 && (lanes.all() || g.is_avx512())) return store_packed(g, to, packed, 1, lanes);
     const auto quarter = g.lease_vector();
     if (g.is_avx512())
         g.vextractf32x4(xmm_of(quarter), Zmm(packed.getIdx()), part);

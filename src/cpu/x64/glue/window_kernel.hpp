@@ -1,0 +1,52 @@
+// The kernel of pooling and resampling: each output pixel combines a window of input pixels.
+#pragma once
+
+#include "cpu/x64/injectors/epilogue.hpp"
+
+namespace kiln::impl::x64 {
+
+enum class combination_t {
+    maximum,
+    maximum_of_s8, // of the four bytes in each lane
+    maximum_of_u8,
+    average,
+    only_tap,
+    weighted_sum,
+};
+
+// The taps of one output along one axis. They lie evenly, and none is padding.
+struct taps_t {
+    dim_t first = 0, count = 1;
+    // Of a weighted sum's taps; the first is also this axis's factor of an average's divisor.
+    std::array<float, 2> weights = {1, 1};
+};
+
+// A line of the input that a line of outputs reads.
+struct line_t {
+    const char *pixel_zero;
+    float weight;
+};
+
+struct window_kernel_conf_t {
+    cpu_isa isa;
+    combination_t combination;
+    data_type_t src;
+    epilogue_conf_t epilogue;
+};
+
+// For one line of outputs.
+struct window_args_t {
+    const epilogue_values_t *values;
+    const line_t *lines, *lines_end;
+    const taps_t *taps; // of each output
+    dim_t pixel_bytes, tap_bytes;
+    dim_t rows, row_offset, row_stride, first_column, columns;
+    float divisor; // the factor of depth and height
+};
+
+// The type in which the kernel gives its results to the epilogue.
+data_type_t window_result_type(combination_t combination, data_type_t src);
+
+kernel_t<window_args_t> fetch_window_kernel(const window_kernel_conf_t &conf);
+
+} // namespace kiln::impl::x64
