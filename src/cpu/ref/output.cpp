@@ -41,14 +41,15 @@ void output_t::store(const dims_t &index, float x) const {
 
 void output_t::store_exact(const dims_t &index, int32_t x) const {
     const auto is_plain_sum = [](const post_op_t &op) {
-        return op.kind == kind_t::sum && op.scale == 1 && op.type != data_type_t::f32;
+        return op.kind == kind_t::sum && op.scale == 1 && op.zero_point == 0 &&
+               op.type != data_type_t::f32;
     };
     const bool adds =
         tensor().type == data_type_t::s32 && post_ops_.size() == 1 && is_plain_sum(post_ops_[0]);
     if (!is_integer(tensor().type) || quantization_.has_scales() ||
         quantization_.has_zero_points() || !(adds || post_ops_.empty()))
         return store(index, float(x));
-    if (adds) x = int32_t(uint32_t(x) + uint32_t(dst_.load_exact(index)) - post_ops_[0].zero_point);
+    if (adds) x = int32_t(uint32_t(x) + uint32_t(dst_.load_exact(index)));
     dst_.store_exact(index, x);
 }
 

@@ -189,6 +189,7 @@ void load_floats(jit_generator &g, const Vmm &to, const RegExp &from, data_type_
         return partial_vector_t(g, lanes, 2).load(to, from, [&](const Vmm &v, const Operand &x) {
             g.vcvtph2ps(v, x);
         });
+    if (type == s32 && lanes.all()) return g.vcvtdq2ps(to, g.ptr[from]);
     load_integers(g, to, from, type, lanes);
     integers_to_floats(g, to, type);
 }

@@ -3,7 +3,9 @@
 
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <random>
+#include <type_traits>
 
 #include "injectors/harness.hpp"
 
@@ -23,7 +25,8 @@ float read(const char *at, data_type_t type) {
     uint64_t bits = 0;
     std::memcpy(&bits, at, size_of(type));
     if (type == f16) return half_to_float(bits);
-    if (type == bf16 || type == f32) return std::bit_cast<float>(uint32_t(type == f32 ? bits : bits << 16));
+    if (type == bf16 || type == f32)
+        return std::bit_cast<float>(uint32_t(type == f32 ? bits : bits << 16));
     return type == s8 ? float(int8_t(bits)) : float(int32_t(bits));
 }
 
@@ -151,9 +154,19 @@ private:
                        of == arg::weights ? pick(0, 1) : 0);
         add_values(attributes_.zero_point_masks, arg::dst, arg::zero_points(arg::dst), s32,
                    2 * pick(0, 1));
+        // These two let saturation stand in for a ReLU.
+        if (attributes_.has_zero_points(arg::dst) && pick(0, 1) == 0) {
+            const int32_t lowest = pick(0, 1) * -128;
+            std::memcpy(buffers_[arg::zero_points(arg::dst)].bytes.data(), &lowest, 4);
+        }
         if (pick(0, 1) == 0) add(arg::bias, one_of({f32, s32, bf16, s8}), channels_, 1);
         const int length = pick(0, 30) == 0 ? max_post_ops : pick(0, 3);
         for (int i = 0; i < length; ++i) add_post_op(i);
+        if (length < max_post_ops && pick(0, 3) == 0) {
+            post_op_t &relu = attributes_.post_ops.emplace_back();
+            relu.kind = post_op_t::kind_t::eltwise;
+            relu.alg = algorithm::eltwise_relu;
+        }
     }
 
     void add_post_op(int index) {
@@ -162,8 +175,8 @@ private:
         op.kind = post_op_t::kind_t(pick(0, 3));
         const data_type_t type = one_of({f32, f32, bf16, f16, s32, s8, u8});
         if (op.kind == sum) {
-            op.scale = float(pick(1, 4)) / 3;
-            op.zero_point = is_int8(old_dst_.tensor.type) ? pick(0, 9) : 0;
+            op.scale = pick(0, 3) == 0 ? 1 : float(pick(1, 4)) / 3;
+            op.zero_point = pick(0, 1) * pick(-9, 9);
         } else if (op.kind == eltwise) {
             op.alg = pick(0, 1) == 0 ? algorithm::eltwise_relu : algorithm::eltwise_pow;
             op.alpha = float(pick(0, 1)) * 0.3F;
@@ -224,25 +237,47 @@ TEST(epilogue, matches_scalar_arithmetic_within_its_declared_registers) {
         }
 }
 
-TEST(epilogue, keeps_large_integer_sums_exact) {
-    if (native_isas().empty()) GTEST_SKIP() << "the host lacks AVX2";
+// Finishes one s32 sum into a destination of four bytes that holds `old`.
+template <typename value_t>
+value_t finish_one(cpu_isa isa, int32_t sum, value_t old, const attributes_t &attributes) {
     tensor_t dst;
     dst.ndims = 2;
     dst.dims = dst.padded_dims = {1, 1};
-    dst.type = s32;
+    dst.type = std::is_integral_v<value_t> ? s32 : f32;
     dst = dst.as_row_major();
+    const output_conf_t conf(isa, {dst, arg::dst, s32, {}}, attributes);
+    const std::array<argument_t, 1> arguments = {
+        {{arg::dst, reinterpret_cast<char *>(&old), &dst}}};
+    const execution_t execution{arguments, nullptr};
+    const output_t output(conf);
+    output_t::writer_t writer(output, execution, 0);
+    writer.open({});
+    const std::array<int32_t, 16> sums = {sum};
+    const dim_t offset = 0;
+    fetch_kernel<test_kernel_t>(test_kernel_t::conf_t{isa, 1, 1, 1, conf.epilogue()})(
+        {sums.data(), &writer.values(), &offset, 1, 0, 1});
+    writer.close();
+    return old;
+}
+
+TEST(epilogue, subtracts_the_zero_point_of_a_sum_from_wide_destinations) {
+    if (native_isas().empty()) GTEST_SKIP() << "the host lacks AVX2";
+    attributes_t attributes;
+    attributes.post_ops.emplace_back().zero_point = 3;
+    for (const cpu_isa isa : native_isas()) {
+        EXPECT_EQ(finish_one(isa, 100, 20.5F, attributes), 117.5F);
+        EXPECT_EQ(finish_one(isa, 100, 20, attributes), 117);
+    }
+}
+
+TEST(epilogue, keeps_large_integer_sums_exact) {
+    if (native_isas().empty()) GTEST_SKIP() << "the host lacks AVX2";
     for (const cpu_isa isa : native_isas())
         for (const int sum_post_ops : {0, 1}) {
             attributes_t attributes;
             attributes.post_ops.resize(sum_post_ops);
-            const output_conf_t conf(isa, {dst, arg::dst, s32, {}}, attributes);
-            const std::array<int32_t, 16> sums = {2000000001};
-            int32_t result = 100000001;
-            const epilogue_values_t values{reinterpret_cast<char *>(&result), {}};
-            const dim_t offset = 0;
-            fetch_kernel<test_kernel_t>(test_kernel_t::conf_t{isa, 1, 1, 1, conf.epilogue()})(
-                {sums.data(), &values, &offset, 1, 0, 1});
-            EXPECT_EQ(result, 2000000001 + sum_post_ops * 100000001);
+            EXPECT_EQ(finish_one(isa, 2000000001, 100000001, attributes),
+                      2000000001 + sum_post_ops * 100000001);
         }
 }
 

@@ -57,12 +57,15 @@ class chain_t {
 public:
     chain_t(jit_generator &g, const epilogue_conf_t &conf, const register_tile_t &tile,
             const output_block_t &block)
-        : g_(g), conf_(conf), tile_(tile), block_(block), vectors_(tile.all()) {}
+        : g_(g), conf_(conf), tile_(tile), block_(block), vectors_(tile.all()),
+          values_(g.lease_gpr()) {
+        g.mov(values_, block.values);
+    }
 
     void emit() {
         if (conf_.sums == s32 && !stays_integer(conf_))
             for (const Vmm &x : vectors_) g_.vcvtdq2ps(x, x);
-        for (index_ = 0; index_ < conf_.length; ++index_) apply(conf_.steps[index_]);
+        for (index_ = 0; index_ < conf_.length; ++index_) apply_unless_idle(conf_.steps[index_]);
 
         tile_cursor_t dst =
             cursor(offsetof(epilogue_values_t, dst), {spread_t::by_element, conf_.dst});
@@ -70,6 +73,12 @@ public:
     }
 
 private:
+    void apply_unless_idle(const step_t &step) {
+        if (step.may_idle == 0) return apply(step);
+        g_.cmp(g_.byte[values_ + field(offsetof(step_values_t, is_idle))], 0);
+        g_.when(condition_t::equal, [&] { apply(step); });
+    }
+
     void apply(const step_t &step) {
         switch (step.kind) {
         case kind_t::load: return load(step.operand);
@@ -137,18 +146,26 @@ private:
 
     // An integer result rounds the product, like every other step on its way.
     void add_old_values(const operand_conf_t &old) {
-        const size_t dst = offsetof(epilogue_values_t, dst);
+        const size_t dst = offsetof(epilogue_values_t, dst), shift = offsetof(step_values_t, shift);
         const auto factor = broadcast(offsetof(step_values_t, factor));
-        if (!is_integer(conf_.dst) && !is_int8(old.type))
-            return for_each_operand(
-                dst, old, [&](const Vmm &x, const Operand &y) { g_.vfmadd231ps(x, factor, y); });
-        const auto shift = broadcast(offsetof(step_values_t, shift));
-        for_each_operand(
-            dst, old, [&](const Vmm &x, const Operand &y) { g_.vaddps(x, x, y); },
-            [&](const Vmm &y) {
-                if (is_int8(old.type)) g_.vsubps(y, y, shift);
-                g_.vmulps(y, y, factor);
-            });
+        const auto add = [&](const prepare_t &prepare) {
+            if (!is_integer(conf_.dst))
+                return for_each_operand(
+                    dst, old, [&](const Vmm &x, const Operand &y) { g_.vfmadd231ps(x, factor, y); },
+                    prepare);
+            for_each_operand(
+                dst, old, [&](const Vmm &x, const Operand &y) { g_.vaddps(x, x, y); },
+                [&](const Vmm &y) {
+                    if (prepare) prepare(y);
+                    g_.vmulps(y, y, factor);
+                });
+        };
+        const auto add_shifted = [&] {
+            const auto zero_point = broadcast(shift);
+            add([&](const Vmm &y) { g_.vsubps(y, y, zero_point); });
+        };
+        g_.cmp(g_.dword[values_ + field(shift)], 0);
+        g_.when(condition_t::not_equal, add_shifted, [&] { add({}); });
     }
 
     void select(const step_t &step) {
@@ -212,15 +229,13 @@ private:
     }
 
     lease_t<Vmm> broadcast(size_t offset) {
-        const auto values = g_.lease_gpr();
         auto vector = g_.lease_vector();
-        g_.mov(values, block_.values);
-        g_.vbroadcastss(vector, g_.dword[values + field(offset)]);
+        g_.vbroadcastss(vector, g_.dword[values_ + field(offset)]);
         return vector;
     }
 
     tile_cursor_t cursor(size_t pointer, const operand_conf_t &operand) {
-        return {g_, block_, pointer, operand};
+        return {g_, block_, g_.qword[values_ + pointer], operand};
     }
 
     const lanes_t &lanes_of(int column) const {
@@ -232,6 +247,7 @@ private:
     const register_tile_t &tile_;
     const output_block_t &block_;
     const std::vector<Vmm> vectors_;
+    const lease_t<Reg64> values_;
     const lanes_t all_lanes_;
     std::optional<RegExp> spill_;
     int index_ = 0; // of the step being emitted

@@ -34,13 +34,14 @@ struct step_t {
         derivative,
         binary,        // x = x op operand
         scaled_binary, // x = x op (operand * factor)
-        sum,           // x += (operand - shift) * factor, where only 8-bit operands are shifted
+        sum,           // x += (operand - shift) * factor
         integer_sum,   // x += operand, in s32
         prelu,
     };
     kind_t kind = kind_t::binary;
     eltwise_t function; // a binary step uses its algorithm alone
     operand_conf_t operand, condition;
+    int may_idle = 0; // some values make it needless, so the kernel asks is_idle first
 };
 
 // The post-ops, two steps before them and two after, and those of a primitive's own.
@@ -57,6 +58,7 @@ struct epilogue_conf_t {
 struct step_values_t {
     const char *operand, *condition;
     float factor, shift;
+    bool is_idle;
 };
 
 // The addresses and values of one execution, which output_t fills in.

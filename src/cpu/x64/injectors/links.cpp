@@ -56,11 +56,12 @@ std::vector<link_t> links_of(const output_desc_t &desc, const attributes_t &attr
         links.push_back(post_op_link(attributes.post_ops[i], int(i), desc.dst.type));
     if (attributes.has_scales(arg::dst))
         links.push_back({kind_t::binary, {binary_mul}, {}, {.divisor = arg::scales(arg::dst)}});
-    if (attributes.has_zero_points(arg::dst))
-        links.push_back({kind_t::binary,
-                         {binary_add},
-                         values_of(arg::zero_points(arg::dst), data_type_t::s32,
-                                   attributes.zero_point_mask(arg::dst) != 0 ? columns : 1)});
+    const int zero_points = arg::zero_points(arg::dst);
+    if (attributes.zero_point_mask(arg::dst) != 0)
+        links.push_back(
+            {kind_t::binary, {binary_add}, values_of(zero_points, data_type_t::s32, columns)});
+    else if (attributes.has_zero_points(arg::dst))
+        links.push_back({kind_t::binary, {binary_add}, {}, {.zero_point = zero_points}});
     return links;
 }
 

@@ -25,6 +25,7 @@ struct factor_t {
     float value = 1, shift = 0;
     std::array<int, 2> multipliers{};
     int divisor = 0;
+    int zero_point = 0; // an s32, which stands for all the rest
 };
 
 // A binary link without an operand has its factor for one. A sum's operand has only a type.

@@ -43,6 +43,19 @@ spread_t spread_of(box_shape_t shape, const view_t &view) {
 // The shape of every staging buffer, for choosing copy kernels.
 view_t staging_view(data_type_t type) { return dense_view(type, {2, 2, 2, 2, 2}); }
 
+bool is_relu(const step_t &step) {
+    return step.kind == kind_t::eltwise && step.function == make_eltwise(eltwise_relu, 0, 0);
+}
+
+// A zero point of 0 does nothing. Nor does a ReLU, if every negative value saturates anyway.
+bool is_idle(const epilogue_conf_t &conf, const epilogue_values_t &values, int index) {
+    if (!is_relu(conf.steps[index])) return values.steps[index].factor == 0;
+    float scale = 1, zero_point = 0;
+    for (int i = index + 1; i < conf.length; ++i)
+        (conf.steps[i].function.alg == binary_mul ? scale : zero_point) = values.steps[i].factor;
+    return scale > 0 && zero_point <= (conf.dst == data_type_t::u8 ? 0.F : -128.F);
+}
+
 } // namespace
 
 output_conf_t::output_conf_t(cpu_isa isa, const output_desc_t &desc, std::span<const link_t> links,
@@ -95,14 +108,22 @@ void output_conf_t::simplify() {
     if (epilogue_.length == 0) return;
     step_t &last = epilogue_.steps[epilogue_.length - 1];
     if (epilogue_.length == 1 && last.kind == kind_t::sum && factors_[0].value == 1 &&
-        epilogue_.sums == s32 && epilogue_.dst == s32 && last.operand.type == s32)
+        factors_[0].shift == 0 && epilogue_.sums == s32 && epilogue_.dst == s32 &&
+        last.operand.type == s32)
         last.kind = kind_t::integer_sum;
+    if (!is_int8(epilogue_.dst)) return;
     // Saturation to u8 does the work of a final ReLU.
-    if (epilogue_.dst == u8 && last.kind == kind_t::eltwise &&
-        last.function == make_eltwise(eltwise_relu, 0, 0)) {
+    if (epilogue_.dst == u8 && is_relu(last)) {
         last = {};
         --epilogue_.length;
+        return;
     }
+    // Whether it does so after dst's scale and zero point depends on their values.
+    int end = epilogue_.length;
+    if (factors_[end - 1].zero_point != 0) epilogue_.steps[--end].may_idle = 1;
+    if (end > 0 && factors_[end - 1].divisor != 0) --end;
+    if (end > 0 && is_relu(epilogue_.steps[end - 1]) && (epilogue_.dst == u8 || last.may_idle != 0))
+        epilogue_.steps[end - 1].may_idle = 1;
 }
 
 bool output_conf_t::needs_box_per_image() const {
@@ -152,8 +173,12 @@ output_t::writer_t::writer_t(const output_t &output, const execution_t &executio
         for (const int argument : factor.multipliers)
             if (argument != 0) value *= *execution.input<float>(argument);
         if (factor.divisor != 0) value /= *execution.input<float>(factor.divisor);
-        values_.steps[i] = {nullptr, nullptr, value, factor.shift};
+        if (factor.zero_point != 0) value = float(*execution.input<int32_t>(factor.zero_point));
+        values_.steps[i] = {nullptr, nullptr, value, factor.shift, false};
     }
+    for (int i = 0; i < conf.epilogue_.length; ++i)
+        if (conf.epilogue_.steps[i].may_idle != 0)
+            values_.steps[i].is_idle = is_idle(conf.epilogue_, values_, i);
 }
 
 char *output_t::writer_t::staging_of(const output_conf_t::binding_t &binding) const {

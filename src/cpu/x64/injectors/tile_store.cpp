@@ -5,11 +5,10 @@ namespace kiln::impl::x64 {
 
 using enum detail::data_type;
 
-tile_cursor_t::tile_cursor_t(jit_generator &g, const output_block_t &block, size_t pointer,
+tile_cursor_t::tile_cursor_t(jit_generator &g, const output_block_t &block, const Address &pointer,
                              const operand_conf_t &operand)
     : g_(g), block_(block), operand_(operand), base_(g.lease_gpr()), offset_(g.lease_gpr()) {
-    g.mov(base_, block.values);
-    g.mov(base_, g.qword[base_ + pointer]);
+    g.mov(base_, pointer);
     if (operand.spread == spread_t::scalar) return;
     const Operand &first = operand.spread == spread_t::by_row ? *block.row : block.column;
     if (!first.isREG()) g.mov(offset_, first);

@@ -8,8 +8,8 @@ namespace kiln::impl::x64 {
 // Finds the block in the destination or in an operand, with two general registers.
 class tile_cursor_t {
 public:
-    // `pointer` is the offset of the tensor's address in epilogue_values_t.
-    tile_cursor_t(jit_generator &g, const output_block_t &block, size_t pointer,
+    // `pointer` holds the tensor's address.
+    tile_cursor_t(jit_generator &g, const output_block_t &block, const Address &pointer,
                   const operand_conf_t &operand);
 
     // May emit a load of the row's offset. The address holds until another row is asked for.
