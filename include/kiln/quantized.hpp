@@ -50,7 +50,7 @@ struct KILN_API tensor {
     memory::dims dims() const { return values.get_desc().get_dims(); }
     /// The type of the values.
     memory::data_type type() const { return values.get_desc().get_data_type(); }
-    /// The buffer. Throws unless T is the type of the values.
+    /// The buffer; for a view, that of the whole tensor. Throws unless T is the type of the values.
     template <typename T>
     T *data() const {
         return static_cast<T *>(buffer_of(type_of<std::remove_const_t<T>>()));

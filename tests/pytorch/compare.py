@@ -23,6 +23,7 @@ from cases import Case, Quantized
 TESTS = Path(__file__).resolve().parent.parent
 FIXTURES = TESTS / "gtests/quantized/pytorch_cases.inc"
 TYPE_NAMES = {torch.uint8: "u8", torch.int8: "s8", torch.float32: "f32"}
+VARIED_LAYERS = ("mb1ic64ih64oc64kh3ph1", "mb1ic64ih64oc256kh1ph0", "g96mb1ic96ih64oc96kh3ph1")
 
 
 def steps_between(a: torch.Tensor, b: torch.Tensor) -> float:
@@ -155,19 +156,19 @@ def resident_kilobytes() -> int:
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() // 1024
 
 
-def vary_sizes(library: ctypes.CDLL) -> int:
+def vary_sizes(library: ctypes.CDLL, descriptor: str) -> None:
     """What a call at a new size takes beyond the next call at that size, and the memory in use."""
-    case = network_layer("mb1ic64ih64oc64kh3ph1")
+    case = network_layer(descriptor)
     layer, rng = bridge.Layer(library, case, None), random.Random(1)
-    print(f"{'calls':>6}{'resident, kB':>14}{'a new size adds, µs':>21}")
-    for done in range(2000, 12001, 2000):
+    print(f"{descriptor:28}{'resident, kB':>14}{'a new size adds, µs: median':>30}{'mean':>8}")
+    for done in range(2000, 10001, 2000):
         extra = []
-        for _ in range(1000):
+        for _ in range(2000):
             layer.call.contents.input.dims[2:4] = rng.randint(4, 64), rng.randint(4, 64)
             first = microseconds(layer)
             extra.append(first - microseconds(layer))
-        print(f"{done:6}{resident_kilobytes():14}{statistics.median(extra):21.1f}")
-    return 0
+        median, mean = statistics.median(extra), statistics.fmean(extra)
+        print(f"{done:22} sizes{resident_kilobytes():14}{median:30.1f}{mean:8.1f}")
 
 
 def main() -> int:
@@ -190,7 +191,9 @@ def main() -> int:
     if options.task == "check":
         return check(library, options.cases)
     if options.task == "sizes":
-        return vary_sizes(library)
+        for descriptor in VARIED_LAYERS:
+            vary_sizes(library, descriptor)
+        return 0
     for network in ("resnet50", "mobilenet_v2"):
         time_network(library, network)
     return 0
