@@ -21,11 +21,18 @@ public:
         const auto count = lease_argument(offsetof(args_t, count));
         mov(tail_, count);
         and_(tail_, width_ - 1);
-        sub(count, tail_);
         if (is_avx512()) prepare_tail();
-        when_zero(
-            count, [&] { for_each_row([&](auto from, auto to) { move_tail(from, to); }); },
-            [&] { for_each_row([&](auto from, auto to) { move_row(from, to, count); }); });
+        // Short rows, such as colours and blocks of channels, get loops of their own.
+        cmp(count, width_);
+        when(condition_t::less,
+             [&] { for_each_row([&](auto from, auto to) { move_tail(from, to); }); });
+        cmp(count, width_);
+        when(condition_t::equal,
+             [&] { for_each_row([&](auto from, auto to) { move(from, to, 0, width_); }); });
+        sub(count, tail_);
+        cmp(argument(offsetof(args_t, count)), width_);
+        when(condition_t::greater,
+             [&] { for_each_row([&](auto from, auto to) { move_row(from, to, count); }); });
     }
 
 private:
@@ -38,12 +45,6 @@ private:
     }
     bool shifts() const { return element_.conversion == conversion_t::plus_128; }
     bool widens() const { return is_int8(element_.from) && element_.to == s16; }
-
-    template <typename then_t, typename else_t>
-    void when_zero(const Reg64 &value, const then_t &then, const else_t &otherwise) {
-        test(value, value);
-        when(condition_t::equal, then, otherwise);
-    }
 
     template <typename body_t>
     void for_each_row(const body_t &body) {

@@ -49,9 +49,10 @@ public:
         : conf_(conf), dst_(conf.tiling.maps(conf.dst)), nowhere_(dst_.size()) {
         for (const reorder_operand_t &operand : conf.quantization.operands)
             operands_.push_back(conf.tiling.maps(operand.tensor));
+        dim_t stride = 1;
         for (const tiled_axis_t &axis : conf.tiling.axes()) {
-            buffer_.emplace_back(tile_elements_);
-            tile_elements_ *= axis.tile;
+            buffer_.emplace_back(stride);
+            stride *= axis.tile;
             has_padding_ |= axis.padded_size > axis.size;
         }
         fetch_kernels();
@@ -67,8 +68,7 @@ public:
                     (*quantizer_)(
                         execution, values,
                         [&](size_t i) { return ranges(tile, operands_[i], buffer_); },
-                        tile_elements_, ranges(tile, buffer_, dst_), dst,
-                        conf_.tiles.get(execution, thread));
+                        ranges(tile, buffer_, dst_), dst, conf_.tiles.get(execution, thread));
                 else
                     copier_(execution.input(arg::src), dst, ranges(tile, operands_[0], dst_),
                             &values);
@@ -86,7 +86,7 @@ private:
         const quantization_conf_t &quantization = conf_.quantization;
         const data_type_t type = conf_.dst.type;
         const tile_t first = conf_.tiling.tile(0);
-        if (quantization.is_staged()) {
+        if (quantization.has_operands()) {
             quantizer_t &quantizer = quantizer_.emplace(conf_.isa, quantization, type);
             for (size_t i = 0; i < operands_.size(); ++i)
                 quantizer.expect_input(i, ranges(first, operands_[i], buffer_));
@@ -119,7 +119,6 @@ private:
     reorder_conf_t conf_;
     std::vector<maps_t> operands_;
     maps_t dst_, nowhere_, buffer_;
-    dim_t tile_elements_ = 1;
     bool has_padding_ = false;
     nest_copier_t copier_, zeroer_;
     std::optional<quantizer_t> quantizer_;
@@ -141,12 +140,12 @@ plan_t jit_reorder(reorder_desc_t &desc, const attributes_t &attributes) {
     for (const reorder_operand_t &operand : quantization.operands) read.push_back(operand.tensor);
     const dim_t wider = std::max(size_of(desc.src.type), size_of(desc.dst.type));
     const tiling_t tiling(desc.dst, read,
-                          quantization.is_staged() ? quantization_conf_t::tile_floats
-                                                   : direct_tile_bytes / wider);
+                          quantization.has_operands() ? quantization_conf_t::tile_floats
+                                                      : direct_tile_bytes / wider);
     const int threads = reorder_threads(desc, attributes, tiling.tiles());
     scratchpad_t scratchpad;
     const auto tiles = scratchpad.book<float>(
-        quantization.is_staged() ? quantization.scratch_floats() : 0, threads);
+        quantization.has_operands() ? quantization.scratch_floats() : 0, threads);
     return make_plan<reorder_executor_t>(
         implementation_name("jit_reorder", isa), scratchpad,
         reorder_conf_t{isa, desc.dst, quantization, tiling, threads, tiles});

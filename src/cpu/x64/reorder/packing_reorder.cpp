@@ -54,8 +54,6 @@ public:
         writer_ = {conf.isa, conf.packing, operands_[0], quantization_conf_t::tile_floats};
         const weights_chunk_t &first = writer_.first_chunk();
         rows_ = weights_map_t(first);
-        floats_ = first.taps.size() * round_up(first.depths.size(), conf.packing.v) *
-                  conf.packing.n_block;
         for (size_t i = 0; i < operands_.size(); ++i)
             quantizer_.expect_input(i, operands_[i].ranges(first, rows_));
     }
@@ -68,7 +66,7 @@ public:
                 for (copy_range_t &range : staged) range.from_first = 0;
                 quantizer_(
                     execution, values, [&](size_t i) { return operands_[i].ranges(chunk, rows_); },
-                    floats_, staged, rows, conf_.tiles.get(execution, thread));
+                    staged, rows, conf_.tiles.get(execution, thread));
             };
             writer_.write(panel, stage, execution.output(arg::dst) + offset,
                           conf_.rows.get(execution, thread));
@@ -80,7 +78,6 @@ private:
     quantizer_t quantizer_;
     std::vector<weights_map_t> operands_;
     weights_map_t rows_;
-    dim_t floats_ = 0; // that a chunk's rows span
     panel_writer_t writer_;
 };
 
@@ -131,12 +128,12 @@ plan_t jit_packing_reorder(reorder_desc_t &desc, const attributes_t &attributes)
     const std::string name = implementation_name("jit_reorder", isa);
     scratchpad_t scratchpad;
     if (!packs) {
-        supported(!conf.quantization.is_staged(), "unpacking takes no masks");
+        supported(!conf.quantization.has_operands(), "unpacking takes no masks");
         supported(desc.dst.dims == desc.dst.padded_dims, "unpacking writes no padding");
         return make_plan<unpack_executor_t>(name, scratchpad, conf);
     }
     conf.rows = scratchpad.book<char>(panel_writer_t::staged_bytes, conf.threads);
-    if (!conf.quantization.is_staged() && conf.quantization.uniform_terms == 0)
+    if (!conf.quantization.has_operands() && conf.quantization.uniform_terms == 0)
         return make_plan<pack_executor_t>(name, scratchpad, conf);
     conf.tiles = scratchpad.book<float>(conf.quantization.scratch_floats(), conf.threads);
     return make_plan<quantize_executor_t>(name, scratchpad, conf);

@@ -8,8 +8,8 @@ namespace {
 
 // Tiles are cut at multiples of this, which suits vectors and the usual blocks.
 constexpr dim_t grain = 16;
-// The source rows that a transposition reads side by side.
-constexpr dim_t transposed_rows = 64;
+// The elements that a tile should have in a row on either side.
+constexpr dim_t side_by_side = 64;
 
 bool is_blocked(const tensor_t &tensor, int axis) {
     const auto first = tensor.inner_axes.begin(), end = first + tensor.inner_blocks;
@@ -30,14 +30,21 @@ tiling_t::tiling_t(const tensor_t &written, const std::vector<tensor_t> &read,
         return axis.size == 1 ? INT64_MAX : read.front().offset_along(axis.axes.back(), 1);
     };
     tiled_axis_t &inner_read = *std::ranges::min_element(axes_, {}, stride);
+    const auto has_blocks = [&](const tiled_axis_t &axis) {
+        return is_blocked(written, axis.axes.back()) || is_blocked(read.front(), axis.axes.back());
+    };
+    tiled_axis_t &inner_written = axes_.front();
     for (tiled_axis_t &axis : axes_)
-        if (is_blocked(written, axis.axes.back()) || is_blocked(read.front(), axis.axes.back()))
+        if (has_blocks(axis) || &axis == &inner_written || &axis == &inner_read)
             grow(axis, grain, tile_elements);
-    if (&inner_read != &axes_.front()) {
-        grow(axes_.front(), transposed_rows, tile_elements);
-        grow(inner_read, transposed_rows, tile_elements);
-    }
-    for (tiled_axis_t &axis : axes_) grow(axis, axis.size, tile_elements);
+    // A blocked axis runs on for one block only, so it is the last to grow further.
+    if (!is_blocked(written, inner_written.axes.back()))
+        grow(inner_written, side_by_side, tile_elements);
+    if (!is_blocked(read.front(), inner_read.axes.back()))
+        grow(inner_read, side_by_side, tile_elements);
+    for (const bool blocked : {false, true})
+        for (tiled_axis_t &axis : axes_)
+            if (has_blocks(axis) == blocked) grow(axis, axis.size, tile_elements);
 }
 
 void tiling_t::merge_axes(const tensor_t &written, const std::vector<tensor_t> &read) {
