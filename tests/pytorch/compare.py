@@ -41,16 +41,19 @@ def kiln_result(library: ctypes.CDLL, case: Case, dims: torch.Size) -> torch.Ten
 
 
 def check(library: ctypes.CDLL, count: int) -> int:
+    """Where an operator contradicts PyTorch's own float computation, the latter decides."""
     steps = collections.defaultdict(list)
     for seed in range(count):
         case = cases.draw(seed, small=False)
-        expected = cases.pytorch_result(case)
+        name, engine = f"seed {seed}, {case.operator} on {case.engine}", case.engine
+        expected, real = cases.pytorch_result(case), cases.float_result(case)
+        if (own := steps_between(expected, real)) > 1:
+            print(f"{name}: PyTorch is {own:g} steps from its float computation, which is used")
+            expected, engine = real, "float"
         worst = steps_between(kiln_result(library, case, expected.shape), expected)
-        steps[case.operator, case.engine].append(worst)
+        steps[case.operator, engine].append(worst)
         if worst > 1:
-            own = steps_between(expected, cases.float_result(case))
-            print(f"seed {seed}, {case.operator} on {case.engine}: kiln is {worst:g} steps off")
-            print(f"  PyTorch is {own:g} steps from the float computation")
+            print(f"{name}: kiln is {worst:g} steps off")
     print(f"{'operator':24}{'engine':12}{'cases':>6}{'most steps':>12}")
     for (operator, engine), all_steps in steps.items():
         print(f"{operator:24}{engine:12}{len(all_steps):6}{max(all_steps):12.2f}")
