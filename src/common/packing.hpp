@@ -1,6 +1,8 @@
 // The layout of packed weights: panels of [tap][k / v][n][v], each followed by its int8 sums.
 #pragma once
 
+#include <array>
+
 #include "common/arithmetic.hpp"
 #include "common/types.hpp"
 
@@ -22,6 +24,14 @@ struct packing_t {
     bool folded_taps = false;                 // all taps form one row of k: tap * k + channel
     bool has_sums = false;                    // s32 sums over k, [tap][n], follow each panel
 
+    // For Winograd each panel goes on with its transform, [position][depth tap][k / v][n][v].
+    struct winograd_t {
+        dim_t rows = 0;               // positions times depth taps; none for a direct convolution
+        std::array<int, 2> schemes{}; // of height and width
+        bool flipped = false;         // the taps were taken in reverse order
+        bool operator==(const winograd_t &) const = default;
+    } winograd{};
+
     bool operator==(const packing_t &) const = default;
 
     // Columns that run on from panel to panel, and the number of such runs.
@@ -37,8 +47,11 @@ struct packing_t {
     dim_t step_bytes() const { return dim_t(n_block) * v * size_of(element); }
     dim_t tap_bytes() const { return padded_k() / v * step_bytes(); }
     dim_t sums_offset() const { return round_up(tap_rows() * tap_bytes(), 32); }
-    dim_t panel_bytes() const {
+    dim_t transform_offset() const {
         return round_up(sums_offset() + (has_sums ? taps * n_block * 4 : 0), 64);
+    }
+    dim_t panel_bytes() const {
+        return transform_offset() + round_up(winograd.rows * tap_bytes(), 64);
     }
     dim_t bytes() const { return panels() * panel_bytes(); }
 

@@ -8,6 +8,7 @@
 #include "cpu/x64/matmul/matmul.hpp"
 #include "cpu/x64/narrow/convolution.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
+#include "cpu/x64/winograd/convolution.hpp"
 
 namespace kiln::impl {
 
@@ -15,6 +16,7 @@ list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
     // Convolution, deconvolution and the backward-data of both.
     static constexpr entry_t<conv_desc_t> forward[] = {
         {"jit_narrow", x64::jit_narrow_convolution},
+        {"jit_winograd", x64::jit_winograd},
         {"jit_conv", x64::jit_convolution},
         {"ref", ref::plan_convolution},
     };

@@ -59,7 +59,7 @@ primitive_desc describe(const problem_t &p, const memory::desc &weights, bool al
     if (s.transposed)
         return as.operator()<deconvolution_forward::primitive_desc>(
             algorithm::deconvolution_direct);
-    return as.operator()<convolution_forward::primitive_desc>(algorithm::convolution_auto);
+    return as.operator()<convolution_forward::primitive_desc>(algorithm::convolution_direct);
 }
 
 bool is_portable(const primitive_desc &pd) {

@@ -1,6 +1,7 @@
 // Reorder, to and from packed weights too, and concat.
 #include <cstring>
 
+#include "common/error.hpp"
 #include "cpu/ref/output.hpp"
 #include "cpu/ref/ref.hpp"
 
@@ -82,7 +83,8 @@ void concat(const concat_desc_t &desc, const attributes_t &attributes,
 
 } // namespace
 
-plan_t plan_reorder(reorder_desc_t & /*desc*/, const attributes_t &attributes) {
+plan_t plan_reorder(reorder_desc_t &desc, const attributes_t &attributes) {
+    supported(desc.dst.packing.winograd.rows == 0, "only generated code transforms weights");
     return plan_function("reorder", arg::dst, std::bind_front(reorder, attributes));
 }
 

@@ -21,7 +21,7 @@ void clear_padding(const packing_t &packing, dim_t depths, char *to) {
     if (used < tap_bytes)
         for (dim_t at = 0; at < end; at += tap_bytes)
             std::memset(to + at + used, 0, tap_bytes - used);
-    std::memset(to + end, 0, packing.panel_bytes() - end);
+    std::memset(to + end, 0, packing.transform_offset() - end);
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "cpu/x64/copy/weights_packer.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
 #include "cpu/x64/reorder/quantizer.hpp"
+#include "cpu/x64/winograd/panel_transform.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
@@ -29,26 +30,29 @@ void for_each_panel(const execution_t &execution, const packing_conf_t &conf, co
 class pack_executor_t : public executor_t {
 public:
     explicit pack_executor_t(const packing_conf_t &conf)
-        : conf_(conf), packer_(conf.isa, conf.desc.src, conf.packing) {}
+        : conf_(conf), packer_(conf.isa, conf.desc.src, conf.packing), transform_(conf.packing) {}
 
     void execute(const execution_t &execution) const override {
         for_each_panel(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
             packer_.pack_panel(execution.input(arg::src), panel,
                                execution.output(arg::dst) + offset,
                                conf_.rows.get(execution, thread));
+            transform_(execution.output(arg::dst) + offset);
         });
     }
 
 private:
     packing_conf_t conf_;
     weights_packer_t packer_;
+    winograd::panel_transform_t transform_;
 };
 
 // Quantizes each chunk on its way to the rows from which the panel and its sums are made.
 class quantize_executor_t : public executor_t {
 public:
     explicit quantize_executor_t(const packing_conf_t &conf)
-        : conf_(conf), quantizer_(conf.isa, conf.quantization, conf.desc.dst.type) {
+        : conf_(conf), quantizer_(conf.isa, conf.quantization, conf.desc.dst.type),
+          transform_(conf.packing) {
         for (const reorder_operand_t &operand : conf.quantization.operands)
             operands_.emplace_back(operand.tensor, conf.packing);
         writer_ = {conf.isa, conf.packing, operands_[0], quantization_conf_t::tile_floats};
@@ -70,6 +74,7 @@ public:
             };
             writer_.write(panel, stage, execution.output(arg::dst) + offset,
                           conf_.rows.get(execution, thread));
+            transform_(execution.output(arg::dst) + offset);
         });
     }
 
@@ -79,6 +84,7 @@ private:
     std::vector<weights_map_t> operands_;
     weights_map_t rows_;
     panel_writer_t writer_;
+    winograd::panel_transform_t transform_;
 };
 
 class unpack_executor_t : public executor_t {
