@@ -38,6 +38,16 @@ double dot(const floats_t &a, const floats_t &b) {
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
+// <conv(x, w), y> = <x, backward_data(y, w)> = <w, backward_weights(x, y)>
+void expect_adjoint(const layer_t &l, std::mt19937 &random) {
+    const floats_t x = small_integers(l.src_dims(), random),
+                   y = small_integers(l.dst_dims(), random);
+    const floats_t w = small_integers(l.weights_dims(), random);
+    const double forward = dot(l.forward(x, w), y);
+    EXPECT_EQ(dot(x, l.backward_data(y, w)), forward) << l.name();
+    EXPECT_EQ(dot(w, l.backward_weights(x, y).weights), forward) << l.name();
+}
+
 struct isa_case_t {
     cpu_isa isa;
     const char *name;
@@ -170,16 +180,15 @@ TEST_P(training, scratch_does_not_grow_with_the_batch) {
         }
 }
 
-// <conv(x, w), y> = <x, backward_data(y, w)> = <w, backward_weights(x, y)>
 TEST_P(training, the_three_directions_are_adjoint) {
-    for (int i = 0; i < 40; ++i) {
-        const layer_t l = random_layer(random);
-        const floats_t x = small_integers(l.src_dims(), random),
-                       y = small_integers(l.dst_dims(), random);
-        const floats_t w = small_integers(l.weights_dims(), random);
-        const double forward = dot(l.forward(x, w), y);
-        EXPECT_EQ(dot(x, l.backward_data(y, w)), forward) << l.name();
-        EXPECT_EQ(dot(w, l.backward_weights(x, y).weights), forward) << l.name();
+    for (int i = 0; i < 40; ++i) expect_adjoint(random_layer(random), random);
+}
+
+// Backward-data then has few columns. The second reduction is long enough to be cut into chunks.
+TEST_P(training, layers_with_few_input_channels_are_adjoint) {
+    for (const memory::dim ic : {1, 2, 3, 4, 7}) {
+        expect_adjoint({2, 1, ic, 20, {{11, 5, 2, 0, 2, 2}, same_3}}, random);
+        expect_adjoint({1, 1, ic, 16388, {{10}}}, random);
     }
 }
 

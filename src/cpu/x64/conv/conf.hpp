@@ -46,7 +46,7 @@ struct jit_conv_conf_t {
     }
     const packing_t &packing() const { return weights.packing; }
     dim_t tap_steps() const { return div_up(problem.ic, packing().v); }
-    int panel_vectors() const { return packing().n_block / vector_lanes(isa); }
+    int panel_vectors() const { return int(div_up(packing().n_block, vector_lanes(isa))); }
 };
 
 // A pure function of its arguments. It replaces the descriptor's `any` layouts.

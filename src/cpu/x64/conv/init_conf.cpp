@@ -24,6 +24,14 @@ double tile_use(const packing_t &packing) {
            double(packing.tap_rows() * depth * round_up(packing.n, 16));
 }
 
+// With few columns, several steps share a vector. A tap must be whole rounds of the unrolled loop,
+// so that each channel keeps its lane, and the sum its rounding, when taps run as one.
+int shared_steps(const packing_t &packing, int lanes) {
+    constexpr dim_t least_channels = 16; // to repay the adding up of the lanes
+    if (packing.k < least_channels || packing.k % reduction_unroll != 0) return 1;
+    return 4 * packing.n <= lanes ? 4 : 2 * packing.n <= lanes ? 2 : 1;
+}
+
 // Sets the ISA, and gives the packing.
 packing_t choose_body(jit_conv_conf_t &conf) {
     constexpr double least_tile_use = 0.2;
@@ -32,7 +40,10 @@ packing_t choose_body(jit_conv_conf_t &conf) {
         if (tile_use(packing) >= least_tile_use) return packing;
     }
     if (has_amx(conf.isa)) conf.isa = cpu_isa::avx512_core_bf16;
-    return packing_for(conf.isa, conf.dot, conf.problem.weights_type, conf.problem.packing());
+    packing_t packing =
+        packing_for(conf.isa, conf.dot, conf.problem.weights_type, conf.problem.packing());
+    if (conf.dot == dot_t::fma) packing.n_block /= shared_steps(packing, vector_lanes(conf.isa));
+    return packing;
 }
 
 // The cycles of one step for all regions along a row, where `rows` image rows share each region.

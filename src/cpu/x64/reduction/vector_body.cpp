@@ -1,10 +1,17 @@
 // Generates the vector body for every dot-product policy and vector width.
 #include "cpu/x64/reduction/vector_body.hpp"
 
+#include "cpu/x64/wide_register.hpp"
+
 namespace kiln::impl::x64 {
 namespace {
 
 using enum condition_t;
+
+int steps_in_vector(const reduction_conf_t &conf) {
+    if (conf.dot != dot_t::fma || conf.step_bytes == 0) return 1;
+    return std::max(vector_lanes(conf.isa) * size_of(conf.weights) / conf.step_bytes, 1);
+}
 
 class vector_body_t : public jit_generator {
 public:
@@ -19,6 +26,9 @@ public:
         const int max_rows = tile_rows(isa(), conf_.dot, vectors_);
         plan_tiles(max_rows);
         turn_strides_into_skips();
+        if (shared_steps_ > 1)
+            vmovups(by_column_.emplace(lease_vector()),
+                    transposition(vector_lanes() / shared_steps_));
         loop(tiles_left_, [&] {
             shrink_after_larger_tiles();
             dispatch(tile_rows_, 1, max_rows, [&](int rows) { tile(rows); });
@@ -111,7 +121,7 @@ private:
         add(at, panel_sums_);
         for (int row = 0; row < sums.rows(); ++row) {
             if (row > 0) add(at, argument(row_bytes));
-            for (int v = 0; v < vectors_; ++v) move(sums(row, v), ptr[at + v * vector_bytes()]);
+            for (int v = 0; v < vectors_; ++v) move(sums(row, v), at + v * vector_bytes());
         }
     }
 
@@ -122,14 +132,19 @@ private:
         cmp(argument(offsetof(args_t, start)), 0);
         when(equal, clear, [&] {
             for_raw_sums(sums, offsetof(args_t, start), offsetof(args_t, start_row_bytes),
-                         [&](const Vmm &sum, const Address &from) { vmovups(sum, from); });
+                         [&](const Vmm &sum, const RegExp &from) {
+                             load_step(sum, from, data_type_t::f32);
+                         });
         });
     }
 
     void finish_tile(const register_tile_t &sums) {
+        if (shared_steps_ > 1) add_up_lanes(sums);
         const auto store_raw = [&] {
             for_raw_sums(sums, offsetof(args_t, sums), offsetof(args_t, sums_row_bytes),
-                         [&](const Vmm &sum, const Address &to) { vmovups(to, sum); });
+                         [&](const Vmm &sum, const RegExp &to) {
+                             store_floats(*this, to, sum, data_type_t::f32, step_lanes_);
+                         });
         };
         if (conf_.has_epilogue == 0) return store_raw();
         cmp(argument(offsetof(args_t, sums)), 0);
@@ -139,6 +154,36 @@ private:
                           {argument(offsetof(args_t, values)), rows + offsetof(row_t, output),
                            sizeof(row_t), column_, last_lanes_});
         });
+    }
+
+    // The permutation that transposes lanes which lie in rows of this length.
+    Address transposition(int length) {
+        const int rows = vector_lanes() / length;
+        std::array<uint32_t, 16> sources{};
+        for (int lane = 0; lane < vector_lanes(); ++lane)
+            sources[lane] = lane % rows * length + lane / rows;
+        return constant_table(sources);
+    }
+
+    void permute(const Vmm &v, const Vmm &sources) { vpermps(wide(v), wide(sources), v); }
+
+    // Where steps share a vector, a column has a lane for each, and this fills the first of them.
+    void load_step(const Vmm &to, const RegExp &from, data_type_t type) {
+        load_floats(*this, to, from, type, step_lanes_);
+        if (by_column_) permute(to, *by_column_);
+    }
+
+    void add_up_lanes(const register_tile_t &sums) {
+        constexpr uint8_t swap_neighbours = 0xb1, swap_pairs = 0x4e;
+        const auto by_step = lease_vector(), swapped = lease_vector();
+        vmovups(by_step, transposition(shared_steps_));
+        for (const Vmm &sum : sums.all()) {
+            for (int width = 1; width < shared_steps_; width *= 2) {
+                vpermilps(swapped, sum, width == 1 ? swap_neighbours : swap_pairs);
+                vaddps(sum, sum, swapped);
+            }
+            permute(sum, by_step);
+        }
     }
 
     struct pointers_t {
@@ -184,11 +229,14 @@ private:
     }
 
     void unrolled(int count, const register_tile_t &sums, const pointers_t &at) {
-        const int prefetches = count > 1 ? conf_.prefetches : 0;
+        const int prefetches = count > 1 && shared_steps_ == 1 ? conf_.prefetches : 0;
         for (int i = 0; i < count; ++i) {
             for (int line = i; line < prefetches; line += count)
                 prefetcht1(ptr[at.prefetch + line * 64]);
-            step(sums, at, i);
+            if (shared_steps_ == 1)
+                step(sums, at, i);
+            else if (i % shared_steps_ == 0)
+                shared_step(sums, at, i, count == 1);
             if (conf_.step_bytes == 0) add(at.b, argument(offsetof(args_t, ldb)));
         }
         if (prefetches > 0) add(at.prefetch, argument(offsetof(args_t, prefetch_step)));
@@ -207,6 +255,34 @@ private:
             vbroadcastss(value, dword[at.a + at.rows[row] + 4 * index]);
             for (int v = 0; v < vectors_; ++v) multiply_add(sums(row, v), value, weights(0, v));
         }
+    }
+
+    // The steps from `index` on that fill a vector, or that step alone.
+    void shared_step(const register_tile_t &sums, const pointers_t &at, int index, bool is_alone) {
+        const auto weights = lease_vector(), values = lease_vector();
+        load_floats(*this, weights, at.b + index * conf_.step_bytes, conf_.weights,
+                    is_alone ? step_lanes_ : all_lanes_);
+        permute(weights, *by_column_);
+        for (int row = 0; row < sums.rows(); ++row) {
+            const Address from = ptr[at.a + at.rows[row] + 4 * index];
+            if (is_alone)
+                broadcast_to_first_step(values, from);
+            else if (shared_steps_ == 2)
+                vbroadcastsd(wide(values), from);
+            else if (is_avx512())
+                vbroadcastf32x4(wide(values), from);
+            else
+                vbroadcastf128(wide(values), from);
+            vfmadd231ps(sums(row, 0), values, weights);
+        }
+    }
+
+    // The other lanes are zero, since their weights are, and infinity times zero is NaN.
+    void broadcast_to_first_step(const Vmm &to, const Address &from) {
+        std::array<uint32_t, 16> first{};
+        for (int lane = 0; lane < vector_lanes(); lane += shared_steps_) first[lane] = UINT32_MAX;
+        vbroadcastss(to, from);
+        vandps(to, to, constant_table(first));
     }
 
     void load_weights(const Vmm &to, const RegExp &from, int vector) {
@@ -233,6 +309,9 @@ private:
     reduction_conf_t conf_;
     int vectors_;
     lanes_t last_lanes_;
+    int shared_steps_ = steps_in_vector(conf_);
+    lanes_t all_lanes_, step_lanes_{*this, vector_lanes() / shared_steps_};
+    std::optional<lease_t<Vmm>> by_column_; // puts the steps of each column side by side
     Address tiles_left_ = stack_slot(), smaller_tiles_ = stack_slot(), tile_rows_ = stack_slot();
     Address panels_left_ = stack_slot(), panel_ = stack_slot(), column_ = stack_slot();
     Address panel_sums_ = stack_slot(); // the panel's offset in a row of raw sums
