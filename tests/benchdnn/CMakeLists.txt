@@ -4,26 +4,24 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
-# Parsers and references. They use no library.
+# All that needs no library: parsers, references, checking and timing.
 add_library(benchdnn_core STATIC
-    attributes.cpp case.cpp compare.cpp draw_attributes.cpp driver.cpp geometry.cpp interval.cpp
-    layout.cpp multiply_add.cpp options.cpp problem.cpp reference.cpp text.cpp values.cpp
+    attributes.cpp buffer.cpp case.cpp check.cpp compare.cpp draw_attributes.cpp driver.cpp
+    geometry.cpp help.cpp instance.cpp interval.cpp layout.cpp multiply_add.cpp options.cpp peak.cpp
+    problem.cpp reference.cpp run.cpp table.cpp text.cpp timing.cpp values.cpp
     drivers/combine.cpp drivers/conv.cpp drivers/conv_reference.cpp drivers/eltwise.cpp
     drivers/matmul.cpp drivers/normalize.cpp drivers/reorder.cpp drivers/shared.cpp
     drivers/spatial.cpp)
 # The SLP vectoriser of GCC 12 drops the rounding from a pair of double-float-double conversions.
 target_compile_options(benchdnn_core PRIVATE -ffp-contract=off -fno-tree-slp-vectorize)
-target_link_libraries(benchdnn_core PUBLIC OpenMP::OpenMP_CXX)
+target_link_libraries(benchdnn_core PUBLIC OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
 set(adaptor adaptor/create.cpp adaptor/library.cpp adaptor/translate.cpp)
-add_executable(benchdnn
-    buffer.cpp check.cpp help.cpp instance.cpp main.cpp peak.cpp run.cpp table.cpp timing.cpp
-    ${adaptor})
-target_compile_definitions(benchdnn PRIVATE BENCHDNN_LIBRARY="kiln")
+add_executable(benchdnn main.cpp ${adaptor})
 set_source_files_properties(main.cpp PROPERTIES
     COMPILE_DEFINITIONS BENCHDNN_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/inputs")
 # The static library, because the emulator and the harness must share one copy of kiln.
-target_link_libraries(benchdnn PRIVATE benchdnn_core kiln_internal_dnnl ${CMAKE_DL_LIBS})
+target_link_libraries(benchdnn PRIVATE benchdnn_core kiln_internal_dnnl)
 if(TARGET kiln_emulator)
     target_link_libraries(benchdnn PRIVATE kiln_emulator)
     target_compile_definitions(benchdnn PRIVATE BENCHDNN_EMULATOR)
@@ -35,7 +33,6 @@ set(KILN_ONEDNN_ROOT ${PROJECT_SOURCE_DIR}/.deps/onednn CACHE PATH
 if(EXISTS ${KILN_ONEDNN_ROOT}/lib/libdnnl.so)
     add_library(benchdnn_onednn MODULE ${adaptor})
     target_include_directories(benchdnn_onednn SYSTEM PRIVATE ${KILN_ONEDNN_ROOT}/include)
-    target_compile_definitions(benchdnn_onednn PRIVATE BENCHDNN_LIBRARY="onednn")
     target_link_libraries(benchdnn_onednn PRIVATE benchdnn_core -L${KILN_ONEDNN_ROOT}/lib -ldnnl)
     target_link_options(benchdnn_onednn PRIVATE LINKER:-Bsymbolic)
     add_dependencies(benchdnn benchdnn_onednn)
@@ -46,3 +43,5 @@ if(EXISTS ${KILN_ONEDNN_ROOT}/lib/libdnnl.so)
         target_link_options(${target} PRIVATE LINKER:-rpath,${KILN_ONEDNN_ROOT}/lib)
     endforeach()
 endif()
+
+add_subdirectory(tests)

@@ -11,25 +11,27 @@ namespace {
 
 constexpr std::size_t page = 4096;
 // Wide enough that a stray row, and not only a stray vector, lands in it.
-constexpr std::size_t guard = 256 * page;
+constexpr std::size_t moat = 256 * page;
 
 } // namespace
 
-buffer_t::buffer_t(std::size_t bytes, bool guard_before, unsigned char poison)
-    : size_(bytes), usable_((bytes / page + 1) * page), poison_(poison) {
+buffer_t::buffer_t(std::size_t bytes, guard_t guard, unsigned char poison)
+    : size_(bytes), usable_((bytes / page + (guard == guard_t::none ? 2 : 1)) * page),
+      poison_(poison) {
     void *mapping =
-        mmap(nullptr, usable_ + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, usable_ + 2 * moat, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED) throw std::bad_alloc();
-    first_ = static_cast<unsigned char *>(mapping) + guard;
+    first_ = static_cast<unsigned char *>(mapping) + moat;
     if (mprotect(first_, usable_, PROT_READ | PROT_WRITE) != 0) {
-        munmap(mapping, usable_ + 2 * guard);
+        munmap(mapping, usable_ + 2 * moat);
         throw std::bad_alloc();
     }
-    data_ = guard_before ? first_ : first_ + usable_ - bytes;
+    const std::size_t offsets[] = {usable_ - bytes, 0, 1, 64};
+    data_ = first_ + offsets[int(guard)];
     std::memset(first_, poison, usable_);
 }
 
-buffer_t::~buffer_t() { munmap(first_ - guard, usable_ + 2 * guard); }
+buffer_t::~buffer_t() { munmap(first_ - moat, usable_ + 2 * moat); }
 
 void buffer_t::make_read_only() {
     if (mprotect(first_, usable_, PROT_READ) != 0) throw std::bad_alloc();

@@ -5,10 +5,14 @@
 
 namespace benchdnn {
 
+// Which end of a buffer touches the forbidden page. `odd` starts one byte after it. `none` is
+// for timing: it aligns as an allocator would and keeps clear, as masked accesses are slow there.
+enum class guard_t { after, before, odd, none };
+
 class buffer_t {
 public:
     // Every byte starts as `poison`.
-    buffer_t(std::size_t bytes, bool guard_before, unsigned char poison);
+    buffer_t(std::size_t bytes, guard_t guard, unsigned char poison);
     buffer_t(const buffer_t &) = delete;
     buffer_t &operator=(const buffer_t &) = delete;
     ~buffer_t();

@@ -62,7 +62,7 @@ private:
         }
         const std::string mismatch = compare(output, first_result_, got).mismatch;
         if (mismatch.empty()) return "";
-        return "differs between the ISAs " + first_isa_ + "," + isa + ": " + mismatch;
+        return "the results differ under --isa=" + first_isa_ + "," + isa + ": " + mismatch;
     }
 
     run_t &run_;

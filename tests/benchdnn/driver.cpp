@@ -2,6 +2,7 @@
 #include "driver.hpp"
 
 #include <cmath>
+#include <unistd.h>
 
 namespace benchdnn {
 namespace {
@@ -46,7 +47,8 @@ void apply_fill(problem_t &p, const std::string &fill, bool timed) {
 void parse_shared_flags(reader_t &in, problem_t &p, bool timed) {
     apply_fill(p, in.flag("fill", "full"), timed);
     p.threads = int(to_integer(in.flag("threads", "0"), 0, 1024));
-    p.guard_before = choice(in.flag("guard", "after"), "after before");
+    p.timed = timed;
+    p.guard = guard_t(choice(in.flag("guard", timed ? "none" : "after"), "after before odd none"));
     p.user_scratchpad =
         choice(in.flag("attr-scratchpad", timed ? "library" : "user"), "library user");
     p.deterministic = choice(in.flag("attr-deterministic", "false"), "false true");
@@ -55,6 +57,16 @@ void parse_shared_flags(reader_t &in, problem_t &p, bool timed) {
     for (const char *name : {"attr-acc-mode", "attr-dropout", "attr-rounding-mode"})
         if (!in.flag(name).empty())
             throw unsupported_t(std::string("--") + name + " is not offered");
+}
+
+// Values, offsets and intervals come to several times the size of the tensors themselves.
+void require_memory(const problem_t &p) {
+    double bytes = 0;
+    for (const tensor_t &tensor : p.tensors)
+        bytes += (is_sampled(p, tensor) ? 16 : 48) * double(volume(tensor.dims));
+    static const double installed = double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
+    if (bytes > installed)
+        throw unsupported_t("the harness needs more memory than this machine has");
 }
 
 } // namespace
@@ -80,15 +92,24 @@ problem_t parse_case(const case_t &source, bool timed) {
     } catch (const std::invalid_argument &error) {
         throw input_error_t(in.latest(), error.what());
     }
+    require_memory(problem);
     return problem;
 }
 
 case_t draw_case(case_t pinned, std::uint64_t seed, std::uint64_t index, double budget) {
+    // An empty attribute pins its absence; any other empty flag is left to the sweep.
+    std::erase_if(pinned.flags, [](const auto &flag) {
+        return flag.second.text.empty() && !flag.first.starts_with("attr-");
+    });
     sweep_t sweep(pinned, mix(mix(seed) + index), budget);
     pinned.descriptor.origin = "the sweep";
-    find_driver(pinned.driver)->draw(sweep);
+    try {
+        find_driver(pinned.driver)->draw(sweep);
+    } catch (const std::invalid_argument &error) {
+        throw input_error_t({"--sweep", "a pinned flag"}, error.what());
+    }
     sweep.flag("threads", sweep.word("1 1 1 2 2 2 3 7"));
-    if (sweep.chance(0.25)) sweep.flag("guard", "before");
+    if (sweep.chance(0.4)) sweep.flag("guard", sweep.word("before odd"));
     if (sweep.chance(0.2)) sweep.flag("attr-scratchpad", "library");
     return pinned;
 }

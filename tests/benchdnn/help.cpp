@@ -13,6 +13,7 @@ Examples
   benchdnn --conv --sweep=1000 --seed=7 --isa=all --expect-impl='!^ref'
   benchdnn --conv --sweep=200 --dt=bf16 --dir=BWD_W --emulate=avx512_core_amx
   benchdnn --mode=P --peer=onednn --attr-post-ops=relu --alg=auto --batch=resnet50
+  benchdnn --mode=P --peer=onednn --isa=avx2 --match='vgg16:[1-3]\*' --batch=networks
   benchdnn --mode=P --matmul --dt=f32:f16:f32 16x1024:1024x1024
 
 Options, for the whole run
@@ -25,14 +26,15 @@ Options, for the whole run
   --library=onednn       run oneDNN in place of kiln
   --peer=onednn          also time oneDNN; the ratio is its time over kiln's
   --peer=reorders        also time channels-last between two reorders
-  --max-ms-per-prb=MS    time spent on each problem (100)
+  --max-ms-per-prb=MS    time spent on each problem (100), in 7 rounds or more
   --csv=FILE             also write the timings as CSV
   -v                     print every case
 
 Flags, for the descriptors that follow; a,b,c runs each value
   --batch=FILE           read more of the same. Built in: resnet50 resnext50 mobilenet_v2
                          vgg16 unet dcgan wav2vec2, networks (all seven), hard_shapes
-  --reset, --match=REGEX restore the defaults; run only the descriptors that match
+  --reset                restore the defaults
+  --match=REGEX          run only the descriptors that match; !REGEX: that do not
   --dir=FWD_B|FWD_I|FWD_D|BWD_D|BWD_W|BWD_WB
   --dt=SRC:WEI:DST       f32 bf16 f16 s32 s8 u8; one type stands for all
   --stag, --wtag, --dtag any, abx, axb, nchw, aBx16b, OIx16i16o, axb/view2, ...
@@ -40,7 +42,7 @@ Flags, for the descriptors that follow; a,b,c runs each value
   --attr-zero-points=src:common:3+wei:per_oc+dst:per_dim_1
   --attr-post-ops=sum:0.5+relu+add:f32:per_oc+prelu:per_oc
   --attr-scratchpad=user|library, --attr-fpmath=MODE, --attr-deterministic=BOOL
-  --fill=full|extreme|bell, --guard=after|before, --threads=N
+  --fill=full|extreme|bell, --guard=after|before|odd|none, --threads=N
 
 Drivers, each with a descriptor and its own flags
   --conv, --deconv  g2mb1ic8ih9oc16oh5kh3sh2ph1dh0n"net:layer*2"

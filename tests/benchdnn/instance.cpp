@@ -11,7 +11,14 @@ namespace {
 // NaN in every floating-point type; among integers, a value that saturation does not give.
 unsigned char poison_for(type_t type) { return is_integer(type) ? 0xa5 : 0xff; }
 
-dims_t in_order(const tensor_t &tensor) { return offsets_of({volume(tensor.dims)}, {1}); }
+dims_t in_order(dim_t count) { return offsets_of({count}, {1}); }
+
+void repeat(type_t type, const values_t &values, const buffer_t &buffer) {
+    store(type, values, in_order(dim_t(values.size())), buffer.data());
+    const std::size_t period = values.size() * size_of(type);
+    for (std::size_t at = period; at < buffer.size(); at += period)
+        std::memcpy(buffer.data() + at, buffer.data(), std::min(period, buffer.size() - at));
+}
 
 } // namespace
 
@@ -25,21 +32,25 @@ instance_t::instance_t(const library_t &library, problem_t problem) : problem_(s
     creation_seconds_ = seconds_now() - start;
 }
 
+std::optional<layout_t> instance_t::known_layout(const tensor_t &tensor) const {
+    if (tensor.format.tag != "any") return layout_of(tensor.dims, tensor.format);
+    for (const char *tag : {"axb", "abx"})
+        if (const format_t format = to_format(tag, tensor.dims);
+            primitive_->has_format(tensor.name, format))
+            return layout_of(tensor.dims, format);
+    return std::nullopt;
+}
+
 instance_t::slot_t instance_t::allocate(const tensor_t &tensor) const {
     slot_t slot;
-    if (tensor.format.tag != "any") slot.layout = layout_of(tensor.dims, tensor.format);
-    for (const char *tag : {"axb", "abx"}) {
-        const format_t format = to_format(tag, tensor.dims);
-        if (!slot.layout && primitive_->has_format(tensor.name, format))
-            slot.layout = layout_of(tensor.dims, format);
-    }
+    if (!is_sampled(problem_, tensor)) slot.layout = known_layout(tensor);
     if (!tensor.alias.empty()) {
         slot.buffer = slots_.at(tensor.alias).buffer;
         return slot;
     }
     const std::size_t bytes =
         slot.layout ? slot.layout->size * size_of(tensor.type) : primitive_->bytes(tensor.name);
-    slot.buffer = std::make_shared<buffer_t>(bytes, problem_.guard_before, poison_for(tensor.type));
+    slot.buffer = std::make_shared<buffer_t>(bytes, problem_.guard, poison_for(tensor.type));
     return slot;
 }
 
@@ -49,9 +60,12 @@ void instance_t::write(const tensor_t &tensor, const values_t &values) {
     if (slot.layout) {
         if (is_blocked(tensor.format)) std::memset(slot.buffer->data(), 0, slot.buffer->size());
         store(type, values, slot.layout->offsets, slot.buffer->data());
+    } else if (is_sampled(problem_, tensor) &&
+               (tensor.name != "wei" || tensor.format.tag != "any")) {
+        repeat(type, values, *slot.buffer);
     } else {
-        const buffer_t plain(values.size() * size_of(type), problem_.guard_before, 0);
-        store(type, values, in_order(tensor), plain.data());
+        const buffer_t plain(volume(tensor.dims) * size_of(type), problem_.guard, 0);
+        repeat(type, values, plain);
         primitive_->pack(tensor.name, plain.data());
     }
 }
@@ -68,7 +82,7 @@ void instance_t::load_inputs(const inputs_t &inputs) {
     }
     for (const char *name : {"scratchpad", "workspace"})
         if (const std::size_t bytes = primitive_->bytes(name)) {
-            slots_[name].buffer = std::make_shared<buffer_t>(bytes, problem_.guard_before, 0xff);
+            slots_[name].buffer = std::make_shared<buffer_t>(bytes, problem_.guard, 0xff);
             primitive_->bind(name, slots_[name].buffer->data());
         }
 }
@@ -82,10 +96,10 @@ void instance_t::share(const std::string &name, const instance_t &owner,
 values_t instance_t::read(const tensor_t &output) {
     const slot_t &slot = slots_.at(output.name);
     if (slot.layout) return load(output.type, slot.layout->offsets, slot.buffer->data());
-    const buffer_t plain(volume(output.dims) * size_of(output.type), problem_.guard_before,
+    const buffer_t plain(volume(output.dims) * size_of(output.type), problem_.guard,
                          poison_for(output.type));
     primitive_->unpack(output.name, plain.data());
-    return load(output.type, in_order(output), plain.data());
+    return load(output.type, in_order(volume(output.dims)), plain.data());
 }
 
 std::string instance_t::stray_writes() const {

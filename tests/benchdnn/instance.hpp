@@ -29,6 +29,7 @@ private:
         std::shared_ptr<buffer_t> buffer;
         std::optional<layout_t> layout; // none if only the library knows it
     };
+    std::optional<layout_t> known_layout(const tensor_t &tensor) const;
     slot_t allocate(const tensor_t &tensor) const;
     void write(const tensor_t &tensor, const values_t &values);
 

@@ -31,7 +31,6 @@ public:
 };
 
 struct library_t {
-    const char *name;
     // Caps the library at an ISA, emulating what the host lacks if asked. False if it cannot run.
     bool (*select_isa)(const std::string &isa, bool emulate);
     std::string (*effective_isa)();

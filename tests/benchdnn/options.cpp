@@ -20,6 +20,8 @@ constexpr const char *case_flags =
     "attr-fpmath attr-deterministic attr-acc-mode attr-dropout attr-rounding-mode fill guard "
     "threads";
 
+constexpr const char *command_line = "command line";
+
 struct flag_t {
     std::string name, value;
 };
@@ -48,7 +50,7 @@ public:
     void read(const token_t &token) {
         if (!token.text.starts_with("--")) {
             if (options_.sweep) throw input_error_t(token, "--sweep draws its own descriptors");
-            if (match_.empty() || matches(match_, token.text))
+            if (match_.text.empty() || matches(match_.text, token.text))
                 multiply_out({driver_, {}, token}, flags_.begin());
             return;
         }
@@ -56,9 +58,9 @@ public:
         if (name == "reset") {
             std::erase_if(
                 flags_, [](const auto &flag) { return !among(flag.first, "threads fill guard"); });
-            match_.clear();
+            if (match_.origin != command_line || token.origin == command_line) match_ = {};
         } else if (name == "match") {
-            match_ = value;
+            match_ = {value, token.origin};
         } else if (find_driver(name)) {
             driver_ = name;
         } else {
@@ -86,16 +88,25 @@ private:
     void emit(const case_t &complete) const {
         if (!options_.sweep) return visit_(complete);
         // An emulated instruction is a trap that takes microseconds.
-        const double budget = options_.emulate ? 4e5 : 4e6;
+        const double budget = options_.emulate ? 1e6 : 4e6;
         for (dim_t index = 0; index < options_.sweep; ++index)
             visit_(draw_case(complete, options_.seed, index, budget));
     }
 
     const options_t &options_;
     const script_t::visit_t &visit_;
-    std::string driver_ = "conv", match_;
+    std::string driver_ = "conv";
+    token_t match_;
     flags_t flags_;
 };
+
+// Without a byte-order mark, whether they end in LF, CRLF or CR.
+strings_t lines_of(const std::string &text) {
+    std::string plain;
+    for (std::size_t i = text.starts_with("\xef\xbb\xbf") ? 3 : 0; i < text.size(); ++i)
+        if (text[i] != '\r' || text[i + 1] != '\n') plain += text[i] == '\r' ? '\n' : text[i];
+    return split(plain, '\n');
+}
 
 // One word of a line. Double quotes keep spaces in it.
 std::string next_word(const std::string &line, std::size_t &at) {
@@ -113,12 +124,11 @@ std::string next_word(const std::string &line, std::size_t &at) {
 
 std::vector<token_t> tokenize(const std::string &text, const std::string &file) {
     if (text.find('\0') != std::string::npos)
-        throw std::invalid_argument(file + " is not UTF-8 text: it holds a zero byte");
+        throw input_error_t({"\\0", file}, "expected UTF-8 text; UTF-16 has such bytes");
     std::vector<token_t> tokens;
     bool glue = false;
     int number = 0;
-    for (std::string line : split(text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0), '\n')) {
-        std::erase(line, '\r');
+    for (const std::string &line : lines_of(text)) {
         const std::string origin = file + ":" + std::to_string(++number);
         for (std::size_t at = 0; at < line.size(); ++at) {
             if (line[at] == '#') break;
@@ -137,7 +147,7 @@ std::vector<token_t> tokenize(const std::string &text, const std::string &file) 
 }
 
 script_t::script_t(const strings_t &arguments, const std::string &inputs) : folders_{inputs, "."} {
-    for (const auto &argument : arguments) read({argument, "command line"});
+    for (const auto &argument : arguments) read({argument, command_line});
 }
 
 script_t::script_t(const std::string &text) {
@@ -192,7 +202,7 @@ bool script_t::read_option(const std::string &name, const std::string &value) {
         if (value.empty()) reject("a file name", value);
         o.csv = value;
     } else if (name == "expect-impl") {
-        matches(value.substr(value.starts_with('!')), "");
+        matches(value, "");
         o.expect_impl = value;
     } else if (name == "max-ms-per-prb") {
         o.seconds_per_problem = double(to_integer(value, 1, 600000)) / 1000;

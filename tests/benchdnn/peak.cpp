@@ -54,7 +54,7 @@ double peak_rate(const std::string &isa, type_t type, int threads) {
     const loop_t loop = loop_for(isa, type);
     if (!loop.run) return 0;
     double best = 1e9;
-    for (int round = 0; round < 50; ++round) {
+    for (int round = 0; round < 10; ++round) {
         const double start = seconds_now();
 #pragma omp parallel for num_threads(threads)
         for (int thread = 0; thread < threads; ++thread) loop.run();

@@ -1,6 +1,8 @@
 // One problem, in terms that belong to no library: its tensors, geometry and attributes.
 #pragma once
 
+#include "buffer.hpp"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -74,8 +76,9 @@ struct problem_t {
 
     dim_t terms = 1;       // products summed into one output
     double operations = 0; // 0 for primitives that memory bounds
-    int threads = 0;       // 0 leaves OpenMP's count
-    bool user_scratchpad = true, guard_before = false, deterministic = false;
+    int threads = 0;       // 0 keeps OpenMP's count
+    guard_t guard = guard_t::after;
+    bool timed = false, user_scratchpad = true, deterministic = false;
 
     const tensor_t *find(const std::string &tensor) const;
     // The tensor of this name, or else its gradient.

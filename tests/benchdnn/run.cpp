@@ -61,7 +61,7 @@ run_t::run_t(const options_t &chosen, std::string program, dim_t cases)
             throw std::runtime_error("this CPU cannot run " + isa +
                                      (options.emulate ? "" : "; try --emulate"));
     }
-    if (isas_.empty()) isas_.emplace_back();
+    if (options.isas.empty()) isas_.emplace_back();
     expected_ = cases * dim_t(isas_.size());
 
     const std::string isa = library.effective_isa();
@@ -125,8 +125,7 @@ void run_t::attempt(const case_t &source, const std::string &isa,
 void run_t::note_implementation(const std::string &name) {
     ++implementations_[name];
     const std::string &pattern = options.expect_impl;
-    const bool negated = pattern.starts_with('!');
-    if (!pattern.empty() && matches(pattern.substr(negated), name) == negated)
+    if (!pattern.empty() && !matches(pattern, name))
         throw refusal_t(refusal_t::other,
                         "the implementation is " + name + ", expected " + pattern);
 }

@@ -40,7 +40,8 @@ std::vector<row_t> totals_of(const std::vector<row_t> &rows) {
         const std::string name = network_of(row).empty() ? "total" : network_of(row) + " total";
         auto total = std::find_if(totals.begin(), totals.end(),
                                   [&](const row_t &t) { return t.name == name; });
-        if (total == totals.end()) total = totals.insert(total, {name, "", 0, row.peak, {}, {}});
+        if (total == totals.end()) total = totals.insert(total, {name, "", 0, 0, {}, {}});
+        total->peak = std::max(total->peak, row.peak);
         total->operations += count_of(row) * row.operations;
         total->own.seconds += count_of(row) * row.own.seconds;
         total->peer.seconds += row.peer.seconds > 0 ? count_of(row) * row.peer.seconds : NAN;
@@ -50,7 +51,17 @@ std::vector<row_t> totals_of(const std::vector<row_t> &rows) {
     return totals;
 }
 
+double median(std::vector<double> values) {
+    std::sort(values.begin(), values.end());
+    return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
 } // namespace
+
+double paired_seconds(std::vector<double> turns, const std::vector<double> &base) {
+    for (std::size_t round = 0; round < turns.size(); ++round) turns[round] /= base[round];
+    return median(base) * median(turns);
+}
 
 std::size_t text_width(const std::string &text) {
     return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xc0) != 0x80; });

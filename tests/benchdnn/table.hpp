@@ -40,6 +40,10 @@ private:
     std::vector<row_t> rows_;
 };
 
+// The median of `base`, times the median ratio of `turns` to `base` within a round. A change in the
+// host's speed scales both turns of a round, and so drops out of the ratio.
+double paired_seconds(std::vector<double> turns, const std::vector<double> &base);
+
 // Columns on a terminal, taking each character as one.
 std::size_t text_width(const std::string &text);
 

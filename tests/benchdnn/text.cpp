@@ -51,12 +51,13 @@ int choice(const std::string &word, const std::string &words) {
 }
 
 bool matches(const std::string &pattern, const std::string &text) {
+    const bool negated = pattern.starts_with('!');
     regex_t compiled;
-    if (regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NOSUB) != 0)
+    if (regcomp(&compiled, pattern.c_str() + negated, REG_EXTENDED | REG_NOSUB) != 0)
         reject("a regular expression", pattern);
     const bool found = regexec(&compiled, text.c_str(), 0, nullptr, 0) == 0;
     regfree(&compiled);
-    return found;
+    return found != negated;
 }
 
 dim_t to_integer(const std::string &text, dim_t low, dim_t high) {

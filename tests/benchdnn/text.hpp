@@ -24,7 +24,7 @@ std::string lower_case(std::string text);
 bool among(const std::string &word, const std::string &words);
 // The position of `word` in a list separated by spaces.
 int choice(const std::string &word, const std::string &words);
-// Searches with a POSIX extended regular expression.
+// Searches with a POSIX extended regular expression. A leading `!` negates the answer.
 bool matches(const std::string &pattern, const std::string &text);
 
 dim_t to_integer(const std::string &text, dim_t low, dim_t high);

@@ -10,6 +10,8 @@
 namespace benchdnn {
 namespace {
 
+constexpr int fewest_rounds = 7;
+
 // One way of computing a problem: primitives that run one after another.
 class contender_t {
 public:
@@ -25,17 +27,17 @@ public:
     // it is too long for that to matter.
     void take_turn(double seconds) {
         const double first = run();
-        if (first > 0.01) return samples_.push_back(first);
+        if (first > 0.005) return samples_.push_back(first);
         double spent = 0;
         int runs = 0;
         for (; spent < seconds; ++runs) spent += run();
         samples_.push_back(spent / runs);
     }
 
-    timing_t timing() {
-        std::sort(samples_.begin(), samples_.end());
-        timing_.seconds = (samples_[samples_.size() / 2] + samples_[(samples_.size() - 1) / 2]) / 2;
-        return timing_;
+    timing_t timing_beside(const contender_t &first) const {
+        timing_t timing = timing_;
+        timing.seconds = paired_seconds(samples_, first.samples_);
+        return timing;
     }
 
     double run() {
@@ -91,6 +93,8 @@ contender_t between_reorders(const library_t &library, const problem_t &problem,
     const auto append_reorder = [&](const tensor_t &from, const tensor_t &to) -> instance_t & {
         problem_t reorder;
         reorder.driver = "reorder";
+        reorder.timed = true;
+        reorder.guard = problem.guard;
         reorder.threads = problem.threads;
         reorder.user_scratchpad = problem.user_scratchpad;
         reorder.add("src", from.dims, from.type, from.format);
@@ -107,8 +111,9 @@ contender_t between_reorders(const library_t &library, const problem_t &problem,
 void race(std::vector<contender_t> &contenders, double seconds) {
     for (auto &contender : contenders) contender.run(); // touches the scratch memory
     const double start = seconds_now();
-    for (int round = 0; round < 3 || seconds_now() - start < seconds; ++round)
-        for (auto &contender : contenders) contender.take_turn(0.001);
+    const double turn = std::min(0.001, seconds / fewest_rounds / double(contenders.size()));
+    for (int round = 0; round < fewest_rounds || seconds_now() - start < seconds; ++round)
+        for (auto &contender : contenders) contender.take_turn(turn);
 }
 
 std::string label_of(const case_t &source, const problem_t &problem) {
@@ -124,15 +129,19 @@ row_t measure(run_t &run, const case_t &source, const problem_t &problem) {
         contenders.push_back(between_reorders(run.library, problem, inputs));
     race(contenders, run.options.seconds_per_problem);
 
-    row_t row{label_of(source, problem), source.command(),
-              problem.operations,        0,
-              contenders[0].timing(),    {}};
+    row_t row{label_of(source, problem),
+              source.command(),
+              problem.operations,
+              0,
+              contenders[0].timing_beside(contenders[0]),
+              {}};
     for (std::size_t i = 1; i < contenders.size(); ++i)
-        if (const timing_t timing = contenders[i].timing();
+        if (const timing_t timing = contenders[i].timing_beside(contenders[0]);
             i == 1 || timing.seconds < row.peer.seconds)
             row.peer = timing;
     // Only the peer's first variant is created cold, as ours is.
-    if (contenders.size() > 1) row.peer.creation_seconds = contenders[1].timing().creation_seconds;
+    if (contenders.size() > 1)
+        row.peer.creation_seconds = contenders[1].timing_beside(contenders[0]).creation_seconds;
     return row;
 }
 
@@ -164,17 +173,15 @@ std::vector<group_t> group_cases(const script_t &script) {
 void time_group(run_t &run, table_t &table, const group_t &group, const std::string &isa) {
     const std::string effective = run.library.effective_isa();
     table.begin(effective, group.flags, group.name_width);
-    std::optional<double> peak;
+    double peak = 0; // the best seen, as the host's speed drifts
     for (const case_t &source : group.cases)
         run.attempt(source, isa, [&] {
             const problem_t problem = parse_case(source, true);
             row_t row = measure(run, source, problem);
-            if (!peak && problem.operations > 0)
-                peak = peak_rate(effective,
-                                 problem.at("dst").output ? problem.at("src").type
-                                                          : problem.at("dst").type,
-                                 omp_get_max_threads());
-            row.peak = peak.value_or(0);
+            const type_t type = problem.at(problem.at("dst").output ? "src" : "dst").type;
+            if (problem.operations > 0)
+                peak = std::max(peak, peak_rate(effective, type, omp_get_max_threads()));
+            row.peak = peak;
             table.add(row);
             return outcome_t{};
         });

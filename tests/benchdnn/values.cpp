@@ -11,6 +11,9 @@
 namespace benchdnn {
 namespace {
 
+// A prime, so that the repeats do not line up with rows or channels.
+constexpr dim_t sample_size = 65521;
+
 // Rounds to a multiple of `step`, a power of two, by pushing the lower bits off a double's end.
 double round_to_step(double value, double step) {
     const double shift = 0x1.8p52 * step;
@@ -57,14 +60,14 @@ double draw_share(fill_t fill, std::uint64_t bits) {
     return 0.5 + (double(sum) * 0x1p-16 - 2) * std::sqrt(3.0) / 8;
 }
 
-values_t draw(const tensor_t &tensor) {
+values_t draw(const tensor_t &tensor, dim_t count) {
     const type_t type = tensor.initial.value_or(tensor.type);
     const auto [low, high, fill] = tensor.range;
     const double margin = is_integer(type) ? 0.499 : 0; // gives the end values their full share
     std::uint64_t seed = volume(tensor.dims);
     for (const char c : tensor.name) seed = mix(seed + c);
 
-    values_t values(volume(tensor.dims));
+    values_t values(count);
     for (double &value : values)
         value = round_to(type,
                          low - margin + (high - low + 2 * margin) * draw_share(fill, mix(++seed)));
@@ -81,10 +84,16 @@ std::uint64_t mix(std::uint64_t counter) {
     return counter;
 }
 
+bool is_sampled(const problem_t &problem, const tensor_t &tensor) {
+    return problem.timed && volume(tensor.dims) > sample_size && tensor.format.parent.empty();
+}
+
 inputs_t draw_inputs(const problem_t &problem) {
     inputs_t inputs;
     for (const auto &tensor : problem.tensors)
-        if (!tensor.output || tensor.initial) inputs[tensor.name] = draw(tensor);
+        if (!tensor.output || tensor.initial)
+            inputs[tensor.name] =
+                draw(tensor, is_sampled(problem, tensor) ? sample_size : volume(tensor.dims));
     return inputs;
 }
 

@@ -13,6 +13,8 @@ using inputs_t = std::map<std::string, values_t>;
 
 // Well-mixed bits for each counter value.
 std::uint64_t mix(std::uint64_t counter);
+// A large tensor that is only timed gets one sample of values, to be repeated through its buffer.
+bool is_sampled(const problem_t &problem, const tensor_t &tensor);
 inputs_t draw_inputs(const problem_t &problem);
 
 // To nearest-even. Integers saturate; floating-point types overflow to infinity.

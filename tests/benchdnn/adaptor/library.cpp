@@ -127,6 +127,6 @@ std::unique_ptr<primitive_t> create(const problem_t &problem) {
 
 const benchdnn::library_t *benchdnn_library() {
     using namespace benchdnn;
-    static const library_t library{BENCHDNN_LIBRARY, select_isa, effective_isa, create};
+    static const library_t library{select_isa, effective_isa, create};
     return &library;
 }
