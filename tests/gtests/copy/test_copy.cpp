@@ -98,6 +98,51 @@ TEST(box_copier, copies_any_layouts_and_types) {
     }
 }
 
+// Two rows of pixels, with a pixel that is not copied after each row of the destination.
+void check_padded_pixels(random_t &random, element_conf_t element, channel_padding_t padding,
+                         colours_t colours) {
+    const dim_t width = random.between(16, 50), channels = padding.channels;
+    const box_t box{.extent = {1, 1, 2, width, channels}};
+    view_t from = dense_view(element.from, box.extent);
+    if (colours == colours_t::planar) from.strides = {0, 0, width, 1, 2 * width};
+    const view_t to = dense_view(element.to, {1, 1, 2, width + 1, padding.padded});
+    const elements_t source(from.type, 2 * width * channels, random);
+    const elements_t result(to.type, 2 * (width + 1) * padding.padded, random);
+    const double shift = element.conversion == conversion_t::plus_128 ? 128 : 0;
+
+    std::vector<char> expected = result.bytes();
+    for (dim_t i = 0; i < 2 * width * padding.padded; ++i) {
+        const dim_t pixel = i / padding.padded;
+        const point_t at{0, 0, pixel / width, pixel % width, i % padding.padded};
+        double value = 0;
+        if (at[channel_axis] < channels)
+            value = shift + read_element(from.type,
+                                         source.data() + from.offset_of(at) * size_of(from.type));
+        write_element(to.type, &expected[to.offset_of(at) * size_of(to.type)], value);
+    }
+    box_copier_t copier(element.isa, from, to, element.conversion);
+    copier.expect_padding(from, padding);
+    copier(source.data(), from, box, result.data(), to, box);
+    EXPECT_TRUE(result.bytes() == expected)
+        << "types " << int(from.type) << " to " << int(to.type) << ", " << channels << " of "
+        << padding.padded << " channels, strides " << testing::PrintToString(from.strides);
+}
+
+TEST(box_copier, pads_tiny_pixels_with_zeros) {
+    if (native_isas().empty()) GTEST_SKIP() << "the host lacks AVX2";
+    random_t random;
+    for (const cpu_isa isa : native_isas())
+        for (const element_conf_t element : {element_conf_t{isa, u8, u8},
+                                             {isa, s8, u8, conversion_t::plus_128},
+                                             {isa, u8, s16},
+                                             {isa, s8, s16},
+                                             {isa, bf16, bf16}})
+            for (const channel_padding_t padding :
+                 {channel_padding_t{1, 2}, {1, 4}, {2, 4}, {3, 4}})
+                for (const colours_t colours : {colours_t::by_pixel, colours_t::planar})
+                    check_padded_pixels(random, element, padding, colours);
+}
+
 TEST(box_copier, touches_nothing_for_an_empty_box) {
     if (native_isas().empty()) GTEST_SKIP() << "the host lacks AVX2";
     const view_t view = dense_view(f32, {1, 1, 1, 2, 2});

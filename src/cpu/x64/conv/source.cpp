@@ -102,6 +102,7 @@ source_copiers_t::source_copiers_t(cpu_isa isa, const forward_problem_t &p,
     if (conf.is_staged)
         stage = {isa, p.src, pbuffer,
                  conf.shift(p) != 0 ? conversion_t::plus_128 : conversion_t::by_value};
+    if (conf.channels != p.ic) stage.expect_padding(p.src, {int(p.ic), int(conf.channels)});
     if (conf.folded_channels != 0)
         fold = {isa, dense_view(conf.type, {2, 2, 2, 2, 2}),
                 dense_view(conf.type, {2, 2, 2, 2, 2})};
@@ -112,7 +113,7 @@ source_reader_t::source_reader_t(const forward_problem_t &p, const source_conf_t
                                  int thread)
     : p_(p), conf_(conf), copiers_(copiers), src_(execution.input(p.src_argument)),
       pbuffer_(conf.pbuffer.get(execution, thread)), folded_(conf.folded.get(execution, thread)) {
-    // Copies never touch the channels that fill up the last step.
+    // Copies need not touch the channels that fill up the last step.
     if (conf.channels != p.ic) std::memset(pbuffer_, 0, conf.pbuffer.size());
     if (conf.folded_channels != 0) std::memset(folded_, 0, conf.folded.size());
 }

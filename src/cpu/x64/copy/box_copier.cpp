@@ -20,6 +20,11 @@ box_copier_t::box_copier_t(cpu_isa isa, const view_t &from, const view_t &to,
     copier_.expect(nest);
 }
 
+void box_copier_t::expect_padding(const view_t &from, channel_padding_t padding) {
+    const bool by_pixel = from.is_channels_last() || padding.channels == 1;
+    copier_.expect(padding, by_pixel ? colours_t::by_pixel : colours_t::planar);
+}
+
 void box_copier_t::operator()(const char *from, const view_t &from_view, const box_t &from_box,
                               char *to, const view_t &to_view, const box_t &to_box) const {
     const bool blocked = from_view.channel_block != 0 || to_view.channel_block != 0;

@@ -14,6 +14,8 @@ public:
     // 1 on the same axes. Any other strides, and any steps, are still copied right.
     box_copier_t(cpu_isa isa, const view_t &from, const view_t &to,
                  conversion_t conversion = conversion_t::by_value);
+    // From now on a copy of all channels may also zero the padding of its pixels.
+    void expect_padding(const view_t &from, channel_padding_t padding);
 
     // The boxes have the same extent, which may be empty. The pointers are those of point zero.
     // Nothing outside the boxes is written, and nothing beyond their ends is read.

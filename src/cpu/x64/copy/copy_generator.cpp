@@ -22,6 +22,12 @@ void apply_term(jit_generator &g, const Vmm &v, int term, const Operand &operand
     g.vaddps(v, v, operand);
 }
 
+bool keeps_bits(const element_conf_t &element) {
+    return element.terms == 0 &&
+           (element.from == element.to || element.conversion == conversion_t::plus_128 ||
+            (is_int8(element.from) && element.to == s16));
+}
+
 element_conf_t canonical(element_conf_t element) {
     if (element.from == element.to && element.terms == 0) {
         const int size = size_of(element.from);
@@ -71,6 +77,11 @@ void copy_generator_t::broadcast(const Vmm &v, const RegExp &from) {
     if (!through_floats()) return broadcast_integer(*this, v, from, element_.from);
     broadcast_float(*this, v, from, element_.from);
     quantize(v);
+}
+
+void copy_generator_t::widen_bytes(const Vmm &v, const Operand &bytes) {
+    if (element_.from == s8) return vpmovsxbw(v, bytes);
+    vpmovzxbw(v, bytes);
 }
 
 void copy_generator_t::store(const RegExp &to, const Vmm &v, const lanes_t &lanes) {

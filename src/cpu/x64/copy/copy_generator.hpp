@@ -28,6 +28,8 @@ protected:
     void load(const Vmm &v, const RegExp &from, const lanes_t &lanes = {});
     void broadcast(const Vmm &v, const RegExp &from);
     void store(const RegExp &to, const Vmm &v, const lanes_t &lanes = {});
+    // From 8 bits to 16.
+    void widen_bytes(const Vmm &v, const Operand &bytes);
 
     const element_conf_t element_;
     const int from_size_, to_size_;
@@ -42,6 +44,9 @@ private:
 
 // One step of the formula in quantization.hpp. The sum's operand is its whole product.
 void apply_term(jit_generator &g, const Vmm &v, int term, const Operand &operand);
+
+// Whether an element is at most widened or has its sign flipped, so that it needs no whole lane.
+bool keeps_bits(const element_conf_t &element);
 
 // The conf without what cannot change the code, so that more copies share a kernel.
 element_conf_t canonical(element_conf_t element);

@@ -46,4 +46,21 @@ constexpr int max_narrow_width = 4;
 copy_kernel_t fetch_interleave_kernel(const element_conf_t &element, int width);   // rows = width
 copy_kernel_t fetch_deinterleave_kernel(const element_conf_t &element, int width); // count = width
 
+// Each pixel of a destination has room for `padded` channels, and those beyond its own may be
+// zeroed.
+struct channel_padding_t {
+    int channels = 0, padded = 0;
+};
+
+enum class colours_t {
+    by_pixel, // a run with count = channels, from dense rows
+    planar,   // a transposition with rows = channels
+};
+
+// Copies to dense padded pixels, of which each channel must have `pad_round_bytes` at least. The
+// kernel is empty unless the pixels are tiny and the element keeps its bits.
+constexpr int pad_round_bytes = 16;
+copy_kernel_t fetch_pad_kernel(element_conf_t element, channel_padding_t padding,
+                               colours_t colours);
+
 } // namespace kiln::impl::x64

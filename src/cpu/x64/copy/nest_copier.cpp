@@ -94,6 +94,21 @@ void nest_copier_t::expect(std::span<const copy_range_t> ranges) {
     expect(nest);
 }
 
+void nest_copier_t::expect(channel_padding_t padding, colours_t colours) {
+    pad_ = fetch_pad_kernel(element_, padding, colours);
+    padding_ = padding;
+    colours_ = colours;
+}
+
+bool nest_copier_t::pads(const copy_args_t &args, colours_t colours) const {
+    if (!pad_ || colours != colours_ || args.to_row != padding_.padded * to_size_) return false;
+    const dim_t least = pad_round_bytes / from_size_;
+    if (colours == colours_t::planar)
+        return args.rows == padding_.channels && args.count >= least && args.step == 1;
+    return args.count == padding_.channels && args.rows >= least &&
+           args.from_row == args.count * from_size_;
+}
+
 void nest_copier_t::operator()(const char *from, char *to, std::span<const copy_range_t> ranges,
                                const term_values_t *terms) const {
     copy_nest_t start;
@@ -125,6 +140,8 @@ void nest_copier_t::operator()(const char *from, char *to, const copy_nest_t &ne
                      .to_plane = planes.to * to_size_,
                      .step = count.from,
                      .terms = terms};
+    if (!broadcasts && pads(args, transposes ? colours_t::planar : colours_t::by_pixel))
+        return repeat_over(loops.rest(), from_size_, to_size_, args, pad_);
     if (transposes)
         return repeat_over(loops.rest(), from_size_, to_size_, args,
                            [&](const copy_args_t &at) { transpose(at); });

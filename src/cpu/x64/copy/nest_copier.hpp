@@ -15,6 +15,8 @@ public:
     // Fetches the kernels for nests with strides like these.
     void expect(const copy_nest_t &nest);
     void expect(std::span<const copy_range_t> ranges);
+    // Allows the padding of pixels in the destination to be zeroed, where that is faster.
+    void expect(channel_padding_t padding, colours_t colours);
 
     void operator()(const char *from, char *to, const copy_nest_t &nest,
                     const term_values_t *terms = nullptr) const;
@@ -23,11 +25,14 @@ public:
 
 private:
     void transpose(const copy_args_t &args) const;
+    bool pads(const copy_args_t &args, colours_t colours) const;
 
     element_conf_t element_;
     dim_t from_size_ = 0, to_size_ = 0;
-    copy_kernel_t run_, broadcast_, transpose_, interleave_, deinterleave_;
+    copy_kernel_t run_, broadcast_, transpose_, interleave_, deinterleave_, pad_;
     dim_t interleaved_width_ = 0, deinterleaved_width_ = 0;
+    channel_padding_t padding_;
+    colours_t colours_ = colours_t::by_pixel;
 };
 
 } // namespace kiln::impl::x64

@@ -24,8 +24,7 @@ public:
         if (is_avx512()) prepare_tail();
         // Short rows, such as colours and blocks of channels, get loops of their own.
         cmp(count, width_);
-        when(condition_t::less,
-             [&] { for_each_row([&](auto from, auto to) { move_tail(from, to); }); });
+        when(condition_t::less, [&] { move_short_rows(); });
         cmp(count, width_);
         when(condition_t::equal,
              [&] { for_each_row([&](auto from, auto to) { move(from, to, 0, width_); }); });
@@ -39,10 +38,7 @@ private:
     static constexpr int unroll = 4;
 
     // Whether elements can stay as narrow in a register as they are in the destination.
-    bool is_packed() const {
-        if (source_ != source_t::run || element_.terms != 0) return false;
-        return element_.from == element_.to || shifts() || widens();
-    }
+    bool is_packed() const { return source_ == source_t::run && keeps_bits(element_); }
     bool shifts() const { return element_.conversion == conversion_t::plus_128; }
     bool widens() const { return is_int8(element_.from) && element_.to == s16; }
 
@@ -72,6 +68,20 @@ private:
         kmovq(tail_mask_.emplace(lease_mask()), bits);
     }
 
+    // A masked access pays for each cache line that its whole register would touch.
+    void move_short_rows() {
+        const auto general = [&] {
+            for_each_row([&](auto from, auto to) { move_tail(from, to); });
+        };
+        const auto halves = [&] {
+            const auto v = lease_vector();
+            for_each_row([&](auto from, auto to) { move_masked(from, to, half_of(v)); });
+        };
+        if (!tail_mask_) return general();
+        cmp(tail_, width_ / 2);
+        when(condition_t::less_equal, halves, general);
+    }
+
     void move_row(const Reg64 &from_start, const Reg64 &to_start, const Reg64 &whole) {
         const auto from = lease_gpr(), to = lease_gpr(), left = lease_gpr();
         mov(from, from_start);
@@ -91,7 +101,8 @@ private:
 
     // AVX2 moves a piece for each bit of the count.
     void move_tail(const Reg64 &from_start, const Reg64 &to_start) {
-        if (is_avx512()) return move_masked(from_start, to_start);
+        if (tail_lanes_) return move_lanes(from_start, to_start, *tail_lanes_);
+        if (tail_mask_) return move_masked(from_start, to_start, lease_vector());
         const auto from = lease_gpr(), to = lease_gpr();
         mov(from, from_start);
         mov(to, to_start);
@@ -122,21 +133,13 @@ private:
         store(to, v, lanes);
     }
 
-    void widen(const Vmm &v, const Operand &bytes) {
-        if (element_.from == data_type_t::s8) return vpmovsxbw(v, bytes);
-        vpmovzxbw(v, bytes);
-    }
-
     void shift(const Vmm &v) { vxorps(v, v, constant_bits(0x80808080)); }
 
-    void move_masked(const RegExp &from, const RegExp &to) {
-        if (tail_lanes_) return move_lanes(from, to, *tail_lanes_);
+    void move_masked(const RegExp &from, const RegExp &to, const Vmm &v) {
         if (!tail_mask_) return;
-        const auto leased = lease_vector();
-        const Vmm &v = leased;
         const Opmask &mask = *tail_mask_;
         if (widens()) {
-            widen(v | mask | T_z, ptr[from]);
+            widen_bytes(v | mask | T_z, ptr[from]);
             return vmovdqu16(ptr[to] | mask, v);
         }
         vmovdqu8(v | mask | T_z, ptr[from]);
@@ -149,10 +152,10 @@ private:
         const auto whole = lease_vector();
         const Vmm v = count == width_ ? Vmm(whole) : xmm_of(whole);
         if (widens() && count == width_) {
-            widen(v, ptr[from]);
+            widen_bytes(v, ptr[from]);
         } else {
             load_bytes(v, from, count * from_size_);
-            if (widens()) widen(v, v);
+            if (widens()) widen_bytes(v, v);
         }
         if (shifts()) shift(v);
         store_bytes(to, v, count * to_size_);
