@@ -132,9 +132,9 @@ private:
             for (dim_t block = blocks.begin; block < blocks.end; ++block) {
                 job.pixels = c_.block_at(block);
                 job.is_first = block == blocks.begin;
-                products_->add(job);
                 if (bias_gradient_ && row == rows.begin)
                     bias_gradient_->add(diff_dst, job.pixels, channels, bias, job.staging);
+                products_->add(job);
             }
         }
     }

@@ -2,6 +2,7 @@
 #include "cpu/x64/backward_weights/conf.hpp"
 
 #include <limits>
+#include <numeric>
 
 #include "common/error.hpp"
 #include "common/forward_problem.hpp"
@@ -9,7 +10,9 @@
 namespace kiln::impl::x64::backward_weights {
 namespace {
 
-constexpr dim_t float_bytes = 4, line_floats = 16;
+constexpr dim_t line_floats = 16;
+constexpr dim_t least_chunk = 48;    // rows, to repay the reading of a panel of y
+constexpr dim_t call_channels = 256; // that one call covers, where panels are small
 
 product_t choose_product(const problem_t &p, cpu_isa isa) {
     if (p.groups > 1 && 2 * std::max(p.m, p.n) <= vector_lanes(isa))
@@ -31,7 +34,7 @@ void choose_outer_tile(conf_t &c) {
     const dim_t rows = c.fold_taps ? c.rows * c.p.axes[2].kernel : c.rows;
     double least = std::numeric_limits<double>::max();
     for (int width = 1; width <= (has_avx512(c.isa) ? 5 : 3); ++width) {
-        const int height = std::min((vector_registers(c.isa) - width - 1) / width, 12);
+        const int height = std::min((vector_registers(c.isa) - width - 1) / width, 16);
         const auto panel_cycles = [&](dim_t columns) {
             const dim_t tiles = div_up(rows, height), each = div_up(rows, tiles);
             const double loads = 0.1 * double(tiles * columns + rows); // they break ties
@@ -56,8 +59,7 @@ void choose_tile(conf_t &c) {
         c.tile_rows = 32;
         c.tile_vectors = 2;
     } else if (c.product == product_t::depthwise) {
-        c.tile_rows = 3;
-        c.tile_vectors = 4;
+        c.tile_vectors = has_avx512(c.isa) ? 2 : 1;
     } else if (c.product == product_t::grouped) {
         // Each row keeps a permutation, and three registers hold x, y and permuted x.
         c.tile_rows = int(p.m);
@@ -87,36 +89,66 @@ void choose_block(conf_t &c, dim_t pixels) {
     c.block[batch_axis] = equal_piece(batch_axis);
 }
 
-// A panel of y stays in L1, and a chunk of x's channels in L2.
-void choose_staging(conf_t &c, const machine_t &machine) {
+// Pixels that lie a large power of two apart fall into few sets of L2, and a block of them then
+// evicts itself. Physical addresses choose the sets, so the power counts only up to a page.
+bool crowds_cache(const conf_t &c, const machine_t &machine) {
+    constexpr dim_t page_bytes = 4096;
+    const dim_t step = c.p.x.strides[width_axis] * c.p.axes[2].stride * float_bytes;
+    return c.product == product_t::outer &&
+           c.block_pixels() * std::gcd(step, page_bytes) > machine.l2_bytes / 2;
+}
+
+bool is_readable(const view_t &view) {
+    return view.type == data_type_t::f32 && view.is_channels_last();
+}
+
+// An odd number of lines, so that the pixels spread over all sets of the cache.
+dim_t spread_pitch(dim_t floats) {
+    return floats <= line_floats ? floats : (div_up(floats, line_floats) | 1) * line_floats;
+}
+
+// A panel of y stays in L1 while the tiles of all rows pass over it. A depthwise panel is one tile.
+dim_t most_block_pixels(const conf_t &c) {
+    if (c.product == product_t::depthwise && is_readable(c.p.x) && is_readable(c.p.y)) return 1024;
+    return c.is_paired() ? 512 : 256;
+}
+
+// A chunk of x's channels stays in `room` floats of L2.
+void choose_x_staging(conf_t &c, const machine_t &machine, dim_t room) {
     const problem_t &p = c.p;
-    choose_block(c, c.is_paired() ? 512 : 256);
-    const dim_t pixels = box_t{{}, c.largest_block}.pixels(),
-                room = machine.l2_bytes / 2 / float_bytes;
-    if (c.is_paired()) {
-        c.row_chunk = std::min(c.rows, round_up(room / pixels, c.tile_rows));
-        return;
-    }
-    const auto is_readable = [](const view_t &view) {
-        return view.type == data_type_t::f32 && view.is_channels_last();
-    };
+    const dim_t panel_channels = c.is_narrow() ? c.panel_width / p.n * p.m : p.m;
+    if (c.is_narrow() || c.panels_per_span() == 1)
+        c.panels_per_call =
+            std::clamp<dim_t>(call_channels / std::max(panel_channels, c.panel_width), 1, c.panels);
+    const bool takes_all_rows = c.panels_per_call > 1 || c.is_narrow();
     const dim_t least_channels =
-        c.is_narrow() ? c.panel_width / p.n * p.m : std::min<dim_t>(p.m, 48);
+        takes_all_rows ? c.panels_per_call * panel_channels : std::min(p.m, least_chunk);
     const bool window_fits = p.taps() > 1 && c.window_pixels() * least_channels <= 2 * room;
-    c.stage_x = !is_readable(p.x);
+    const dim_t passes = c.panels_per_span() * (window_fits ? p.taps() : 1); // over one copy
+    c.stage_x = !is_readable(p.x) || (passes >= 4 && crowds_cache(c, machine));
     c.stage_each_tap = c.stage_x && !window_fits;
     const bool is_dense = c.stage_x || p.x.strides[width_axis] == p.m;
     c.fold_taps &= !c.stage_each_tap && (c.is_narrow() || (is_dense && p.axes[2].dilation == 1));
 
-    const dim_t most_rows = std::max<dim_t>(room / (window_fits ? c.window_pixels() : pixels), 48);
-    c.row_chunk =
-        std::min(c.rows, round_up(div_up(c.rows, div_up(c.rows, most_rows)), c.tile_rows));
-    c.x_pitch = c.is_narrow() ? least_channels : c.row_chunk;
-    // An odd number of lines, so that the pixels spread over all sets of the cache.
-    if (c.x_pitch > line_floats) c.x_pitch = (div_up(c.x_pitch, line_floats) | 1) * line_floats;
+    const dim_t most_rows =
+        std::max(room / (window_fits ? c.window_pixels() : c.block_pixels()), least_chunk);
+    const dim_t equal_rows = round_up(div_up(c.rows, div_up(c.rows, most_rows)), c.tile_rows);
+    c.row_chunk = takes_all_rows ? c.rows : std::min(c.rows, equal_rows);
+    c.x_pitch = spread_pitch(std::max(least_channels, c.row_chunk));
+}
 
+void choose_staging(conf_t &c, const machine_t &machine) {
+    const dim_t room = machine.l2_bytes / 2 / float_bytes;
+    if (c.is_paired()) {
+        c.row_chunk = std::min(c.rows, round_up(room / c.block_pixels(), c.tile_rows));
+        return;
+    }
+    choose_x_staging(c, machine, room);
+    const problem_t &p = c.p;
     const bool y_is_reused = c.product == product_t::outer && p.taps() * p.m >= 192;
     c.stage_y = !is_readable(p.y) || (y_is_reused && p.y.strides[width_axis] > c.panel_width);
+    c.y_pitch =
+        c.panels_per_call > 1 ? spread_pitch(c.panels_per_call * c.panel_width) : c.panel_width;
 }
 
 // The cycles that the slowest thread spends on multiplies, on its first reading of x and y, and on
@@ -223,9 +255,11 @@ conf_t init_conf(const problem_t &p, const machine_t &machine) {
     c.p = p;
     c.product = choose_product(p, machine.isa);
     c.isa = c.is_paired() ? machine.isa : base_isa(machine.isa);
-    c.fold_taps = p.axes[2].kernel > 1 && (c.product == product_t::depthwise ||
-                                           (c.product == product_t::outer && p.m <= 8));
+    c.fold_taps =
+        c.product == product_t::depthwise ||
+        (c.product == product_t::outer && p.groups == 1 && p.m <= 8 && p.axes[2].kernel > 1);
     choose_tile(c);
+    choose_block(c, most_block_pixels(c));
     choose_staging(c, machine);
     choose_parts(c, machine);
     return c;

@@ -11,6 +11,8 @@
 
 namespace kiln::impl::x64::backward_weights {
 
+constexpr int float_bytes = 4;
+
 struct problem_t {
     view_t x, y;
     bool deconvolution = false;
@@ -30,7 +32,7 @@ problem_t problem_of(conv_desc_t &desc);
 enum class product_t {
     outer,     // x[r], broadcast, times vector c of y
     grouped,   // a vector holds several groups: channel r of each one's x, times vector c of y
-    depthwise, // vector c of x at tap r, times vector c of y
+    depthwise, // vector c of x at tap r of a rectangle of taps, times vector c of y
     pairs,     // as outer, for two bf16 pixels at once
     tiles,     // as pairs, on AMX
     y_alone,   // vector c of y: the bias gradient
@@ -50,14 +52,14 @@ struct conf_t {
     dim_t rows = 0, row_chunk = 0;
     dim_t panel_width = 0;  // columns
     dim_t span_columns = 0; // panels do not cross multiples of this
-    dim_t panels = 0;
+    dim_t panels = 0, panels_per_call = 1;
 
     point_t largest_block{}, block{}; // pixels summed at a time: for any batch, and for this one
 
     bool stage_x = false, stage_y = false;
-    bool stage_each_tap = false; // rather than all that a block of pixels sees of x
-    bool fold_taps = false;      // the rows of a tile run on over the taps of the width
-    dim_t x_pitch = 0;           // elements between staged pixels
+    bool stage_each_tap = false;    // rather than all that a block of pixels sees of x
+    bool fold_taps = false;         // the rows of a tile run on over the taps of the width
+    dim_t x_pitch = 0, y_pitch = 0; // elements between staged pixels
 
     // Each thread has one part of the pixels, of the rows and of the panels. The parts of the
     // pixels have their own sums.
@@ -73,6 +75,7 @@ struct conf_t {
 
     dim_t blocks() const; // at least one, which may be empty
     box_t block_at(dim_t index) const;
+    dim_t block_pixels() const { return box_t{{}, largest_block}.pixels(); } // at most
     // The most pixels of x that a block sees.
     dim_t window_pixels() const;
 };

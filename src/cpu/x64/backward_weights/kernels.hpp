@@ -19,14 +19,22 @@ struct walk_t {
 // The walk over a box whose points lie these numbers of bytes apart. Axes merge where they can.
 walk_t walk_over(const point_t &extent, const point_t &x_strides, const point_t &y_strides);
 
+// The rows of a depthwise tile are the taps of a rectangle that has this side at most.
+constexpr int tile_taps = 3;
+constexpr dim_t depthwise_rows(dim_t height, dim_t width) {
+    return (height - 1) * tile_taps + width;
+}
+
 // Strides are in bytes.
 struct panel_args_t {
     const char *x = nullptr, *y = nullptr;
     float *sums = nullptr;
     dim_t rows = 1;
     dim_t x_row_stride = 0, sums_row_stride = 0;
-    dim_t overwrite = 0; // if not 0, the sums start from zero
-    walk_t walk{};       // AMX: one loop, over 32 pixels at a time
+    dim_t x_height_stride = 0, sums_height_stride = 0; // depthwise: between rows of taps
+    dim_t panels = 1, x_panel_stride = 0;              // they are adjacent in y and in the sums
+    dim_t overwrite = 0;                               // if not 0, the sums start from zero
+    walk_t walk{};                                     // AMX: one loop, over 32 pixels at a time
 };
 
 struct panel_conf_t {

@@ -19,7 +19,7 @@ struct staging_t {
     dim_t panel_at, rows_at, bytes;
 
     explicit staging_t(const conf_t &c) {
-        const dim_t pixels = round_up(box_t{{}, c.largest_block}.pixels(), tile_pixels);
+        const dim_t pixels = round_up(c.block_pixels(), tile_pixels);
         // Odd numbers of lines spread over all sets of the cache.
         row_pitch = (div_up(c.row_chunk, lanes) | 1) * lanes;
         pixel_pitch = (pixels / tile_pixels | 1) * tile_pixels;

@@ -3,6 +3,7 @@
 
 #include "cpu/x64/backward_weights/kernels.hpp"
 #include "cpu/x64/vector_io.hpp"
+#include "cpu/x64/wide_register.hpp"
 
 namespace kiln::impl::x64::backward_weights {
 namespace {
@@ -10,10 +11,7 @@ namespace {
 using enum condition_t;
 using enum data_type_t;
 
-constexpr int float_bytes = 4;
-
-// Xbyak wants this type for instructions that have no xmm form.
-Ymm wide(const Vmm &v) { return Ymm(v.getIdx(), v.getKind(), int(v.getBit())); }
+constexpr int outer_unroll = 4;
 
 class vector_kernel_t : public jit_generator {
 public:
@@ -26,31 +24,53 @@ public:
 
     void generate() {
         if (conf_.product == product_t::grouped) load_permutations();
-        if (conf_.product == product_t::grouped || conf_.product == product_t::y_alone)
-            return add_tile(conf_.tile_rows);
-
-        const Address rows_left = argument(offsetof(args_t, rows));
-        const auto rows = lease_gpr();
-        do_while(greater, [&] {
-            // The last two tiles share their rows, since a low tile cannot hide the latency.
-            mov(rows, rows_left);
-            cmp(rows, conf_.tile_rows);
-            when(greater, [&] {
-                inc(rows);
-                shr(rows, 1);
-                cmp(rows, conf_.tile_rows);
-                when(greater, [&] { mov(rows, conf_.tile_rows); });
-            });
-            dispatch(rows, 1, conf_.tile_rows, [&](int count) { add_tile(count); });
-            mov(x_, x_row_stride_);
-            imul(x_, rows);
+        if (conf_.product == product_t::depthwise) {
+            x_row_stride_.emplace(lease_argument(offsetof(args_t, x_row_stride)));
+            x_height_stride_.emplace(lease_argument(offsetof(args_t, x_height_stride)));
+        }
+        loop(argument(offsetof(args_t, panels)), [&] {
+            copy(x_tile_, argument(offsetof(args_t, x)));
+            copy(sums_, argument(offsetof(args_t, sums)));
+            add_panel();
+            mov(x_, argument(offsetof(args_t, x_panel_stride)));
             add(argument(offsetof(args_t, x)), x_);
-            sub(rows_left, rows);
+            add(argument(offsetof(args_t, y)), conf_.columns * size_of(conf_.y_type));
+            add(argument(offsetof(args_t, sums)), conf_.columns * float_bytes);
         });
     }
 
 private:
     using loop_t = walk_t::loop_t;
+
+    void add_panel() {
+        const Address all_rows = argument(offsetof(args_t, rows));
+        if (conf_.product == product_t::grouped || conf_.product == product_t::y_alone)
+            return add_tile(conf_.tile_rows, conf_.tile_rows);
+        if (conf_.product == product_t::depthwise)
+            return dispatch(all_rows, 1, depthwise_rows(tile_taps, tile_taps), [&](int code) {
+                const int width = (code - 1) % tile_taps + 1;
+                add_tile(int(div_up(code, tile_taps)) * width, width);
+            });
+
+        const auto rows_left = lease_argument(offsetof(args_t, rows));
+        do_while(greater, [&] {
+            // The last two tiles share their rows, since a low tile cannot hide the latency.
+            mov(x_, rows_left);
+            cmp(x_, conf_.tile_rows);
+            when(greater, [&] {
+                inc(x_);
+                shr(x_, 1);
+                cmp(x_, conf_.tile_rows);
+                when(greater, [&] { mov(x_, conf_.tile_rows); });
+            });
+            sub(rows_left, x_);
+            dispatch(x_, 1, conf_.tile_rows, [&](int rows) {
+                add_tile(rows, rows);
+                add(x_tile_, rows * float_bytes);
+            });
+            test(rows_left, rows_left);
+        });
+    }
 
     // Row r gives each lane channel r of that lane's group.
     void load_permutations() {
@@ -62,11 +82,15 @@ private:
         }
     }
 
-    void add_tile(int rows) {
+    // Only depthwise tiles have more than `width` rows: one run of them for each row of taps.
+    void add_tile(int rows, int width) {
         const auto tile = lease_tile(rows, vectors_);
+        tile_width_ = width;
         for (const Vmm &sum : tile.all()) zero(sum);
-        prefetch_sums(rows);
-        mov(x_, argument(offsetof(args_t, x)));
+        if (conf_.product != product_t::depthwise) // its few sums stay in the cache
+            for_each_sum(
+                tile, [&](const Vmm &, const RegExp &at, const lanes_t &) { prefetcht0(ptr[at]); });
+        mov(x_, x_tile_);
         mov(y_, argument(offsetof(args_t, y)));
         cmp(loop_field(0, offsetof(loop_t, count)), 0);
         when(not_equal, [&] { walk(walk_t::depth - 1, tile); });
@@ -80,44 +104,74 @@ private:
     void walk(int level, const register_tile_t &tile) {
         const auto counter = lease_gpr();
         mov(counter, loop_field(level, offsetof(loop_t, count)));
-        if (level == 0) align_code(32);
+        if (level == 0) return walk_line(counter, tile);
         loop(counter, [&] {
-            if (level == 0) {
-                add_pixel(tile);
-                add(x_, x_step_);
-                add(y_, y_step_);
-            } else {
-                walk(level - 1, tile);
-                add(x_, loop_field(level, offsetof(loop_t, x_step)));
-                add(y_, loop_field(level, offsetof(loop_t, y_step)));
-            }
+            walk(level - 1, tile);
+            add(x_, loop_field(level, offsetof(loop_t, x_step)));
+            add(y_, loop_field(level, offsetof(loop_t, y_step)));
         });
     }
 
+    void walk_line(const Reg64 &pixels, const register_tile_t &tile) {
+        const auto one_pixel = [&] {
+            add_pixel(tile);
+            add(x_, x_step_);
+            add(y_, y_step_);
+        };
+        if (!is_outer()) {
+            align_code(32);
+            return loop(pixels, one_pixel);
+        }
+        sub(pixels, outer_unroll);
+        when(greater_equal, [&] {
+            const auto x_three_steps = lease_gpr(), y_three_steps = lease_gpr();
+            lea(x_three_steps, ptr[x_step_ + x_step_ * 2]);
+            lea(y_three_steps, ptr[y_step_ + y_step_ * 2]);
+            align_code(32);
+            do_while(greater_equal, [&] {
+                add_outer_product(tile, x_, y_);
+                add_outer_product(tile, x_ + x_step_, y_ + y_step_);
+                add_outer_product(tile, x_ + x_step_ * 2, y_ + y_step_ * 2);
+                add_outer_product(tile, x_ + x_three_steps, y_ + y_three_steps);
+                lea(x_, ptr[x_ + x_step_ * outer_unroll]);
+                lea(y_, ptr[y_ + y_step_ * outer_unroll]);
+                sub(pixels, outer_unroll);
+            });
+        });
+        add(pixels, outer_unroll);
+        when(not_equal, [&] { loop(pixels, one_pixel); });
+    }
+
+    bool is_outer() const {
+        return conf_.product == product_t::outer || conf_.product == product_t::pairs;
+    }
+
     void add_pixel(const register_tile_t &tile) {
-        if (conf_.product == product_t::outer || conf_.product == product_t::pairs)
-            return add_outer_product(tile);
+        if (conf_.product == product_t::depthwise) return add_taps(tile);
+        if (is_outer()) return add_outer_product(tile, x_, y_);
         const auto y = lease_vector();
         for (int column = 0; column < vectors_; ++column) {
-            load_y(y, column);
+            load_y(y, y_, column);
             if (conf_.product == product_t::grouped) add_groups(tile, column, y);
-            if (conf_.product == product_t::depthwise) add_taps(tile, column, y);
             if (conf_.product == product_t::y_alone) vaddps(tile(0, column), tile(0, column), y);
         }
     }
 
-    void add_outer_product(const register_tile_t &tile) {
-        const auto y = lease_tile(1, vectors_);
+    void add_outer_product(const register_tile_t &tile, const RegExp &x_at, const RegExp &y_at) {
+        const auto y = load_y(y_at);
         const auto x = lease_vector();
-        for (int column = 0; column < vectors_; ++column) load_y(y(0, column), column);
         for (int row = 0; row < tile.rows(); ++row) {
-            vbroadcastss(x, dword[x_row(row)]);
-            for (int column = 0; column < vectors_; ++column) {
+            const auto multiply_add = [&](int column, const Operand &by) {
                 if (conf_.product == product_t::pairs)
-                    vdpbf16ps(tile(row, column), y(0, column), x);
-                if (conf_.product == product_t::outer)
-                    vfmadd231ps(tile(row, column), y(0, column), x);
+                    return vdpbf16ps(tile(row, column), y(0, column), by);
+                vfmadd231ps(tile(row, column), y(0, column), by);
+            };
+            if (vectors_ == 1 && is_avx512()) {
+                multiply_add(0, ptr_b[x_at + row * float_bytes]);
+                continue;
             }
+            vbroadcastss(x, dword[x_at + row * float_bytes]);
+            for (int column = 0; column < vectors_; ++column) multiply_add(column, x);
         }
     }
 
@@ -132,57 +186,70 @@ private:
         }
     }
 
-    void add_taps(const register_tile_t &tile, int column, const Vmm &y) {
+    void add_taps(const register_tile_t &tile) {
+        const auto y = load_y(y_);
         const auto x = lease_vector();
+        const auto lower = lease_gpr();
         for (int row = 0; row < tile.rows(); ++row) {
-            load_floats(*this, x, x_row(row) + column * vector_bytes(), f32, lanes(column));
-            vfmadd231ps(tile(row, column), x, y);
+            const int down = row / tile_width_, across = row % tile_width_;
+            if (down > 0 && across == 0) lea(lower, ptr[x_ + *x_height_stride_ * down]);
+            const RegExp first = down > 0 ? RegExp(lower) : RegExp(x_);
+            const RegExp tap = across > 0 ? first + *x_row_stride_ * across : first;
+            for (int column = 0; column < vectors_; ++column) {
+                const RegExp at = tap + column * vector_bytes();
+                if (lanes(column).all()) {
+                    vfmadd231ps(tile(row, column), y(0, column), ptr[at]);
+                } else {
+                    load_floats(*this, x, at, f32, lanes(column));
+                    vfmadd231ps(tile(row, column), y(0, column), x);
+                }
+            }
         }
-    }
-
-    RegExp x_row(int row) const {
-        if (conf_.product != product_t::depthwise || row == 0) return x_ + row * float_bytes;
-        return x_ + x_row_stride_ * row;
     }
 
     bool is_last(int column) const { return column == vectors_ - 1; }
     const lanes_t &lanes(int column) const { return is_last(column) ? last_lanes_ : lanes_; }
 
-    void load_y(const Vmm &to, int column) {
+    void load_y(const Vmm &to, const RegExp &from, int column) {
         const int offset = column * conf_.vector_columns * size_of(conf_.y_type);
-        load_floats(*this, to, y_ + offset, conf_.y_type, lanes(column));
+        load_floats(*this, to, from + offset, conf_.y_type, lanes(column));
     }
 
-    void prefetch_sums(int rows) {
-        mov(y_, sums_);
-        for (int row = 0; row < rows; ++row) {
-            for (int offset = 0; offset < conf_.columns * float_bytes; offset += 64)
-                prefetcht0(ptr[y_ + offset]);
+    register_tile_t load_y(const RegExp &from) {
+        register_tile_t y = lease_tile(1, vectors_);
+        for (int column = 0; column < vectors_; ++column) load_y(y(0, column), from, column);
+        return y;
+    }
+
+    // Takes over x_ and y_, and leaves y_ at the row after the tile.
+    template <typename body_t>
+    void for_each_sum(const register_tile_t &tile, const body_t &body) {
+        mov(x_, sums_);
+        for (int row = 0; row < tile.rows(); ++row) {
+            if (row % tile_width_ == 0) {
+                if (row > 0) add(x_, argument(offsetof(args_t, sums_height_stride)));
+                mov(y_, x_);
+            }
+            for (int column = 0; column < vectors_; ++column)
+                body(tile(row, column), y_ + column * conf_.vector_columns * float_bytes,
+                     lanes(column));
             add(y_, argument(offsetof(args_t, sums_row_stride)));
         }
     }
 
     void store(const register_tile_t &tile) {
         const auto old = lease_vector();
-        const auto for_each_sum = [&](const Reg64 &at, const auto &body) {
-            for (int row = 0; row < tile.rows(); ++row) {
-                for (int column = 0; column < vectors_; ++column)
-                    body(tile(row, column), at + column * conf_.vector_columns * float_bytes,
-                         lanes(column));
-                add(at, argument(offsetof(args_t, sums_row_stride)));
-            }
-        };
         cmp(argument(offsetof(args_t, overwrite)), 0);
         when(equal, [&] {
-            mov(y_, sums_);
-            for_each_sum(y_, [&](const Vmm &sum, const RegExp &at, const lanes_t &live) {
+            for_each_sum(tile, [&](const Vmm &sum, const RegExp &at, const lanes_t &live) {
                 load_floats(*this, old, at, f32, live);
                 vaddps(sum, sum, old);
             });
         });
-        for_each_sum(sums_, [&](const Vmm &sum, const RegExp &at, const lanes_t &live) {
+        for_each_sum(tile, [&](const Vmm &sum, const RegExp &at, const lanes_t &live) {
             store_floats(*this, at, sum, f32, live);
         });
+        mov(sums_, y_);
     }
 
     const panel_conf_t conf_;
@@ -192,13 +259,15 @@ private:
     const lanes_t last_x_lanes_{*this, last_columns_ / conf_.n *conf_.m};
     std::vector<lease_t<Vmm>> permutations_;
 
+    int tile_width_ = 1; // of the tile being emitted
+
     const lease_t<Reg64> x_ = lease_gpr(), y_ = lease_gpr();
+    const Address x_tile_ = stack_slot(), sums_ = stack_slot();
     const lease_t<Reg64> x_step_ =
         lease_argument(offsetof(args_t, walk) + offsetof(loop_t, x_step));
     const lease_t<Reg64> y_step_ =
         lease_argument(offsetof(args_t, walk) + offsetof(loop_t, y_step));
-    const lease_t<Reg64> x_row_stride_ = lease_argument(offsetof(args_t, x_row_stride));
-    const lease_t<Reg64> sums_ = lease_argument(offsetof(args_t, sums));
+    std::optional<lease_t<Reg64>> x_row_stride_, x_height_stride_; // depthwise
 };
 
 } // namespace
