@@ -313,6 +313,35 @@ TEST(Weights, OneScaleAndZeroPointAGroupServeAllItsChannels) {
     EXPECT_EQ(values_of(dst), (std::vector<float>{4, 5, 6, 20, 40, 60}));
 }
 
+TEST(Weights, GiveTheSameBitsInPlaceAsPackedForAnyNumberOfRows) {
+    const auto product = [](const memory &src, const memory &weights, tag layout) {
+        const memory::dims dims = weights.get_desc().get_dims();
+        const matmul::primitive_desc pd(cpu, src.get_desc(),
+                                        {dims, weights.get_desc().get_data_type(), layout},
+                                        {{src.get_desc().get_dims()[0], dims[1]}, f32, tag::ab});
+        const memory laid_out(pd.weights_desc(), cpu), dst(pd.dst_desc(), cpu);
+        reorder(weights, laid_out).execute(on, weights, laid_out);
+        matmul(pd).execute(
+            on, {{KILN_ARG_SRC, src}, {KILN_ARG_WEIGHTS, laid_out}, {KILN_ARG_DST, dst}});
+        return bytes_of(dst);
+    };
+    // Many chunks and passes, partial squares and panels, and steps that share a vector.
+    for (const desc &matrix : {desc({150, 2100}, f32, tag::ab), desc({37, 45}, f16, tag::ab),
+                               desc({16, 17}, bf16, tag::ab), desc({64, 4}, f32, tag::ab)}) {
+        const memory weights = random_memory(matrix);
+        for (const memory::dim rows : {1, 7, 16, 31, 70}) {
+            const memory src = random_memory({{rows, matrix.get_dims()[0]}, f32, tag::ab});
+            for (const cpu_isa isa : {cpu_isa::avx2, cpu_isa::avx512_core}) {
+                const isa_cap_t cap(isa);
+                const std::vector<char> expected = product(src, weights, tag::any);
+                for (const tag layout : {tag::ab, tag::ba})
+                    EXPECT_TRUE(product(src, weights, layout) == expected)
+                        << rows << " rows, " << matrix.get_dims()[1] << " columns";
+            }
+        }
+    }
+}
+
 TEST(PortablePath, PacksTheSameBytesAndReadsThem) {
     for (const auto &[src_type, type] : {std::pair{f32, f32}, {f32, f16}, {bf16, bf16}, {u8, s8}}) {
         for (const memory::dims &sizes : {memory::dims{1, 48, 32, 3, 3}, {16, 3, 2, 3, 3}}) {

@@ -41,6 +41,7 @@ public:
             }
         }
         if (conf_.uses_tiles()) return best;
+        if (conf_.weights.in_place()) return in_place(best);
         best.chunk = chunk();
         const dim_t panels_in_l1 =
             dim_t(knob("PASS", 0.6) * machine_.l1_bytes) / packing_.panel_bytes();
@@ -51,6 +52,25 @@ public:
 private:
     // What the slab and the weights may each take of L2.
     dim_t cache_share() const { return dim_t(machine_.l2_bytes * knob("SHARE", 0.4)); }
+
+    // Weights in place are read in the order of their addresses: whole columns, or else a few rows
+    // at a time through many panels. One tile runs fastest on few streams, and more tiles on
+    // chunks that are long enough to repay moving their sums.
+    blocking_t in_place(blocking_t b) const {
+        const dim_t rows = volume(b.slabs.largest());
+        dim_t steps = conf_.tap_steps();
+        if (conf_.weights.order == weights_order_t::row_major) {
+            constexpr dim_t page = 4096;
+            const bool is_one_tile = rows <= tile_rows(conf_.isa, conf_.dot, conf_.panel_vectors());
+            const dim_t pages = (is_one_tile ? 1 : 4) * vector_lanes(conf_.isa);
+            steps = std::min(steps, pages * page / std::clamp<dim_t>(conf_.weights.ldb, 64, page));
+        }
+        b.chunk = {1, 1, 1, steps};
+        const dim_t panel_bytes = steps * packing_.step_bytes() + rows * packing_.n_block * 4;
+        const dim_t panels = div_up(packing_.panels(), b.panel_blocks);
+        b.pass_panels = div_up(panels, div_up(panels * panel_bytes, machine_.l2_bytes / 4));
+        return b;
+    }
 
     std::vector<dim_t> block_counts() const {
         const dim_t panels = packing_.panels();
@@ -93,7 +113,8 @@ private:
             const dim_t bytes =
                 conf_.source.slab_bytes(p_, slab) + rows * (row_bytes + panel_row_bytes);
             // Below a few tiles, the weights cost more than the slab saves.
-            if (rows <= 24 || (rows <= most_slab_rows && bytes <= cache_share())) return slabs;
+            const dim_t few = packing_.bytes() > machine_.l2_bytes ? 128 : 24;
+            if (rows <= few || (rows <= most_slab_rows && bytes <= cache_share())) return slabs;
         }
     }
 

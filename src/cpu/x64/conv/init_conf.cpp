@@ -161,6 +161,8 @@ jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
     const forward_problem_t &p = conf.problem = forward_problem(desc);
     conf.dot = dot_for(conf.isa, p.src.type);
     conf.weights = {desc.weights, choose_body(conf)};
+    conf.weights.consider_in_place(vector_lanes(conf.isa),
+                                   p.mb * p.axes[0].out * p.axes[1].out * p.axes[2].out);
 
     if (!conf.uses_tiles()) conf.least_width = choose_least_width(conf);
     conf.source = conf.uses_tiles() ? tile_source(conf, attributes) : vector_source(conf);
@@ -188,6 +190,7 @@ std::string describe(const jit_conv_conf_t &conf) {
                 conf.source.is_staged ? " src staged" : "",
                 conf.packing().folded_taps ? " and folded" : "",
                 conf.least_width > 1 ? " with padding" : "",
+                conf.weights.in_place() ? " weights in place" : "",
                 conf.weights.is_staged() ? " weights staged" : "",
                 conf.output.is_staged() ? " dst staged" : "");
 }

@@ -121,7 +121,7 @@ private:
     void call(const pass_t &pass, reduction_args_t &args) const {
         args.panels = pass.panels;
         args.panel_bytes = strides_.panel;
-        args.ldb = strides_.step;
+        args.ldb = conf_.weights.ldb;
         args.values = &writer_.values();
         args.column = pass.column;
         kernels_.of(pass.is_whole)(args);
@@ -129,6 +129,11 @@ private:
 
     // Each region fetches its share of the next chunk, spread over all of its steps.
     void pace_prefetch(const region_t &region, dim_t panels, reduction_args_t &args) const {
+        if (conf_.weights.in_place()) {
+            args.prefetch = ahead_;
+            args.prefetch_step = 64;
+            return;
+        }
         const dim_t rounds = args.taps[0].count * args.taps[1].count * args.taps[2].count *
                              (args.steps / reduction_unroll) * panels;
         const auto rows = float(std::min<dim_t>(args.row_count, tile_rows_));
@@ -172,10 +177,11 @@ class vector_executor_t : public executor_t {
 public:
     explicit vector_executor_t(const jit_conv_conf_t &conf)
         : stages_(conf), kernels_(conf.packing(), [&](int columns) {
-              const int step_bytes = conf.weights.in_place ? 0 : int(conf.packing().step_bytes());
+              const int step_bytes = conf.weights.in_place() ? 0 : int(conf.packing().step_bytes());
+              const bool is_column_major = conf.weights.order == weights_order_t::column_major;
               return fetch_reduction({conf.isa, conf.dot, conf.packing().element, columns,
-                                      step_bytes, prefetches_of(conf.isa), 1,
-                                      conf.output.epilogue()});
+                                      step_bytes, is_column_major ? 0 : prefetches_of(conf.isa), 1,
+                                      conf.output.epilogue(), int(is_column_major)});
           }) {}
 
     void execute(const execution_t &execution) const override {

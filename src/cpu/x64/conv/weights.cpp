@@ -13,6 +13,28 @@ weights_conf_t::weights_conf_t(tensor_t &weights, const packing_t &packing)
     tensor = weights;
 }
 
+void weights_conf_t::consider_in_place(int lanes, dim_t rows) {
+    // Narrower panels add up their products in another order, and `rows` must have no say in that.
+    if (!tensor.is_plain() || packing.v != 1 || packing.groups != 1 || packing.taps != 1 ||
+        packing.n_block < lanes)
+        return;
+    const dim_t size = size_of(tensor.type);
+    const dim_t column_bytes = tensor.strides[packing.n_axis] * size;
+    const dim_t step_bytes = tensor.strides[packing.k_axis] * size;
+    // Staging is repaid over many rows, and sooner where each tile would have to transpose.
+    if (column_bytes == size && rows <= 4 * lanes) {
+        order = weights_order_t::row_major;
+        // Panels are whole cache lines, or each line would be fetched twice.
+        if (packing.n_block > 16) packing.n_block -= packing.n_block % 16;
+        ldb = step_bytes;
+    } else if (step_bytes == size && packing.k >= lanes && rows <= lanes) {
+        order = weights_order_t::column_major;
+        packing.n_block = lanes;
+        ldb = column_bytes;
+    }
+    if (in_place()) strides = {packing.n_block * column_bytes, 0, step_bytes};
+}
+
 void weights_conf_t::book(scratchpad_t &scratchpad, int threads, dim_t most_panels) {
     if (!is_staged()) return;
     panels = scratchpad.book<char>(most_panels * packing.panel_bytes(), threads);

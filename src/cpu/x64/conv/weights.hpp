@@ -1,4 +1,4 @@
-// The weights as panels: where they lie if they came packed, else packed by each thread.
+// The weights as panels: where they lie, or packed by each thread.
 #pragma once
 
 #include "common/scratchpad.hpp"
@@ -10,18 +10,25 @@ struct weights_strides_t {
     dim_t panel, tap, step; // in bytes
 };
 
+enum class weights_order_t { panels, row_major, column_major };
+
 struct weights_conf_t {
     tensor_t tensor;
     packing_t packing;
     weights_strides_t strides{};
-    bool in_place = false; // a row-major matrix, read where it lies
+    weights_order_t order = weights_order_t::panels;
+    dim_t ldb = 0; // in place: the bytes between rows, or between columns
     scratch_t<char> panels, packer_scratch;
 
     weights_conf_t() = default;
     // Packs `any` in this way, and declines weights that are packed in another.
     weights_conf_t(tensor_t &weights, const packing_t &packing);
 
-    bool is_staged() const { return !tensor.is_packed() && !in_place; }
+    // Reads a plain matrix where it lies, if that is faster for this many rows of outputs.
+    void consider_in_place(int lanes, dim_t rows);
+
+    bool in_place() const { return order != weights_order_t::panels; }
+    bool is_staged() const { return !tensor.is_packed() && !in_place(); }
     void book(scratchpad_t &scratchpad, int threads, dim_t most_panels);
     weights_packer_t make_packer(cpu_isa isa) const;
 };

@@ -1,5 +1,6 @@
 // Transposes in registers: square tiles in general, and by permutation where one side is narrow.
 #include "cpu/x64/copy/copy_generator.hpp"
+#include "cpu/x64/register_transpose.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
@@ -65,7 +66,7 @@ private:
             load(tile[i], from, lanes);
             add(from, from_row_);
         });
-        shuffle(tile);
+        transpose_registers(*this, tile);
         const auto to = lease_gpr();
         mov(to, to_start);
         for_step([&](int step) {
@@ -103,37 +104,6 @@ private:
             cmp(both, 2 * side_);
         }
         when(condition_t::equal, whole, partial);
-    }
-
-    // Renames as it goes; the last register is the spare one.
-    void shuffle(std::vector<Vmm> &tile) {
-        for (int distance = 1; distance < side_; distance *= 2) {
-            for (int i = 0; i < side_; ++i) {
-                if ((i & distance) != 0) continue;
-                exchange(distance, tile.back(), tile[i], tile[i + distance]);
-                std::swap(tile[i], tile.back());
-            }
-            if (distance == 2)
-                for (int i = 0; i < side_; i += 4) std::swap(tile[i + 1], tile[i + 2]);
-        }
-    }
-
-    // Merges the lower parts of a and b into `low`, and the upper parts into b.
-    void exchange(int distance, const Vmm &low, const Vmm &a, const Vmm &b) {
-        if (distance == 1) {
-            vpunpckldq(low, a, b);
-            vpunpckhdq(b, a, b);
-        } else if (distance == 2) {
-            vpunpcklqdq(low, a, b);
-            vpunpckhqdq(b, a, b);
-        } else if (is_avx512()) {
-            const Zmm wide_a(a.getIdx()), wide_b(b.getIdx());
-            vshufi32x4(Zmm(low.getIdx()), wide_a, wide_b, 0x88);
-            vshufi32x4(wide_b, wide_a, wide_b, 0xdd);
-        } else {
-            vperm2i128(ymm_of(low), ymm_of(a), b, 0x20);
-            vperm2i128(ymm_of(b), ymm_of(a), b, 0x31);
-        }
     }
 
     const int side_ = vector_lanes();

@@ -115,7 +115,14 @@ void weights_packer_t::pack_panel(const char *weights, dim_t panel, char *to, ch
     }
     const weights_chunk_t whole = whole_panel(packing_, panel);
     clear_padding(packing_, whole.columns.size() < packing_.n_block ? 0 : whole.depths.end, to);
-    gather(weights, whole, to);
+    // Columns that lie apart are a stream each, and the hardware prefetches only so many.
+    const dim_t strip = map_.columns.offset_of(1) > 1 ? 16 : packing_.n_block;
+    weights_chunk_t part = whole;
+    for (dim_t first = 0; first < whole.columns.size(); first += strip) {
+        part.columns = {whole.columns.begin + first,
+                        std::min(whole.columns.begin + first + strip, whole.columns.end)};
+        gather(weights, part, to + first * size_of(packing_.element));
+    }
 }
 
 } // namespace kiln::impl::x64

@@ -1,6 +1,7 @@
 // Generates the vector body for every dot-product policy and vector width.
 #include "cpu/x64/reduction/vector_body.hpp"
 
+#include "cpu/x64/register_transpose.hpp"
 #include "cpu/x64/wide_register.hpp"
 
 namespace kiln::impl::x64 {
@@ -23,7 +24,8 @@ public:
           last_lanes_(*this, conf.columns - (vectors_ - 1) * vector_lanes()) {}
 
     void generate() {
-        const int max_rows = tile_rows(isa(), conf_.dot, vectors_);
+        const int max_rows = is_column_major() ? transposing_tile_rows(isa())
+                                               : tile_rows(isa(), conf_.dot, vectors_);
         plan_tiles(max_rows);
         turn_strides_into_skips();
         if (shared_steps_ > 1)
@@ -36,6 +38,9 @@ public:
     }
 
 private:
+    bool has_ldb() const { return conf_.step_bytes == 0; }
+    bool is_column_major() const { return conf_.is_column_major != 0; }
+
     Address tap_argument(int axis, size_t member) const {
         return argument(offsetof(args_t, taps) + axis * sizeof(tap_loop_t) + member);
     }
@@ -81,7 +86,7 @@ private:
         imul(inner, steps, 4);
         sub(a_skip(2), inner);
         imul(inner, steps, std::max(conf_.step_bytes, 1));
-        if (conf_.step_bytes == 0) imul(inner, argument(offsetof(args_t, ldb)));
+        if (has_ldb()) imul(inner, argument(offsetof(args_t, ldb)));
         sub(b_skip(2), inner);
     }
 
@@ -99,6 +104,9 @@ private:
             add(column_, conf_.columns);
             add(panel_sums_, vectors_ * vector_bytes());
         });
+        if (has_ldb())
+            add(argument(offsetof(args_t, prefetch)),
+                lease_argument(offsetof(args_t, prefetch_step)));
         add(argument(offsetof(args_t, rows)), rows * int(sizeof(row_t)));
         advance(offsetof(args_t, start), offsetof(args_t, start_row_bytes), rows);
         advance(offsetof(args_t, sums), offsetof(args_t, sums_row_bytes), rows);
@@ -199,8 +207,11 @@ private:
         mov(at.a, argument(offsetof(args_t, a)));
         mov(at.b, panel_);
         if (conf_.prefetches > 0) mov(at.prefetch, argument(offsetof(args_t, prefetch)));
+        if (conf_.prefetches > 0 && has_ldb()) sub(at.prefetch, argument(offsetof(args_t, b)));
+        if (is_column_major()) return squares(sums, at);
         taps(0, sums, at);
-        if (conf_.prefetches > 0) mov(argument(offsetof(args_t, prefetch)), at.prefetch);
+        if (conf_.prefetches > 0 && !has_ldb())
+            mov(argument(offsetof(args_t, prefetch)), at.prefetch);
     }
 
     void taps(int axis, const register_tile_t &sums, const pointers_t &at) {
@@ -228,16 +239,64 @@ private:
         when(not_equal, [&] { loop(left, [&] { unrolled(1, sums, at); }); });
     }
 
+    // Column-major weights are transposed a square at a time, so the sums keep their order. The
+    // last square ends with the columns, and skips the steps that it shares with the one before.
+    void squares(const register_tile_t &sums, const pointers_t &at) {
+        const int side = vector_lanes(), size = size_of(conf_.weights);
+        const auto left = lease_argument(offsetof(args_t, steps));
+        loop_while(
+            greater_equal, [&] { cmp(left, side); },
+            [&] {
+                square(sums, at, [](int, const auto &step) { step(); });
+                add(at.a, 4 * side);
+                add(at.b, size * side);
+                sub(left, side);
+            });
+        test(left, left);
+        when(not_equal, [&] {
+            lea(at.a, ptr[at.a + left * 4 - 4 * side]);
+            lea(at.b, ptr[at.b + left * size - size * side]);
+            square(sums, at, [&](int index, const auto &step) {
+                cmp(left, side - index);
+                when(greater_equal, step);
+            });
+        });
+    }
+
+    template <typename guard_t>
+    void square(const register_tile_t &sums, const pointers_t &at, const guard_t &guard) {
+        constexpr int ahead = 384; // bytes
+        const register_tile_t leased = lease_tile(vector_lanes() + 1, 1);
+        std::vector<Vmm> weights = leased.all();
+        const auto column = lease_gpr(), ldb = lease_argument(offsetof(args_t, ldb));
+        mov(column, at.b);
+        for (int i = 0; i < conf_.columns; ++i) {
+            load_floats(*this, weights[i], column, conf_.weights);
+            prefetcht0(ptr[column + ahead]);
+            add(column, ldb);
+        }
+        for (int i = conf_.columns; i < vector_lanes(); ++i) zero(weights[i]);
+        transpose_registers(*this, weights);
+        for (int index = 0; index < vector_lanes(); ++index)
+            guard(index, [&] {
+                for (int row = 0; row < sums.rows(); ++row) {
+                    vbroadcastss(weights.back(), dword[at.a + at.rows[row] + 4 * index]);
+                    vfmadd231ps(sums(row, 0), weights.back(), weights[index]);
+                }
+            });
+    }
+
     void unrolled(int count, const register_tile_t &sums, const pointers_t &at) {
-        const int prefetches = count > 1 && shared_steps_ == 1 ? conf_.prefetches : 0;
+        const int prefetches = count > 1 && shared_steps_ == 1 && !has_ldb() ? conf_.prefetches : 0;
         for (int i = 0; i < count; ++i) {
             for (int line = i; line < prefetches; line += count)
                 prefetcht1(ptr[at.prefetch + line * 64]);
+            if (conf_.prefetches > 0 && has_ldb()) prefetcht1(ptr[at.b + at.prefetch]);
             if (shared_steps_ == 1)
                 step(sums, at, i);
             else if (i % shared_steps_ == 0)
                 shared_step(sums, at, i, count == 1);
-            if (conf_.step_bytes == 0) add(at.b, argument(offsetof(args_t, ldb)));
+            if (has_ldb()) add(at.b, argument(offsetof(args_t, ldb)));
         }
         if (prefetches > 0) add(at.prefetch, argument(offsetof(args_t, prefetch_step)));
         add(at.a, 4 * count);
@@ -287,7 +346,7 @@ private:
 
     void load_weights(const Vmm &to, const RegExp &from, int vector) {
         if (conf_.dot == dot_t::fma) {
-            const bool is_partial = conf_.step_bytes == 0 && vector == vectors_ - 1;
+            const bool is_partial = has_ldb() && vector == vectors_ - 1;
             if (is_partial) return load_floats(*this, to, from, conf_.weights, last_lanes_);
             return load_floats(*this, to, from, conf_.weights);
         }

@@ -17,7 +17,13 @@ struct reduction_conf_t {
     int prefetches = 0; // cache lines for each reduction_unroll steps
     int has_epilogue = 0;
     epilogue_conf_t epilogue{};
+    // `ldb` parts the columns, not the steps. There is one tap, with none or at least a vector's
+    // lanes of steps; the panels are at most one vector wide, and `prefetches` is 0.
+    int is_column_major = 0;
 };
+
+// The most rows in a tile beside a square of column-major weights.
+constexpr int transposing_tile_rows(cpu_isa isa) { return has_avx512(isa) ? 8 : 7; }
 
 constexpr int reduction_unroll = 4;
 
@@ -54,6 +60,8 @@ struct reduction_args_t {
     dim_t column = 0;
 
     // Weights that a later call needs. The address moves on after each reduction_unroll steps.
+    // With `ldb`, each step fetches one line as far from this address as the step lies from `b`,
+    // and the address moves on after each tile.
     const char *prefetch = nullptr;
     dim_t prefetch_step = 0;
 };
