@@ -62,13 +62,13 @@ public:
         const term_values_t values = conf_.quantization.values(execution);
         char *const dst = execution.output(arg::dst);
         parallel(execution, conf_.threads, conf_.tiling.tiles(), [&](range_t tiles, int thread) {
+            std::optional<quantizer_t::worker_t> quantize;
+            if (quantizer_) quantize.emplace(*quantizer_, execution, conf_.tiles.get(execution, thread));
             for (dim_t number = tiles.begin; number < tiles.end; ++number) {
                 const tile_t tile = conf_.tiling.tile(number);
-                if (quantizer_)
-                    (*quantizer_)(
-                        execution, values,
-                        [&](size_t i) { return ranges(tile, operands_[i], buffer_); },
-                        ranges(tile, buffer_, dst_), dst, conf_.tiles.get(execution, thread));
+                if (quantize)
+                    (*quantize)([&](size_t i) { return ranges(tile, operands_[i], buffer_); },
+                                ranges(tile, buffer_, dst_), dst);
                 else
                     copier_(execution.input(arg::src), dst, ranges(tile, operands_[0], dst_),
                             &values);

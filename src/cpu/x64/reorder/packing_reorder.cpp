@@ -63,14 +63,12 @@ public:
     }
 
     void execute(const execution_t &execution) const override {
-        const term_values_t values = conf_.quantization.values(execution);
         for_each_panel(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
+            quantizer_t::worker_t quantize(quantizer_, execution, conf_.tiles.get(execution, thread));
             const auto stage = [&](const weights_chunk_t &chunk, char *rows) {
                 auto staged = rows_.ranges(chunk, rows_);
                 for (copy_range_t &range : staged) range.from_first = 0;
-                quantizer_(
-                    execution, values, [&](size_t i) { return operands_[i].ranges(chunk, rows_); },
-                    staged, rows, conf_.tiles.get(execution, thread));
+                quantize([&](size_t i) { return operands_[i].ranges(chunk, rows_); }, staged, rows);
             };
             writer_.write(panel, stage, execution.output(arg::dst) + offset,
                           conf_.rows.get(execution, thread));

@@ -31,26 +31,41 @@ tensor_t masked_tensor(const tensor_t &source, int mask, data_type_t type) {
     return tensor;
 }
 
-// How the two sides of a copy relate.
-struct relation_t {
-    dim_t from = 0, to = 0; // the first offsets
-    bool same_and_dense = true, repeats_one = true;
-};
+// The copy as one nest, if that can cover it.
+std::optional<copy_nest_t> nest_of(std::span<const copy_range_t> ranges) {
+    std::optional<copy_nest_t> nest(std::in_place);
+    for (const copy_range_t &range : ranges)
+        if (add_loops(*nest, range) != range.count) {
+            nest.reset();
+            break;
+        }
+    return nest;
+}
 
-relation_t relation_of(std::span<const copy_range_t> ranges) {
-    copy_nest_t nest;
-    bool is_one_nest = true;
-    for (const copy_range_t &range : ranges) is_one_nest &= add_loops(nest, range) == range.count;
-    relation_t relation{nest.from, nest.to, is_one_nest, is_one_nest};
+std::span<const copy_loop_t> loops_of(const copy_nest_t &nest) {
+    return {nest.loops.data(), size_t(nest.depth)};
+}
+
+bool repeats_one(const copy_nest_t &nest) {
+    return std::ranges::all_of(loops_of(nest), [](const auto &loop) { return loop.from == 0; });
+}
+
+// Whether both sides are one run, in the same order.
+bool is_one_run(const copy_nest_t &nest) {
     dim_t elements = 1, span = 1;
-    for (const copy_loop_t &loop : std::span(nest.loops.data(), nest.depth)) {
+    for (const copy_loop_t &loop : loops_of(nest)) {
+        if (loop.from != loop.to) return false;
         elements *= loop.extent;
         span += (loop.extent - 1) * loop.to;
-        relation.same_and_dense &= loop.from == loop.to;
-        relation.repeats_one &= loop.from == 0;
     }
-    relation.same_and_dense &= elements == span;
-    return relation;
+    return elements == span;
+}
+
+bool is_same_copy(const copy_nest_t &a, const copy_nest_t &b) {
+    return a.from == b.from &&
+           std::ranges::equal(loops_of(a), loops_of(b), [](const auto &x, const auto &y) {
+               return x.extent == y.extent && x.from == y.from && x.to == y.to;
+           });
 }
 
 } // namespace
@@ -97,31 +112,47 @@ quantizer_t::quantizer_t(cpu_isa isa, const quantization_conf_t &conf, data_type
     kernel_ = fetch_tile_kernel(tile);
 }
 
-float *quantizer_t::read(size_t i, const char *from, ranges_t ranges, float *scratch,
-                         tile_input_t &input) const {
-    const dim_t size = size_of(conf_.operands[i].tensor.type);
-    const relation_t relation = relation_of(ranges);
-    char *const buffer = reinterpret_cast<char *>(scratch);
-    input = {buffer, lanes_ * size};
-    if (relation.repeats_one) {
-        input.step = 0;
-        for (dim_t lane = 0; lane < lanes_; ++lane)
-            std::memcpy(buffer + lane * size, from + relation.from * size, size);
-    } else if (relation.same_and_dense) {
-        input.data = from + relation.from * size;
-    } else {
-        inputs_[i](from, buffer, ranges);
-    }
-    return scratch + quantization_conf_t::tile_floats;
+quantizer_t::worker_t::worker_t(const quantizer_t &quantizer, const execution_t &execution,
+                                float *scratch)
+    : quantizer_(quantizer), execution_(execution), scratch_(scratch),
+      values_(quantizer.conf_.values(execution)),
+      args_{{}, nullptr, 0, &values_, quantizer.conf_.sum_scale, quantizer.conf_.sum_zero_point} {}
+
+char *quantizer_t::worker_t::buffer(size_t i) const {
+    return reinterpret_cast<char *>(scratch_ + i * quantization_conf_t::tile_floats);
 }
 
-void quantizer_t::write(tile_args_t &args, ranges_t ranges, char *to, char *buffer) const {
-    args.count = 1;
-    for (const copy_range_t &range : ranges) args.count += range.from->offset_of(range.count - 1);
-    const relation_t relation = relation_of(ranges);
-    args.output = relation.same_and_dense ? to + relation.to * output_size_ : buffer;
-    kernel_(args);
-    if (!relation.same_and_dense) output_(buffer, to, ranges);
+void quantizer_t::worker_t::read(size_t i, ranges_t ranges) {
+    const reorder_operand_t &operand = quantizer_.conf_.operands[i];
+    const char *const from = execution_.input(operand.argument);
+    const dim_t size = size_of(operand.tensor.type), lanes = quantizer_.lanes_;
+    const std::optional<copy_nest_t> whole = nest_of(ranges);
+    if (whole && held_[i] && is_same_copy(*whole, *held_[i])) return;
+    held_[i] = whole;
+
+    tile_input_t &input = args_.inputs[operand.input] = {buffer(i), lanes * size};
+    if (!whole) return quantizer_.inputs_[i](from, buffer(i), ranges);
+    const copy_nest_t &nest = *whole;
+    if (repeats_one(nest)) {
+        input.step = 0;
+        for (dim_t lane = 0; lane < lanes; ++lane)
+            std::memcpy(buffer(i) + lane * size, from + nest.from * size, size);
+    } else if (is_one_run(nest)) {
+        input.data = from + nest.from * size;
+    } else {
+        quantizer_.inputs_[i](from, buffer(i), nest);
+    }
+}
+
+void quantizer_t::worker_t::write(ranges_t ranges, char *to) {
+    args_.count = 1;
+    for (const copy_range_t &range : ranges) args_.count += range.from->offset_of(range.count - 1);
+    const std::optional<copy_nest_t> nest = nest_of(ranges);
+    const bool in_place = nest && is_one_run(*nest);
+    char *const staged = buffer(quantizer_.inputs_.size());
+    args_.output = in_place ? to + nest->to * quantizer_.output_size_ : staged;
+    quantizer_.kernel_(args_);
+    if (!in_place) quantizer_.output_(staged, to, ranges);
 }
 
 } // namespace kiln::impl::x64

@@ -1,6 +1,7 @@
 // Copies tiles with a reorder's scales, zero points and sum.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "common/attributes.hpp"
@@ -43,26 +44,33 @@ public:
     void expect_input(size_t i, ranges_t ranges) { inputs_[i].expect(ranges); }
     void expect_output(ranges_t ranges) { output_.expect(ranges); }
 
-    // `input_ranges(i)` gives the ranges for operand i.
-    template <typename input_ranges_t>
-    void operator()(const execution_t &execution, const term_values_t &values,
-                    const input_ranges_t &input_ranges, ranges_t output_ranges, char *to,
-                    float *scratch) const {
-        tile_args_t args{{}, nullptr, 0, &values, conf_.sum_scale, conf_.sum_zero_point};
-        for (size_t i = 0; i < inputs_.size(); ++i) {
-            const reorder_operand_t &operand = conf_.operands[i];
-            scratch = read(i, execution.input(operand.argument), input_ranges(i), scratch,
-                           args.inputs[operand.input]);
+    // One thread's use of it in one execution.
+    class worker_t {
+    public:
+        worker_t(const quantizer_t &quantizer, const execution_t &execution, float *scratch);
+
+        // `input_ranges(i)` gives the ranges for operand i.
+        template <typename input_ranges_t>
+        void operator()(const input_ranges_t &input_ranges, ranges_t output_ranges, char *to) {
+            for (size_t i = 0; i < quantizer_.inputs_.size(); ++i) read(i, input_ranges(i));
+            write(output_ranges, to);
         }
-        write(args, output_ranges, to, reinterpret_cast<char *>(scratch));
-    }
+
+    private:
+        char *buffer(size_t i) const;
+        void read(size_t i, ranges_t ranges);
+        void write(ranges_t ranges, char *to);
+
+        const quantizer_t &quantizer_;
+        const execution_t &execution_;
+        float *const scratch_;
+        const term_values_t values_;
+        tile_args_t args_;
+        // The copy that last supplied each input, if it was one nest. Scales recur from tile to tile.
+        std::array<std::optional<copy_nest_t>, tile_inputs> held_;
+    };
 
 private:
-    // Returns the rest of the scratch.
-    float *read(size_t i, const char *from, ranges_t ranges, float *scratch,
-                tile_input_t &input) const;
-    void write(tile_args_t &args, ranges_t ranges, char *to, char *buffer) const;
-
     quantization_conf_t conf_;
     dim_t lanes_, output_size_;
     std::vector<nest_copier_t> inputs_;

@@ -42,9 +42,13 @@ tiling_t::tiling_t(const tensor_t &written, const std::vector<tensor_t> &read,
         grow(inner_written, side_by_side, tile_elements);
     if (!is_blocked(read.front(), inner_read.axes.back()))
         grow(inner_read, side_by_side, tile_elements);
-    for (const bool blocked : {false, true})
-        for (tiled_axis_t &axis : axes_)
-            if (has_blocks(axis) == blocked) grow(axis, axis.size, tile_elements);
+    std::vector<tiled_axis_t *> order;
+    order.reserve(axes_.size());
+    for (tiled_axis_t &axis : axes_) order.push_back(&axis);
+    std::ranges::stable_sort(order, {}, [&](const tiled_axis_t *axis) {
+        return std::pair(has_blocks(*axis), written.strides[axis->axes.back()]);
+    });
+    for (tiled_axis_t *axis : order) grow(*axis, axis->size, tile_elements);
 }
 
 void tiling_t::merge_axes(const tensor_t &written, const std::vector<tensor_t> &read) {
