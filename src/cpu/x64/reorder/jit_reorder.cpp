@@ -63,7 +63,8 @@ public:
         char *const dst = execution.output(arg::dst);
         parallel(execution, conf_.threads, conf_.tiling.tiles(), [&](range_t tiles, int thread) {
             std::optional<quantizer_t::worker_t> quantize;
-            if (quantizer_) quantize.emplace(*quantizer_, execution, conf_.tiles.get(execution, thread));
+            if (quantizer_)
+                quantize.emplace(*quantizer_, execution, conf_.tiles.get(execution, thread));
             for (dim_t number = tiles.begin; number < tiles.end; ++number) {
                 const tile_t tile = conf_.tiling.tile(number);
                 if (quantize)

@@ -64,7 +64,8 @@ public:
 
     void execute(const execution_t &execution) const override {
         for_each_panel(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
-            quantizer_t::worker_t quantize(quantizer_, execution, conf_.tiles.get(execution, thread));
+            quantizer_t::worker_t quantize(quantizer_, execution,
+                                           conf_.tiles.get(execution, thread));
             const auto stage = [&](const weights_chunk_t &chunk, char *rows) {
                 auto staged = rows_.ranges(chunk, rows_);
                 for (copy_range_t &range : staged) range.from_first = 0;

@@ -42,13 +42,13 @@ tiling_t::tiling_t(const tensor_t &written, const std::vector<tensor_t> &read,
         grow(inner_written, side_by_side, tile_elements);
     if (!is_blocked(read.front(), inner_read.axes.back()))
         grow(inner_read, side_by_side, tile_elements);
-    std::vector<tiled_axis_t *> order;
-    order.reserve(axes_.size());
-    for (tiled_axis_t &axis : axes_) order.push_back(&axis);
-    std::ranges::stable_sort(order, {}, [&](const tiled_axis_t *axis) {
-        return std::pair(has_blocks(*axis), written.strides[axis->axes.back()]);
-    });
-    for (tiled_axis_t *axis : order) grow(*axis, axis->size, tile_elements);
+    order_.resize(axes_.size());
+    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::stable_sort(order_, {},
+                             [&](size_t i) { return written.strides[axes_[i].axes.back()]; });
+    for (const bool blocked : {false, true})
+        for (const size_t i : order_)
+            if (has_blocks(axes_[i]) == blocked) grow(axes_[i], axes_[i].size, tile_elements);
 }
 
 void tiling_t::merge_axes(const tensor_t &written, const std::vector<tensor_t> &read) {
@@ -91,7 +91,7 @@ dim_t tiling_t::tiles() const {
 
 tile_t tiling_t::tile(dim_t number) const {
     tile_t tile;
-    for (size_t i = 0; i < axes_.size(); ++i) {
+    for (const size_t i : order_) {
         const tiled_axis_t &axis = axes_[i];
         const dim_t count = div_up(axis.size, axis.tile), first = number % count * axis.tile;
         tile[i] = {first, std::min(first + axis.tile, axis.size)};

@@ -35,6 +35,7 @@ private:
     void grow(tiled_axis_t &axis, dim_t limit, dim_t tile_elements);
 
     std::vector<tiled_axis_t> axes_;
+    std::vector<size_t> order_; // of the axes as the destination has their blocks; tiles follow it
 };
 
 } // namespace kiln::impl::x64
