@@ -25,7 +25,11 @@ list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
         {"ref", ref::plan_backward_weights},
     };
     if (desc.prop == prop_kind::backward_weights) return backward_weights;
-    return forward;
+    // A refusal is an exception, and costs a quarter of a creation. Skip the certain ones.
+    if (desc.groups > 1) return forward;
+    const bool is_direct =
+        desc.alg == algorithm::convolution_direct || desc.alg == algorithm::deconvolution_direct;
+    return std::span(forward).subspan(is_direct ? 2 : 1);
 }
 
 list_t<reorder_desc_t> implementations(const reorder_desc_t &) {
