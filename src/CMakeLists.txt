@@ -12,7 +12,7 @@ target_include_directories(kiln_objects PRIVATE ${public_headers} .)
 target_include_directories(kiln_objects SYSTEM PRIVATE ${xbyak_headers})
 target_compile_options(kiln_objects PRIVATE -ffp-contract=off -fno-semantic-interposition)
 target_link_libraries(kiln_objects PRIVATE OpenMP::OpenMP_CXX)
-set_source_files_properties(api/engine.cpp PROPERTIES COMPILE_DEFINITIONS
+target_compile_definitions(kiln_objects PRIVATE
     KILN_VERSION_NUMBERS=${PROJECT_VERSION_MAJOR},${PROJECT_VERSION_MINOR},${PROJECT_VERSION_PATCH})
 
 add_library(kiln $<TARGET_OBJECTS:kiln_objects>)

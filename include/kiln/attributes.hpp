@@ -27,6 +27,9 @@ enum class accumulation_mode { strict, relaxed, any, s32, f32, f16 };
 /// How results are rounded. kiln rounds to nearest-even, and refuses `stochastic`.
 enum class rounding_mode { environment, stochastic };
 
+/// Where scales come from. kiln takes them from the caller, and refuses the `dynamic` modes.
+enum class quantization_mode { undef, static_sazp, dynamic_mx, dynamic_fp };
+
 /// Up to 32 operations that are applied in order, in f32, to each result x before it is stored.
 struct KILN_API post_ops : handle<impl::post_ops_state_t> {
     /// An empty chain.
@@ -87,9 +90,10 @@ struct KILN_API primitive_attr : handle<impl::attr_state_t> {
     /// `execute` as `KILN_ARG_ATTR_SCALES | arg`. They vary along the axes whose bits are set in
     /// `mask`; 0 means one scale.
     void set_scales_mask(int arg, int mask);
-    /// The same. `groups` must be empty and the type f32.
+    /// The same. `groups` must be empty, the type f32 and the mode static.
     void set_scales(int arg, int mask, const memory::dims &groups,
-                    memory::data_type data_type = memory::data_type::f32, bool is_on_host = false);
+                    memory::data_type data_type = memory::data_type::f32, bool is_on_host = false,
+                    quantization_mode qmode = quantization_mode::static_sazp);
     /// The same, for one scale.
     void set_host_scale(int arg, memory::data_type data_type = memory::data_type::f32) {
         set_scales(arg, 0, {}, data_type, true);
@@ -140,6 +144,16 @@ struct KILN_API primitive_attr : handle<impl::attr_state_t> {
     void set_rounding_mode(int arg, rounding_mode mode);
     /// Always rounding_mode::environment.
     rounding_mode get_rounding_mode(int /*arg*/) const { return rounding_mode::environment; }
+
+    /// Gives the zero descriptor: kiln has no dropout.
+    void get_dropout(memory::desc &mask_desc) const { mask_desc = {}; }
+    /// The same, with `undef` and false for its options.
+    void get_dropout(memory::desc &mask_desc, memory::data_type &seed_dt, bool &use_offset,
+                     bool &use_host_scalars) const {
+        get_dropout(mask_desc);
+        seed_dt = memory::data_type::undef;
+        use_offset = use_host_scalars = false;
+    }
 };
 
 } // namespace kiln

@@ -44,8 +44,7 @@ struct eltwise_forward : primitive {
 };
 
 /// Multiplies KILN_ARG_DIFF_DST by the derivative at KILN_ARG_SRC, and writes KILN_ARG_DIFF_SRC.
-/// The
-/// `_use_dst_for_bwd` algorithms read KILN_ARG_DST instead; `data_desc` describes whichever is
+/// The `_use_dst_for_bwd` algorithms read KILN_ARG_DST instead; `data_desc` describes whichever is
 /// read.
 struct eltwise_backward : primitive {
     /// The problem. kiln/primitive.hpp has its queries and errors.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "kiln/flags.hpp"
 #include "kiln/handle.hpp"
 
 namespace kiln {
@@ -45,9 +46,8 @@ struct KILN_API stream : handle<impl::stream_state_t> {
     stream &wait();
 };
 
-/// The flags of both.
-constexpr stream::flags operator|(stream::flags a, stream::flags b) {
-    return stream::flags(unsigned(a) | unsigned(b));
-}
+/// Gives stream::flags the operators of kiln/flags.hpp.
+template <>
+inline constexpr bool detail::is_flag_set<stream::flags> = true;
 
 } // namespace kiln

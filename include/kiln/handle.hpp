@@ -33,11 +33,8 @@ public:
     bool operator!=(const handle &other) const { return state_ != other.state_; }
 
 protected:
+    /// Refers to another object.
     void reset(std::shared_ptr<state_t> state) { state_ = std::move(state); }
-    const std::shared_ptr<state_t> &shared() const {
-        get();
-        return state_;
-    }
 
 private:
     std::shared_ptr<state_t> state_;

@@ -41,6 +41,9 @@ struct KILN_API memory : handle<impl::memory_state_t> {
     /// Named layouts; see kiln/format_tag.hpp.
     using format_tag = detail::format_tag;
 
+    /// Ways to store a sparse tensor. kiln has none, so every descriptor gives `undef`.
+    enum class sparse_encoding { undef, csr, packed, coo };
+
     /// Bytes in one element, rounded up.
     static size_t data_type_size(data_type adata_type);
 
@@ -59,7 +62,7 @@ struct KILN_API memory : handle<impl::memory_state_t> {
         /// means row-major. Elements must not overlap.
         desc(const dims &adims, data_type adata_type, const dims &strides,
              bool allow_empty = false);
-        /// The descriptor that get_blob() saved, with the same version of kiln.
+        /// The descriptor that get_blob() gave.
         desc(const std::vector<uint8_t> &blob);
 
         /// One value, such as a scale.
@@ -99,9 +102,13 @@ struct KILN_API memory : handle<impl::memory_state_t> {
         format_kind get_format_kind() const;
         /// The number of buffers: 1.
         int get_num_handles() const { return 1; }
+        /// The stored elements of a sparse tensor: 0.
+        dim get_nnz() const { return 0; }
+        /// Always sparse_encoding::undef.
+        sparse_encoding get_sparse_encoding() const { return sparse_encoding::undef; }
         /// Bytes that a buffer needs. Zero for `any`; KILN_RUNTIME_SIZE_VAL with run-time sizes.
         size_t get_size(int index = 0) const;
-        /// The descriptor as bytes, to store beside packed weights.
+        /// The descriptor as bytes, for use within the process. It is no stored format.
         std::vector<uint8_t> get_blob() const;
         /// Whether this is the zero descriptor.
         bool is_zero() const;

@@ -7,6 +7,7 @@ namespace kiln {
 
 /// Options of a batch normalization.
 enum class normalization_flags : unsigned {
+    /// No option.
     none = 0,
     /// KILN_ARG_MEAN and KILN_ARG_VARIANCE are inputs.
     use_global_stats = 1,
@@ -20,34 +21,9 @@ enum class normalization_flags : unsigned {
     fuse_norm_add_relu = 16,
 };
 
-/// The flags of either.
-constexpr normalization_flags operator|(normalization_flags a, normalization_flags b) {
-    return normalization_flags(unsigned(a) | unsigned(b));
-}
-/// The same, in place.
-constexpr normalization_flags &operator|=(normalization_flags &a, normalization_flags b) {
-    return a = a | b;
-}
-/// The flags of both.
-constexpr normalization_flags operator&(normalization_flags a, normalization_flags b) {
-    return normalization_flags(unsigned(a) & unsigned(b));
-}
-/// The same, in place.
-constexpr normalization_flags &operator&=(normalization_flags &a, normalization_flags b) {
-    return a = a & b;
-}
-/// The flags of just one.
-constexpr normalization_flags operator^(normalization_flags a, normalization_flags b) {
-    return normalization_flags(unsigned(a) ^ unsigned(b));
-}
-/// The same, in place.
-constexpr normalization_flags &operator^=(normalization_flags &a, normalization_flags b) {
-    return a = a ^ b;
-}
-/// All other flags.
-constexpr normalization_flags operator~(normalization_flags a) {
-    return normalization_flags(~unsigned(a));
-}
+/// Gives them the operators of kiln/flags.hpp.
+template <>
+inline constexpr bool detail::is_flag_set<normalization_flags> = true;
 
 /// dst = scale * (src - mean) / sqrt(variance + epsilon) + shift, with f32 vectors that hold one
 /// value for each channel. KILN_ARG_DST may be the memory of KILN_ARG_SRC.

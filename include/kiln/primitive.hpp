@@ -53,6 +53,9 @@ struct KILN_API primitive : handle<const impl::executable_t> {
         : primitive(pd) {}
     /// The same, from `pd.get()` or get_primitive_desc().
     primitive(const impl::choice_t *pd);
+    /// The same; `cache_blob` is not read.
+    primitive(const impl::choice_t *pd, const std::vector<uint8_t> & /*cache_blob*/)
+        : primitive(pd) {}
 
     /// The descriptor, in the form that the constructors of descriptor classes take.
     const impl::choice_t *get_primitive_desc() const;
@@ -74,25 +77,23 @@ struct KILN_API primitive : handle<const impl::executable_t> {
 
 /// What primitive_desc_base::query_md and query_s64 can be asked.
 enum class query {
-    undef,
-    /// For query_s64: tensors that are read, not counting scales and zero points.
-    num_of_inputs_s32,
-    /// For query_s64: tensors that are written.
-    num_of_outputs_s32,
-    /// For query_s64: bytes of scratch that the library provides for one execution.
-    memory_consumption_s64,
-    src_md,
-    diff_src_md,
-    /// Index 0 is the weights and index 1 the bias.
-    weights_md,
-    diff_weights_md,
-    dst_md,
-    diff_dst_md,
-    workspace_md,
-    scratchpad_md,
-    /// The index is a KILN_ARG_* value.
-    exec_arg_md,
+    undef,                  ///< Nothing.
+    num_of_inputs_s32,      ///< Tensors that are read, not counting scales and zero points.
+    num_of_outputs_s32,     ///< Tensors that are written.
+    memory_consumption_s64, ///< Bytes of scratch that the library provides for one execution.
+    src_md,                 ///< A source.
+    diff_src_md,            ///< Its gradient.
+    weights_md,             ///< The weights at index 0, and the bias at index 1.
+    diff_weights_md,        ///< Their gradients.
+    dst_md,                 ///< The destination.
+    diff_dst_md,            ///< Its gradient.
+    workspace_md,           ///< The zero descriptor.
+    scratchpad_md,          ///< The caller's scratchpad.
+    exec_arg_md,            ///< The tensor whose KILN_ARG_* value is the index.
 };
+
+/// The order of an RNN's steps. kiln has no RNNs.
+enum class rnn_direction { undef };
 
 /// A checked problem, the implementation that was chosen for it, and the layouts that `any`
 /// became. It is cheap to make: no code is generated yet. A query that does not apply to the
@@ -148,6 +149,21 @@ struct KILN_API primitive_desc_base : handle<const impl::choice_t> {
     /// The ratios of output to input size of a resampling.
     std::vector<float> get_factors() const;
 
+    /// Zero: it belongs to LRN.
+    memory::dim get_local_size() const { return 0; }
+    /// Zero: it belongs to LRN.
+    float get_k() const { return 0; }
+    /// Zero: it belongs to reduction.
+    float get_p() const { return 0; }
+    /// Zero: it belongs to shuffle.
+    memory::dim get_group_size() const { return 0; }
+    /// `undef`: it belongs to RNNs.
+    algorithm get_cell_kind() const { return algorithm::undef; }
+    /// `undef`: it belongs to RNNs.
+    algorithm get_activation_kind() const { return algorithm::undef; }
+    /// `undef`: it belongs to RNNs.
+    rnn_direction get_direction() const { return rnn_direction::undef; }
+
     /// A count or size.
     memory::dim query_s64(query what) const;
     /// The descriptor of any tensor.
@@ -181,6 +197,7 @@ protected:
     /// Shares `pd`, which must be of this family and, unless `direction` is undef, direction.
     primitive_desc_base(const impl::choice_t *pd, primitive::kind family, prop_kind direction);
 
+    /// The attributes of a constructor that is given none.
     static const primitive_attr &default_attr();
 
 private:

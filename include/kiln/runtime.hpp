@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "kiln/types.hpp"
+#include "kiln/attributes.hpp"
 
 namespace kiln {
 
@@ -21,12 +21,36 @@ KILN_API void set_kernel_cache_capacity(size_t bytes);
 /// That bound.
 KILN_API size_t get_kernel_cache_capacity();
 
+/// A hint that is kept and has no effect: kiln caches kernels, not primitives. It must not be
+/// negative.
+KILN_API void set_primitive_cache_capacity(int capacity);
+
+/// That hint, at first 1024.
+KILN_API int get_primitive_cache_capacity();
+
+/// Preferences among the instructions of an ISA. To keep to ymm registers, cap the ISA instead.
+enum class cpu_isa_hints { no_hints, prefer_ymm };
+
+/// A hint that is kept and has no effect.
+KILN_API status set_cpu_isa_hints(cpu_isa_hints isa_hints);
+
+/// That hint.
+KILN_API cpu_isa_hints get_cpu_isa_hints();
+
+/// Sets the fpmath hint that attributes made from now on start with.
+KILN_API status set_default_fpmath_mode(fpmath_mode mode);
+
+/// That hint.
+KILN_API fpmath_mode get_default_fpmath_mode();
+
 /// Turns the output that KILN_VERBOSE asks for off (0) or on (any higher level).
 KILN_API status set_verbose(int level);
 
 /// The version of the library that is loaded.
 struct version_t {
-    int major, minor, patch;
+    int major; ///< Changes when programs must.
+    int minor; ///< Changes with additions.
+    int patch; ///< Changes with fixes.
 };
 
 /// That version.

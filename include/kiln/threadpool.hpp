@@ -30,6 +30,7 @@ struct threadpool_iface {
     /// The flag of a pool whose `parallel_for` may return before the jobs have run.
     static constexpr uint64_t ASYNCHRONOUS = 1;
 
+    /// kiln never destroys a pool.
     virtual ~threadpool_iface() = default;
 };
 

@@ -30,81 +30,85 @@ enum class prop_kind {
     backward_bias = 193,        ///< The gradient of the bias.
 };
 
-/// What a primitive or post-op computes. The manual gives each formula.
+/// What a primitive or post-op computes. docs/post-ops.md has the numerics of the functions.
 enum class algorithm {
-    undef = 0,
-    convolution_direct = 0x1,
-    convolution_winograd = 0x2,
-    convolution_auto = 0x3,
-    deconvolution_direct = 0xa,
-    deconvolution_winograd = 0xb,
-    eltwise_relu = 0x20,
-    eltwise_tanh,
-    eltwise_elu,
-    eltwise_square,
-    eltwise_abs,
-    eltwise_sqrt,
-    eltwise_linear,
-    eltwise_soft_relu,
-    eltwise_hardsigmoid,
-    eltwise_logistic,
-    eltwise_exp,
-    eltwise_gelu_tanh,
-    eltwise_swish,
-    eltwise_log,
-    eltwise_clip,
-    eltwise_clip_v2,
-    eltwise_pow,
-    eltwise_gelu_erf,
-    eltwise_round,
-    eltwise_mish,
-    eltwise_hardswish,
-    eltwise_relu_use_dst_for_bwd = 0x100,
-    eltwise_tanh_use_dst_for_bwd,
-    eltwise_elu_use_dst_for_bwd,
-    eltwise_sqrt_use_dst_for_bwd,
-    eltwise_logistic_use_dst_for_bwd,
-    eltwise_exp_use_dst_for_bwd,
-    eltwise_clip_v2_use_dst_for_bwd,
-    pooling_max = 0x1ff,
-    pooling_avg_include_padding = 0x2ff,
-    pooling_avg_exclude_padding = 0x3ff,
-    binary_add = 0x1fff0,
-    binary_mul,
-    binary_max,
-    binary_min,
-    binary_div,
-    binary_sub,
-    binary_ge,
-    binary_gt,
-    binary_le,
-    binary_lt,
-    binary_eq,
-    binary_ne,
-    binary_select,
-    resampling_nearest = 0x2fff0,
-    resampling_linear,
-    softmax_accurate = 0x30000,
-    softmax_log,
+    undef = 0,                            ///< None.
+    convolution_direct = 0x1,             ///< Sums of products.
+    convolution_winograd = 0x2,           ///< Fewer products, between two transforms.
+    convolution_auto = 0x3,               ///< Whichever of those kiln expects to be faster.
+    deconvolution_direct = 0xa,           ///< Transposed convolution, by sums of products.
+    deconvolution_winograd = 0xb,         ///< The same by Winograd's transforms.
+    eltwise_relu = 0x20,                  ///< x if positive, else alpha * x.
+    eltwise_tanh,                         ///< tanh(x).
+    eltwise_elu,                          ///< x if positive, else alpha * (exp(x) - 1).
+    eltwise_square,                       ///< x * x.
+    eltwise_abs,                          ///< |x|.
+    eltwise_sqrt,                         ///< sqrt(x).
+    eltwise_linear,                       ///< alpha * x + beta.
+    eltwise_soft_relu,                    ///< log(1 + exp(alpha * x)) / alpha.
+    eltwise_hardsigmoid,                  ///< alpha * x + beta, clipped to [0, 1].
+    eltwise_logistic,                     ///< 1 / (1 + exp(-x)).
+    eltwise_exp,                          ///< exp(x).
+    eltwise_gelu_tanh,                    ///< GELU, by its tanh approximation.
+    eltwise_swish,                        ///< x * logistic(alpha * x).
+    eltwise_log,                          ///< The natural logarithm.
+    eltwise_clip,                         ///< x clipped to [alpha, beta].
+    eltwise_clip_v2,                      ///< The same, with a derivative of 0 at beta.
+    eltwise_pow,                          ///< alpha * pow(x, beta).
+    eltwise_gelu_erf,                     ///< x * (1 + erf(x / sqrt(2))) / 2.
+    eltwise_round,                        ///< The nearest integer, ties to even.
+    eltwise_mish,                         ///< x * tanh(log(1 + exp(x))).
+    eltwise_hardswish,                    ///< x * hardsigmoid(x).
+    eltwise_relu_use_dst_for_bwd = 0x100, ///< relu; its backward pass reads dst.
+    eltwise_tanh_use_dst_for_bwd,         ///< tanh; its backward pass reads dst.
+    eltwise_elu_use_dst_for_bwd,          ///< elu; its backward pass reads dst.
+    eltwise_sqrt_use_dst_for_bwd,         ///< sqrt; its backward pass reads dst.
+    eltwise_logistic_use_dst_for_bwd,     ///< logistic; its backward pass reads dst.
+    eltwise_exp_use_dst_for_bwd,          ///< exp; its backward pass reads dst.
+    eltwise_clip_v2_use_dst_for_bwd,      ///< clip_v2; its backward pass reads dst.
+    pooling_max = 0x1ff,                  ///< The largest value in the window.
+    pooling_avg_include_padding = 0x2ff,  ///< The mean, with padding counted as zeros.
+    pooling_avg_exclude_padding = 0x3ff,  ///< The mean of the values inside the image.
+    binary_add = 0x1fff0,                 ///< x + y.
+    binary_mul,                           ///< x * y.
+    binary_max,                           ///< The larger.
+    binary_min,                           ///< The smaller.
+    binary_div,                           ///< x / y.
+    binary_sub,                           ///< x - y.
+    binary_ge,                            ///< 1 if x >= y, else 0.
+    binary_gt,                            ///< 1 if x > y, else 0.
+    binary_le,                            ///< 1 if x <= y, else 0.
+    binary_lt,                            ///< 1 if x < y, else 0.
+    binary_eq,                            ///< 1 if x == y, else 0.
+    binary_ne,                            ///< 1 if x != y, else 0.
+    binary_select,                        ///< x where a third tensor is not zero, else y.
+    resampling_nearest = 0x2fff0,         ///< The nearest pixel.
+    resampling_linear,                    ///< Linear along each spatial axis.
+    softmax_accurate = 0x30000,           ///< exp(x) over its sum along an axis.
+    softmax_log,                          ///< The logarithm of that.
 };
 
 /// An instruction set. As a cap, one that kiln has no kernels for stands for the best it includes.
 enum class cpu_isa {
-    isa_default = 0x0,
-    sse41 = 0x1,
-    avx = 0x3,
-    avx2 = 0x7,
-    avx2_vnni = 0xf,
-    avx2_vnni_2 = 0x1f,
-    avx512_core = 0x27,
-    avx512_core_vnni = 0x67,
-    avx512_core_bf16 = 0xe7,
-    avx10_1_512 = 0x1ef,
-    avx512_core_fp16 = avx10_1_512,
-    avx10_1_512_amx = 0xfef,
-    avx512_core_amx = avx10_1_512_amx,
-    avx10_1_512_amx_fp16 = 0x1fef,
-    avx512_core_amx_fp16 = avx10_1_512_amx_fp16,
+    isa_default = 0x0,                           ///< No cap.
+    sse41 = 0x1,                                 ///< The portable path.
+    avx = 0x3,                                   ///< The portable path.
+    avx2 = 0x7,                                  ///< AVX2 with FMA, F16C and BMI.
+    avx2_vnni = 0xf,                             ///< The same with AVX-VNNI.
+    avx2_vnni_2 = 0x1f,                          ///< Stands for avx2_vnni.
+    avx512_core = 0x27,                          ///< AVX-512 F, BW, DQ and VL.
+    avx512_core_vnni = 0x67,                     ///< The same with VNNI.
+    avx512_core_bf16 = 0xe7,                     ///< The same with BF16.
+    avx10_1_512 = 0x1ef,                         ///< Stands for avx512_core_bf16.
+    avx512_core_fp16 = avx10_1_512,              ///< Stands for avx512_core_bf16.
+    avx10_1_512_amx = 0xfef,                     ///< Another name for avx512_core_amx.
+    avx512_core_amx = avx10_1_512_amx,           ///< The same with AMX for int8 and bf16.
+    avx10_1_512_amx_fp16 = 0x1fef,               ///< Stands for avx512_core_amx.
+    avx512_core_amx_fp16 = avx10_1_512_amx_fp16, ///< Stands for avx512_core_amx.
+    avx10_2 = 0x201ff,                           ///< Stands for avx512_core_bf16.
+    avx10_2_512 = avx10_2,                       ///< Stands for avx512_core_bf16.
+    avx10_2_amx_2 = 0x22fff,                     ///< Stands for avx512_core_amx.
+    avx10_2_512_amx_2 = avx10_2_amx_2,           ///< Stands for avx512_core_amx.
 };
 
 namespace detail {
@@ -112,22 +116,22 @@ namespace detail {
 /// The type of a tensor's elements, known to programs as memory::data_type.
 /// Descriptors can have any of them, but primitives refuse f64 and those that follow it.
 enum class data_type {
-    undef = 0,
-    f16 = 1,
-    bf16 = 2,
-    f32 = 3,
-    s32 = 4,
-    s8 = 5,
-    u8 = 6,
-    f64 = 7,
-    f8_e5m2,
-    f8_e4m3,
-    e8m0,
-    f4_e2m1,
-    f4_e3m0,
-    s4,
-    u4,
-    s64,
+    undef = 0, ///< None.
+    f16 = 1,   ///< IEEE half precision.
+    bf16 = 2,  ///< The upper half of an f32.
+    f32 = 3,   ///< IEEE single precision.
+    s32 = 4,   ///< A signed 32-bit integer.
+    s8 = 5,    ///< A signed byte.
+    u8 = 6,    ///< An unsigned byte.
+    f64 = 7,   ///< IEEE double precision.
+    f8_e5m2,   ///< An 8-bit float with 5 bits of exponent.
+    f8_e4m3,   ///< An 8-bit float with 4.
+    e8m0,      ///< A power of two in 8 bits.
+    f4_e2m1,   ///< A 4-bit float with 2 bits of exponent.
+    f4_e3m0,   ///< A 4-bit float with 3.
+    s4,        ///< A signed 4-bit integer.
+    u4,        ///< An unsigned one.
+    s64,       ///< A signed 64-bit integer.
 };
 
 /// The kind of a tensor's layout, known to programs as memory::format_kind.
@@ -135,7 +139,9 @@ enum class format_kind {
     undef,   ///< That of the zero descriptor.
     any,     ///< To be chosen by a primitive.
     blocked, ///< Given by strides, and possibly inner blocks.
-    opaque,  ///< Packed weights, which only a reorder can make or read.
+    opaque,  ///< Packed weights, which only a reorder can make or read. They live in memory only.
+    sparse,  ///< Never reported.
+    host_scalar, ///< Never reported: a scalar is a `blocked` tensor of one element.
 };
 
 } // namespace detail

@@ -147,7 +147,10 @@ void primitive_attr::set_scales_mask(int arg, int mask) {
 }
 
 void primitive_attr::set_scales(int arg, int mask, const memory::dims &groups,
-                                memory::data_type data_type, bool /*is_on_host*/) {
+                                memory::data_type data_type, bool /*is_on_host*/,
+                                quantization_mode qmode) {
+    supported(qmode <= quantization_mode::static_sazp, "the quantization mode of ",
+              argument_name_t{arg}, " must be static_sazp, but is a dynamic one");
     require_plain_values("scales", groups, data_type, data_type_t::f32);
     set_scales_mask(arg, mask);
 }

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "api/binding.hpp"
+#include "common/audit.hpp"
 #include "common/scratch_lease.hpp"
 #include "common/team.hpp"
 #include "common/verbose.hpp"
@@ -48,13 +49,16 @@ public:
         const binding_t binding(*choice_, given);
         if (!binding.writes_anything()) return;
         char *const callers = binding.callers_scratch();
-        const scratch_lease_t lease(callers == nullptr ? choice_->plan.scratchpad.bytes() : 0);
+        const scratchpad_t &scratchpad = choice_->plan.scratchpad;
+        const scratch_lease_t lease(callers == nullptr ? scratchpad.bytes() : 0);
         const execution_t execution{binding.arguments(),
                                     callers == nullptr ? lease.data() : callers, &team};
+        if (auditor != nullptr) auditor->before_execution(scratchpad, execution.scratch);
         for (const auto &repeated : choice_->repeated)
             repeat_over_groups(repeated, binding, execution);
         const float_mode_t mode;
         reported("exec", *choice_, [&] { executor_->execute(execution); });
+        if (auditor != nullptr) auditor->after_execution(scratchpad, execution.scratch);
     }
 
 private:

@@ -32,7 +32,7 @@ struct post_ops_state_t {
 struct attr_state_t {
     attributes_t attributes;
     scratchpad_mode scratchpad = scratchpad_mode::library;
-    fpmath_mode fpmath = fpmath_mode::strict;
+    fpmath_mode fpmath = get_default_fpmath_mode();
     accumulation_mode accumulation = accumulation_mode::strict;
     bool fpmath_applies_to_int = false, deterministic = false;
 };

@@ -13,6 +13,21 @@ std::string name_of(data_type_t type) {
     return size_t(type) < names.size() ? names[size_t(type)] : text("type ", int(type));
 }
 
+text_part_t::text_part_t(const char *literal)
+    : value_(literal), append_([](std::string &all, const void *value) {
+          all += static_cast<const char *>(value);
+      }) {}
+
+std::string joined_text(std::initializer_list<text_part_t> parts) {
+    std::string all;
+    for (const text_part_t &part : parts) part.append_to(all);
+    return all;
+}
+
+void fail_with(status kind, std::initializer_list<text_part_t> message) {
+    fail(kind, joined_text(message));
+}
+
 void fail(status kind, const std::string &message) { throw error(kind, message); }
 
 } // namespace kiln::impl

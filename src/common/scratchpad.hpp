@@ -1,6 +1,8 @@
 // The scratchpad registrar. A booking gives the handle through which its memory is found.
 #pragma once
 
+#include <vector>
+
 #include "common/execution.hpp"
 
 namespace kiln::impl {
@@ -27,15 +29,24 @@ public:
     // `count` values for each of `threads` threads.
     template <typename value_t>
     scratch_t<value_t> book(dim_t count, int threads = 1) {
-        const dim_t offset = bytes_, stride = round_up(count * dim_t(sizeof(value_t)), 64);
-        bytes_ += stride * threads;
-        return {offset, stride, count};
+        const place_t place = reserve(count, sizeof(value_t), threads);
+        return {place.offset, place.thread_stride, count};
     }
+    // The whole scratchpad of an inner plan, for each of `threads` threads.
+    scratch_t<char> book(const scratchpad_t &nested, int threads = 1);
 
     dim_t bytes() const { return bytes_; }
+    // Where the gaps that an auditor asked for begin.
+    std::span<const dim_t> guards() const { return guards_; }
 
 private:
+    struct place_t {
+        dim_t offset, thread_stride;
+    };
+    place_t reserve(dim_t count, dim_t value_bytes, int threads);
+
     dim_t bytes_ = 0;
+    std::vector<dim_t> guards_;
 };
 
 } // namespace kiln::impl

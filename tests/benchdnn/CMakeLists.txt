@@ -21,7 +21,7 @@ add_executable(benchdnn main.cpp ${adaptor})
 set_source_files_properties(main.cpp PROPERTIES
     COMPILE_DEFINITIONS BENCHDNN_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/inputs")
 # The static library, because the emulator and the harness must share one copy of kiln.
-target_link_libraries(benchdnn PRIVATE benchdnn_core kiln_internal_dnnl)
+target_link_libraries(benchdnn PRIVATE benchdnn_core kiln_internal_dnnl kiln_audit)
 if(TARGET kiln_emulator)
     target_link_libraries(benchdnn PRIVATE kiln_emulator)
     target_compile_definitions(benchdnn PRIVATE BENCHDNN_EMULATOR)

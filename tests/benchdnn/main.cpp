@@ -1,5 +1,6 @@
 // benchdnn checks and times kiln's primitives. Exit status: 0 if all passed, 1 if a case failed,
 // 2 for bad input, 77 if this CPU has none of the ISAs of --isa=all.
+#include "audit/audit.hpp"
 #include "driver.hpp"
 #include "run.hpp"
 
@@ -41,6 +42,7 @@ int run_program(const std::string &program, const strings_t &arguments) {
         return 0;
     }
     check_options(options);
+    if (options.mode == 'C') kiln::audit::enable();
     run_t run(options, program, count_cases(script));
     if (run.isas().empty()) return 77;
     if (options.mode == 'P')

@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
 
+# Assertions are slow to optimize, and gain nothing by it.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 # Each folder is one test program.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
 list(TRANSFORM sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
@@ -8,7 +11,7 @@ foreach(folder ${folders})
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     add_executable(test_${folder} ${sources})
     target_include_directories(test_${folder} PRIVATE .)
-    target_link_libraries(test_${folder} PRIVATE kiln_internal GTest::gtest_main)
+    target_link_libraries(test_${folder} PRIVATE kiln_test_main)
     add_test(NAME ${folder} COMMAND test_${folder})
 endforeach()
 

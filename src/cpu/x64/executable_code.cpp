@@ -80,7 +80,10 @@ executable_code_t::executable_code_t(std::span<const uint8_t> bytes, size_t entr
     : mapped_bytes_(round_up(dim_t(bytes.size()), page_bytes)) {
     pages_ = map_executable(bytes, mapped_bytes_);
     supported(pages_ != nullptr, "the system refuses executable memory");
-    entry_ = reinterpret_cast<void (*)(const void *)>(static_cast<uint8_t *>(pages_) + entry);
+    void *const start = static_cast<uint8_t *>(pages_) + entry;
+    entry_ = reinterpret_cast<kernel_entry_t>(start);
+    callee_ =
+        auditor != nullptr ? auditor->call_kernel : reinterpret_cast<decltype(callee_)>(start);
     try {
         report(pages_, bytes, name);
     } catch (...) {

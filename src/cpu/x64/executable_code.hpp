@@ -6,6 +6,8 @@
 #include <span>
 #include <string>
 
+#include "common/audit.hpp"
+
 namespace kiln::impl::x64 {
 
 // Whether the system lets this process make memory executable.
@@ -19,13 +21,15 @@ public:
     executable_code_t &operator=(const executable_code_t &) = delete;
     ~executable_code_t();
 
-    void call(const void *arguments) const { entry_(arguments); }
+    void call(const void *arguments) const { callee_(arguments, entry_); }
     size_t mapped_bytes() const { return mapped_bytes_; }
 
 private:
     void *pages_;
     size_t mapped_bytes_;
-    void (*entry_)(const void *);
+    kernel_entry_t entry_;
+    // An auditor's function, or else the entry itself, which ignores a second argument.
+    void (*callee_)(const void *arguments, kernel_entry_t entry);
 };
 
 } // namespace kiln::impl::x64

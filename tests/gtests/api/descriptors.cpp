@@ -83,7 +83,7 @@ TEST(Desc, PermuteAxesRenamesThem) {
     EXPECT_TRUE(is_invalid({"once"}, [] { desc({2, 3}, f32, tag::ab).permute_axes({0, 0}); }));
 }
 
-TEST(Desc, ABlobRestoresPackedWeightsAndNoticesDamage) {
+TEST(Desc, ABlobRestoresItAndNoticesDamage) {
     const desc packed =
         layer_t{.weights = {{48, 32, 3, 3}, f32, tag::any}}.describe().weights_desc();
     std::vector<uint8_t> blob = packed.get_blob();

@@ -32,7 +32,7 @@ struct gradient_conf_t {
             attributes.max_threads = c.threads;
             reorder =
                 (wanted.is_packed() ? jit_packing_reorder : jit_reorder)(reorder_desc, attributes);
-            reorder_scratch = scratchpad.book<char>(reorder->scratchpad.bytes());
+            reorder_scratch = scratchpad.book(reorder->scratchpad);
         }
         copies = scratchpad.book<float>(sums.elements(), c.most_pixel_parts - (reorder ? 0 : 1));
     }

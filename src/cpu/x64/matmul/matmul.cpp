@@ -205,7 +205,7 @@ private:
 plan_t plan_fixed_sizes(matmul_desc_t &desc, const attributes_t &attributes) {
     matmul_conf_t conf = lowering_t(desc).lower(desc, attributes, desc.weights);
     scratchpad_t scratchpad;
-    conf.scratch = scratchpad.book<char>(conf.convolution.scratchpad.bytes(), conf.threads);
+    conf.scratch = scratchpad.book(conf.convolution.scratchpad, conf.threads);
     return make_plan<matmul_t>(renamed("jit_matmul", conf.convolution), scratchpad, conf,
                                conf.convolution.details);
 }
