@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "injectors/harness.hpp"
 
@@ -61,6 +62,44 @@ const std::array<function_t, 26> functions = {{
     {"hardswish", eltwise_hardswish, 0.25, 0.5, [](double x) { return x * gate(x); }, 1.2e-7, tiny},
 }};
 
+// The derivative of x logistic(u(x)), given u and x u'.
+double gated_slope(double u, double stretch) {
+    return std::abs(u) > 700 ? u > 0 : logistic(u) * (1 + stretch * logistic(-u));
+}
+double gelu_tanh_slope(double x) {
+    const double slope = 2 * std::sqrt(2 / M_PI), square = 0.044715 * x * x;
+    return gated_slope(slope * x * (1 + square), slope * x * (1 + 3 * square));
+}
+double gelu_erf_slope(double x) {
+    if (std::abs(x) > 40) return x > 0;
+    return std::erfc(-x / M_SQRT2) / 2 + x * std::exp(-x * x / 2) / std::sqrt(2 * M_PI);
+}
+double mish_slope(double x) {
+    if (std::abs(x) > 300) return x > 0;
+    return std::tanh(softplus(x)) + x * logistic(x) / std::pow(std::cosh(softplus(x)), 2);
+}
+
+constexpr double slope_error = 2e-6;
+const std::array<function_t, 10> derivatives = {{
+    {"exp", eltwise_exp, 0, 0, std::exp, 2.5e-7, tiny},
+    {"log", eltwise_log, 0, 0, [](double x) { return 1 / x; }, rounding, tiny},
+    {"tanh", eltwise_tanh, 0, 0, [](double x) { return std::pow(std::cosh(x), -2); }, 0,
+     slope_error},
+    {"logistic", eltwise_logistic, 0, 0, [](double x) { return logistic(x) * logistic(-x); }, 0,
+     slope_error},
+    {"elu", eltwise_elu, 0.5, 0, [](double x) { return x > 0 ? 1 : std::exp(x) / 2; }, 0,
+     slope_error},
+    {"swish", eltwise_swish, 2, 0, [](double x) { return gated_slope(2 * x, 2 * x); }, 0,
+     slope_error},
+    {"soft_relu", eltwise_soft_relu, 1, 0, logistic, 0, slope_error},
+    {"mish", eltwise_mish, 0, 0, mish_slope, 0, slope_error},
+    {"gelu_tanh", eltwise_gelu_tanh, 0, 0, gelu_tanh_slope, 0, slope_error},
+    {"gelu_erf", eltwise_gelu_erf, 0, 0, gelu_erf_slope, 0, slope_error},
+}};
+
+// More vectors than a long function takes at once, and a prime number of them.
+constexpr int long_tile = 11;
+
 // Floats of all sizes, more of those where the functions bend, and the special ones.
 std::vector<float> arguments() {
     std::vector<float> all = {
@@ -69,19 +108,23 @@ std::vector<float> arguments() {
     for (uint64_t bits = 1; bits >> 32 == 0; bits += 16411)
         all.push_back(std::bit_cast<float>(uint32_t(bits)));
     for (int i = -100000; i < 100000; ++i) all.push_back(float(i) * std::abs(float(i)) * 1.07e-8F);
-    all.resize(round_up(dim_t(all.size()), 16));
+    all.resize(round_up(dim_t(all.size()), 16 * long_tile));
     return all;
 }
 
-std::vector<float> evaluate(cpu_isa isa, const function_t &f, const std::vector<float> &x) {
-    test_kernel_t::conf_t conf{isa, 1, 1, vector_lanes(isa), {}};
-    conf.epilogue.steps[conf.epilogue.length++] = {
-        step_t::kind_t::eltwise, make_eltwise(f.alg, f.alpha, f.beta), {}, {}};
+// In tiles of `rows` vectors, or in the epilogue's own loop if that is 0.
+std::vector<float> evaluate(cpu_isa isa, const step_t &step, const std::vector<float> &x,
+                            int rows) {
+    test_kernel_t::conf_t conf{isa, rows, 1, vector_lanes(isa), {}};
+    conf.epilogue.steps[conf.epilogue.length++] = step;
     const auto kernel = fetch_kernel<test_kernel_t>(conf);
     std::vector<float> y(x.size());
     const epilogue_values_t values{reinterpret_cast<char *>(y.data()), {}};
-    for (dim_t at = 0; at < dim_t(x.size()); at += vector_lanes(isa))
-        kernel({&x[at], &values, &at, 1, 0, 0});
+    std::vector<dim_t> offsets(rows == 0 ? long_tile : rows);
+    for (dim_t at = 0; at < dim_t(x.size());) {
+        for (dim_t &offset : offsets) offset = std::exchange(at, at + vector_lanes(isa));
+        kernel({&x[offsets[0]], &values, offsets.data(), dim_t(offsets.size()), 0, 0});
+    }
     return y;
 }
 
@@ -95,21 +138,34 @@ double share_of_bound(const function_t &f, float x, float y) {
     return std::abs(y - exact) / bound;
 }
 
-TEST(eltwise_injector, keeps_its_error_bounds_and_gives_the_same_bits_on_every_isa) {
+void check(step_t::kind_t kind, const function_t &f, const std::vector<float> &x) {
     const std::vector<cpu_isa> isas = native_isas();
-    if (isas.empty()) GTEST_SKIP() << "the host lacks AVX2";
+    const step_t step{kind, make_eltwise(f.alg, f.alpha, f.beta), {}, {}};
+    const std::vector<float> y = evaluate(isas.front(), step, x, 1);
+    double worst = 0;
+    size_t at = 0;
+    for (size_t i = 0; i < x.size(); ++i)
+        if (const double share = share_of_bound(f, x[i], y[i]); share > worst)
+            worst = share, at = i;
+    EXPECT_LE(worst, 1) << f.name << "(" << x[at] << ") = " << y[at];
+    for (const cpu_isa isa : {isas.front(), isas.back()})
+        for (const int rows : {0, long_tile}) {
+            const std::vector<float> other = evaluate(isa, step, x, rows);
+            EXPECT_EQ(std::memcmp(y.data(), other.data(), y.size() * sizeof(float)), 0)
+                << implementation_name(f.name, isa) << " in tiles of " << rows;
+        }
+}
+
+TEST(eltwise_injector, keeps_its_error_bounds_and_gives_the_same_bits_on_every_isa) {
+    if (native_isas().empty()) GTEST_SKIP() << "the host lacks AVX2";
     const std::vector<float> x = arguments();
-    for (const function_t &f : functions) {
-        const std::vector<float> y = evaluate(isas.front(), f, x);
-        double worst = 0;
-        size_t at = 0;
-        for (size_t i = 0; i < x.size(); ++i)
-            if (const double share = share_of_bound(f, x[i], y[i]); share > worst)
-                worst = share, at = i;
-        EXPECT_LE(worst, 1) << f.name << "(" << x[at] << ") = " << y[at];
-        const std::vector<float> other = evaluate(isas.back(), f, x);
-        EXPECT_EQ(std::memcmp(y.data(), other.data(), y.size() * sizeof(float)), 0) << f.name;
-    }
+    for (const function_t &f : functions) check(step_t::kind_t::eltwise, f, x);
+}
+
+TEST(eltwise_injector, keeps_the_error_bounds_of_its_derivatives) {
+    if (native_isas().empty()) GTEST_SKIP() << "the host lacks AVX2";
+    const std::vector<float> x = arguments();
+    for (const function_t &f : derivatives) check(step_t::kind_t::derivative, f, x);
 }
 
 } // namespace

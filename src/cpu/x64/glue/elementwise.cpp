@@ -50,16 +50,11 @@ public:
         : multipliers_(conf.multipliers), outputs_(conf.outputs), scratch_(conf.scratch) {}
 
     void execute(const execution_t &execution) const override {
-        const box_grid_t &grid = outputs_.grid();
-        parallel(execution, grid.threads(), grid.boxes(), [&](range_t boxes, int thread) {
-            std::vector<argument_t> arguments = {
-                {multipliers_argument, scratch_.get(execution, thread), nullptr}};
-            arguments.insert(arguments.end(), execution.arguments.begin(),
-                             execution.arguments.end());
-            execution_t extended = execution;
-            extended.arguments = arguments;
-            multipliers_.run(extended, {0, multipliers_.grid().boxes()}, thread);
-            outputs_.run(extended, boxes, thread);
+        parallel(execution, outputs_.threads(), outputs_.items(), [&](range_t items, int thread) {
+            const extended_execution_t extended(execution, multipliers_argument,
+                                                scratch_.get(execution, thread));
+            multipliers_.run(extended, {0, multipliers_.items()}, thread);
+            outputs_.run(extended, items, thread);
         });
     }
 
@@ -139,7 +134,7 @@ plan_t plan_batch_normalization(batch_normalization_desc_t &desc, const attribut
                                   attributes.max_threads,
                                   scratchpad},
                                  {}};
-    conf.scratch = scratchpad.book<char>(channels.elements() * 4, conf.outputs.grid.threads());
+    conf.scratch = scratchpad.book<char>(channels.elements() * 4, conf.outputs.threads());
     return make_plan<normalization_t>(
         implementation_name("jit_batch_normalization", conf.outputs.isa), scratchpad, conf);
 }

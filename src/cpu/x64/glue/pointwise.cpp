@@ -1,6 +1,7 @@
 // The kernel is only loops around the epilogue.
 #include "cpu/x64/glue/pointwise.hpp"
 
+#include "common/layout.hpp"
 #include "common/threading.hpp"
 #include "cpu/x64/glue/arrange.hpp"
 #include "cpu/x64/glue/strips.hpp"
@@ -10,7 +11,7 @@ namespace {
 
 // Spreads the cost of opening a box, where nothing is staged.
 constexpr dim_t box_elements = 65536;
-constexpr int tile_vectors = 4;
+constexpr int carried_argument = -2;
 
 class pointwise_kernel_t : public jit_generator {
 public:
@@ -57,58 +58,127 @@ private:
                 *this, conf_.epilogue, lease_tile(rows, vectors),
                 {argument(offsetof(args_t, values)), offsets, 8, strips.column(), lanes, &row});
         };
+        if (rows > 1) return strips.for_each(strips_of_short_rows(isa()), finish_tile);
         if (conf_.tile_rows > 1) return strips.for_each({1}, finish_tile);
-        strips.for_each({tile_vectors, 1}, finish_tile);
+        strips.for_each({epilogue_tile_vectors(isa(), conf_.epilogue), 1}, finish_tile);
     }
 
     conf_t conf_;
 };
+
+// Each stage but the last leaves its values in `carried`, where the next finds them.
+std::vector<output_conf_t> stages_of(cpu_isa isa, const bound_tensor_t &dst,
+                                     const bound_tensor_t &carried, std::vector<link_t> links) {
+    std::vector<output_conf_t> stages;
+    const auto add = [&](const bound_tensor_t &to, std::span<const link_t> chain) {
+        stages.emplace_back(isa, output_desc_t{to.tensor, to.argument, data_type_t::f32, {}}, chain,
+                            box_shape_t::matrix);
+    };
+    std::span rest(links);
+    while (rest.size() > max_steps) {
+        add(carried, rest.first(max_steps));
+        rest = rest.subspan(max_steps - 1);
+        rest[0] = {step_t::kind_t::load, {}, carried};
+    }
+    add(dst, rest);
+    return stages;
+}
+
+pointwise_conf_t::part_t part_of(cpu_isa isa, const region_t &region, bound_tensor_t dst,
+                                 bound_tensor_t carried, std::vector<link_t> links,
+                                 int max_threads) {
+    const dim_t work = dst.tensor.elements();
+    tensors_t tensors = tensors_of(dst, links);
+    if (!carried.tensor.is_absent()) tensors.push_back(&carried);
+    pointwise_conf_t::part_t part;
+    part.outer = arrange(tensors, region);
+    part.stages = stages_of(isa, dst, carried, std::move(links));
+
+    const point_t sizes = sizes_of(dst.tensor);
+    const dim_t rows = sizes[width_axis], columns = sizes[channel_axis];
+    // A staged box is near square, as a transpose likes it.
+    const bool is_staged = std::ranges::any_of(part.stages, &output_conf_t::is_staged);
+    const dim_t elements = is_staged ? staged_box_elements : box_elements;
+    const dim_t box_columns = std::min(
+        columns, is_staged ? round_up(elements / std::min<dim_t>(rows, 64), 16) : elements);
+    part.grid = {sizes,
+                 {1, 1, 1, elements / box_columns, box_columns},
+                 {width_axis, channel_axis},
+                 work,
+                 max_threads};
+
+    // Rows share a tile where much of a row would be left over after its wide strips.
+    const dim_t wide = wide_strip * vector_lanes(isa);
+    if (rows >= short_rows && box_columns < 4 * wide && box_columns % wide != 0)
+        part.tile_rows = short_rows;
+    return part;
+}
 
 } // namespace
 
 pointwise_conf_t::pointwise_conf_t(bound_tensor_t dst, std::vector<link_t> links, int max_threads,
                                    scratchpad_t &scratchpad)
     : isa(isa_for_generated_code()) {
-    arrange(dst.tensor, operands_of(links));
-    output = {isa, {dst.tensor, dst.argument, data_type_t::f32, {}}, links, box_shape_t::matrix};
-
-    const point_t sizes = sizes_of(dst.tensor);
-    const dim_t rows = sizes[width_axis], columns = sizes[channel_axis];
-    // A staged box is near square, as a transpose likes it.
-    const dim_t elements = output.is_staged() ? staged_box_elements : box_elements;
-    const dim_t box_columns =
-        std::min(columns, output.is_staged() ? round_up(elements / std::min<dim_t>(rows, 64), 16)
-                                             : elements);
-    grid = {sizes,
-            {1, 1, 1, elements / box_columns, box_columns},
-            {width_axis, channel_axis},
-            dst.tensor.elements(),
-            max_threads};
-    output.book(scratchpad, grid.threads(), grid.box_elements());
-
-    // Rows share a tile where most of a row would be left over after its wide tiles.
-    const dim_t wide = tile_vectors * vector_lanes(isa);
-    if (rows >= tile_vectors && columns < 4 * wide && columns % wide != 0) tile_rows = tile_vectors;
+    const tensors_t tensors = tensors_of(dst, links);
+    const std::vector<region_t> regions = regions_of(tensors);
+    if (has_unusual_blocks(tensors)) padded = dst;
+    bound_tensor_t between{carried_argument};
+    if (links.size() > max_steps) {
+        between.tensor =
+            with_layout_of(any_tensor(dims_of(dst.tensor), data_type_t::f32), dst.tensor);
+        carried = scratchpad.book<char>(bytes_of(between.tensor));
+    }
+    for (const region_t &region : regions) {
+        part_t &part = parts.emplace_back(part_of(isa, region, dst, between, links, max_threads));
+        for (output_conf_t &stage : part.stages)
+            stage.book(scratchpad, part.grid.threads(), part.grid.box_elements());
+    }
 }
 
 pointwise_t::pointwise_t(const pointwise_conf_t &conf)
-    : grid_(conf.grid), output_(conf.output),
-      kernel_(fetch_kernel<pointwise_kernel_t>(
-          pointwise_kernel_t::conf_t{conf.isa, conf.tile_rows, conf.output.epilogue()})) {}
-
-void pointwise_t::execute(const execution_t &execution) const {
-    parallel(execution, grid_.threads(), grid_.boxes(),
-             [&](range_t boxes, int thread) { run(execution, boxes, thread); });
+    : padded_(conf.padded), carried_(conf.carried) {
+    for (const pointwise_conf_t::part_t &given : conf.parts) {
+        const dim_t first = parts_.empty() ? 0 : items();
+        const range_t range{first, first + given.outer.passes() * given.grid.boxes()};
+        part_t &part = parts_.emplace_back(part_t{given.outer, given.grid, range, {}});
+        for (const output_conf_t &stage : given.stages)
+            part.stages.push_back(
+                {output_t(stage), fetch_kernel<pointwise_kernel_t>(pointwise_kernel_t::conf_t{
+                                      conf.isa, given.tile_rows, stage.epilogue()})});
+    }
 }
 
-void pointwise_t::run(const execution_t &execution, range_t boxes, int thread) const {
-    output_t::writer_t writer(output_, execution, thread);
-    grid_.for_each(boxes, [&](const box_t &box) {
-        const point_t strides = writer.open(box);
-        kernel_({&writer.values(), box.extent[width_axis], strides[width_axis],
-                 box.origin[channel_axis], box.extent[channel_axis]});
-        writer.close();
+void pointwise_t::execute(const execution_t &execution) const {
+    parallel(execution, threads(), items(), [&](range_t range, int thread) {
+        if (carried_.size() == 0) return run(execution, range, thread);
+        run(extended_execution_t(execution, carried_argument, carried_.get(execution)), range,
+            thread);
     });
+}
+
+void pointwise_t::run(const execution_t &execution, range_t items, int thread) const {
+    if (items.begin == 0 && padded_.argument != 0)
+        zero_padding(padded_.tensor, execution.output(padded_.argument));
+    for (const part_t &part : parts_) {
+        const range_t own{std::max(items.begin, part.items.begin) - part.items.begin,
+                          std::min(items.end, part.items.end) - part.items.begin};
+        if (own.begin >= own.end) continue;
+        part.outer.for_each(
+            execution, own, part.grid.boxes(),
+            [&](const execution_t &pass, range_t boxes) { part.run(pass, boxes, thread); });
+    }
+}
+
+void pointwise_t::part_t::run(const execution_t &execution, range_t boxes, int thread) const {
+    for (const stage_t &stage : stages) {
+        output_t::writer_t writer(stage.output, execution, thread);
+        grid.for_each(boxes, [&](const box_t &box) {
+            const point_t strides = writer.open(box);
+            stage.kernel({&writer.values(), box.extent[width_axis], strides[width_axis],
+                          box.origin[channel_axis], box.extent[channel_axis]});
+            writer.close();
+        });
+    }
 }
 
 } // namespace kiln::impl::x64

@@ -3,6 +3,7 @@
 
 #include "common/plan.hpp"
 #include "cpu/x64/glue/boxes.hpp"
+#include "cpu/x64/glue/outer_loops.hpp"
 #include "cpu/x64/injectors/output.hpp"
 
 namespace kiln::impl::x64 {
@@ -11,10 +12,21 @@ struct pointwise_conf_t {
     pointwise_conf_t(bound_tensor_t dst, std::vector<link_t> links, int max_threads,
                      scratchpad_t &scratchpad);
 
+    // A region of the tensors. There is one, unless they have unusual blocks.
+    struct part_t {
+        outer_loops_t outer;
+        box_grid_t grid;
+        int tile_rows = 1;
+        // One, unless the chain is too long for the epilogue.
+        std::vector<output_conf_t> stages;
+    };
+
+    int threads() const { return parts[0].grid.threads(); }
+
     cpu_isa isa;
-    output_conf_t output;
-    box_grid_t grid;
-    int tile_rows = 1;
+    std::vector<part_t> parts;
+    bound_tensor_t padded;   // dst, if the parts leave its padding
+    scratch_t<char> carried; // the f32 values between stages
 };
 
 // For one matrix of outputs.
@@ -28,14 +40,43 @@ public:
     explicit pointwise_t(const pointwise_conf_t &conf);
 
     void execute(const execution_t &execution) const override;
-    // One thread's part of it.
-    void run(const execution_t &execution, range_t boxes, int thread) const;
-    const box_grid_t &grid() const { return grid_; }
+
+    // The same, for callers that run parallel() themselves.
+    int threads() const { return parts_[0].grid.threads(); }
+    dim_t items() const { return parts_.back().items.end; }
+    void run(const execution_t &execution, range_t items, int thread) const;
 
 private:
-    box_grid_t grid_;
-    output_t output_;
-    kernel_t<pointwise_args_t> kernel_;
+    struct stage_t {
+        output_t output;
+        kernel_t<pointwise_args_t> kernel;
+    };
+    struct part_t {
+        outer_loops_t outer;
+        box_grid_t grid;
+        range_t items;
+        std::vector<stage_t> stages;
+
+        void run(const execution_t &execution, range_t boxes, int thread) const;
+    };
+
+    std::vector<part_t> parts_;
+    bound_tensor_t padded_;
+    scratch_t<char> carried_;
+};
+
+// An execution with one more argument, which lies in scratch memory.
+class extended_execution_t : public execution_t {
+public:
+    extended_execution_t(const execution_t &execution, int argument, char *data)
+        : execution_t(execution), arguments_(arguments.begin(), arguments.end()) {
+        arguments_.push_back({argument, data, nullptr});
+        arguments = arguments_;
+    }
+    extended_execution_t(const extended_execution_t &) = delete;
+
+private:
+    std::vector<argument_t> arguments_;
 };
 
 } // namespace kiln::impl::x64

@@ -7,7 +7,6 @@
 #include "cpu/x64/glue/boxes.hpp"
 #include "cpu/x64/glue/glue.hpp"
 #include "cpu/x64/glue/strips.hpp"
-#include "cpu/x64/injectors/comparison.hpp"
 #include "cpu/x64/injectors/output.hpp"
 #include "cpu/x64/injectors/transcendental.hpp"
 
@@ -100,9 +99,8 @@ private:
         add_exponentials(sums, pass);
         for (int i = 0; i < (is_along_lanes() ? 1 : width); ++i)
             emit_eltwise(
-                *this,
                 make_eltwise(is_log() ? algorithm::eltwise_log : algorithm::eltwise_pow, 1, -1),
-                {&sums(0, i), 1});
+                {*this, {&sums(0, i), 1}});
         pass([&](int vectors, const lanes_t &lanes, const RegExp &kept) {
             const auto tile = lease_tile(1, vectors);
             for (int i = 0; i < vectors; ++i) {
@@ -118,9 +116,9 @@ private:
 
     void add_exponentials(const register_tile_t &sums, const pass_t &pass) {
         const auto maxima = lease_tile(1, sums.columns());
-        const auto x = lease_vector();
         for (const Vmm &maximum : maxima.all()) vmovaps(maximum, constant(-INFINITY));
         pass([&](int vectors, const lanes_t &lanes, const RegExp &) {
+            const auto x = lease_vector();
             for (int i = 0; i < vectors; ++i) {
                 load(x, i, lanes);
                 vmaxps(maxima(0, i), maxima(0, i), x);
@@ -130,13 +128,22 @@ private:
 
         for (const Vmm &sum : sums.all()) zero(sum);
         pass([&](int vectors, const lanes_t &lanes, const RegExp &kept) {
-            for (int i = 0; i < vectors; ++i) {
-                load(x, i, lanes);
-                vsubps(x, x, total(maxima, i));
-                if (is_log()) vmovaps(ptr[kept + i * vector_bytes()], x);
-                emit_exp(*this, x);
-                if (!is_log()) vmovaps(ptr[kept + i * vector_bytes()], x);
-                vaddps(sums(0, i), sums(0, i), x);
+            const int size = is_avx512() ? vectors : std::min(vectors, 2);
+            for (int first = 0; first < vectors; first += size) {
+                const auto tile = lease_tile(1, size);
+                const group_t x(*this, tile.all());
+                const auto keep = [&] {
+                    for (int i = 0; i < size; ++i)
+                        vmovaps(ptr[kept + (first + i) * vector_bytes()], x[i]);
+                };
+                for (int i = 0; i < size; ++i) {
+                    load(x[i], first + i, lanes);
+                    vsubps(x[i], x[i], total(maxima, first + i));
+                }
+                if (is_log()) keep();
+                emit_exp(x);
+                if (!is_log()) keep();
+                for (int i = 0; i < size; ++i) vaddps(sums(0, first + i), sums(0, first + i), x[i]);
             }
         });
         combine_lanes(sums, [&](const Vmm &a, const Vmm &b) { vaddps(a, a, b); });
@@ -186,6 +193,7 @@ struct softmax_conf_t {
     softmax_kernel_t::conf_t kernel;
     input_conf_t input;
     output_conf_t output;
+    outer_loops_t outer;
     box_grid_t grid = {};
     scratch_t<float> kept = {};
 };
@@ -193,26 +201,35 @@ struct softmax_conf_t {
 class softmax_t : public executor_t {
 public:
     explicit softmax_t(const softmax_conf_t &conf)
-        : grid_(conf.grid), kept_(conf.kept), input_(conf.kernel.isa, conf.input),
-          output_(conf.output), kernel_(fetch_kernel<softmax_kernel_t>(conf.kernel)) {}
+        : outer_(conf.outer), grid_(conf.grid), kept_(conf.kept),
+          input_(conf.kernel.isa, conf.input), output_(conf.output),
+          kernel_(fetch_kernel<softmax_kernel_t>(conf.kernel)) {}
 
     void execute(const execution_t &execution) const override {
-        const char *src = execution.input(arg::src);
-        parallel(execution, grid_.threads(), grid_.boxes(), [&](range_t boxes, int thread) {
-            output_t::writer_t writer(output_, execution, thread);
-            grid_.for_each(boxes, [&](const box_t &box) {
-                const opened_input_t input = input_.open(src, box, execution, thread);
-                const point_t strides = writer.open(box);
-                kernel_({&writer.values(), input.first_pixel(box.origin),
-                         kept_.get(execution, thread), input.strides[width_axis],
-                         box.extent[width_axis], strides[width_axis], box.origin[channel_axis],
-                         box.extent[channel_axis]});
-                writer.close();
+        const dim_t boxes = grid_.boxes();
+        parallel(
+            execution, grid_.threads(), outer_.passes() * boxes, [&](range_t items, int thread) {
+                outer_.for_each(execution, items, boxes, [&](const execution_t &pass, range_t own) {
+                    run(pass, own, thread);
+                });
             });
-        });
     }
 
 private:
+    void run(const execution_t &execution, range_t boxes, int thread) const {
+        const char *src = execution.input(arg::src);
+        output_t::writer_t writer(output_, execution, thread);
+        grid_.for_each(boxes, [&](const box_t &box) {
+            const opened_input_t input = input_.open(src, box, execution, thread);
+            const point_t strides = writer.open(box);
+            kernel_({&writer.values(), input.first_pixel(box.origin), kept_.get(execution, thread),
+                     input.strides[width_axis], box.extent[width_axis], strides[width_axis],
+                     box.origin[channel_axis], box.extent[channel_axis]});
+            writer.close();
+        });
+    }
+
+    outer_loops_t outer_;
     box_grid_t grid_;
     scratch_t<float> kept_;
     input_t input_;
@@ -224,16 +241,18 @@ private:
 
 plan_t plan_softmax(softmax_desc_t &desc, const attributes_t &attributes) {
     const cpu_isa isa = isa_for_generated_code();
-    tensor_t src = desc.src, dst = desc.dst;
+    bound_tensor_t source{arg::src, desc.src}, result{arg::dst, desc.dst};
+    const tensor_t &src = source.tensor, &dst = result.tensor;
     std::vector<link_t> links = links_of({dst, arg::dst, data_type_t::f32, {}}, attributes);
-    std::vector<tensor_t *> sources = operands_of(links);
-    sources.push_back(&src);
-    const int axis = arrange_around(desc.axis, min_axis_along_lanes, dst, sources);
+    tensors_t tensors = tensors_of(result, links);
+    tensors.push_back(&source);
+    const auto [outer, axis] = arrange_around(desc.axis, min_axis_along_lanes, tensors);
     const int other = axis == channel_axis ? width_axis : channel_axis;
 
     const output_conf_t output(isa, {dst, arg::dst, data_type_t::f32, {}}, links,
                                box_shape_t::matrix);
-    softmax_conf_t conf{{isa, desc.alg, src.type, axis, output.epilogue()}, {view_of(src)}, output};
+    softmax_conf_t conf{
+        {isa, desc.alg, src.type, axis, output.epilogue()}, {view_of(src)}, output, outer};
     const point_t sizes = sizes_of(dst);
     if (sizes_of(src)[channel_axis] != sizes[channel_axis])
         conf.input.view.strides[channel_axis] = 0;
@@ -243,8 +262,11 @@ plan_t plan_softmax(softmax_desc_t &desc, const attributes_t &attributes) {
     extent[other] =
         round_up(div_up(staged_box_elements, sizes[axis]), axis == width_axis ? tile_columns : 1);
     constexpr int work_of_an_exponential = 4;
-    conf.grid = {
-        sizes, extent, {other}, dst.elements() * work_of_an_exponential, attributes.max_threads};
+    conf.grid = {sizes,
+                 extent,
+                 {other},
+                 desc.dst.elements() * work_of_an_exponential,
+                 attributes.max_threads};
 
     scratchpad_t scratchpad;
     const int threads = conf.grid.threads();

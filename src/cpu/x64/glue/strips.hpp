@@ -2,10 +2,17 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "cpu/x64/vector_io.hpp"
 
 namespace kiln::impl::x64 {
+
+// Rows shorter than a wide strip share a tile, so many at a time, in strips of these widths.
+constexpr int short_rows = 4, wide_strip = 8;
+inline std::vector<int> strips_of_short_rows(cpu_isa isa) {
+    return has_avx512(isa) ? std::vector{4, 2, 1} : std::vector{2, 1};
+}
 
 class strips_t {
 public:
@@ -19,7 +26,7 @@ public:
 
     // Emits body(vectors, last_lanes) for strips of each width in turn, down to one vector, and
     // then for a partial vector.
-    void for_each(std::initializer_list<int> widths,
+    void for_each(const std::vector<int> &widths,
                   const std::function<void(int, const lanes_t &)> &body) {
         g_.mov(column_, first_);
         g_.mov(left_, count_);

@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "common/threading.hpp"
-#include "cpu/x64/glue/arrange.hpp"
 #include "cpu/x64/glue/boxes.hpp"
 #include "cpu/x64/glue/glue.hpp"
+#include "cpu/x64/glue/strips.hpp"
 #include "cpu/x64/glue/window_kernel.hpp"
 #include "cpu/x64/injectors/output.hpp"
 
@@ -87,6 +87,9 @@ public:
         for (int axis = 0; axis < 3; ++axis)
             for (dim_t out = 0; out < conf.axes[axis].out; ++out)
                 taps_[axis].push_back(conf.taps_of(axis, out));
+        std::vector<taps_t> &row = taps_[2];
+        for (dim_t out = dim_t(row.size()) - 2; out >= 0; --out)
+            if (row[out].count == row[out + 1].count) row[out].alike = row[out + 1].alike + 1;
     }
 
     void execute(const execution_t &execution) const override {
@@ -171,6 +174,27 @@ bool channels_as_dwords(tensor_t &tensor) {
     return can;
 }
 
+// Sees the pixels of all images as one line, if they lie evenly.
+bool images_as_line(tensor_t &tensor) {
+    const view_t view = view_of(tensor);
+    const point_t sizes = sizes_of(tensor);
+    dim_t pixels = 1, stride = 0;
+    for (int axis = width_axis; axis >= batch_axis; pixels *= sizes[axis--]) {
+        if (pixels == 1) stride = view.strides[axis];
+        if (sizes[axis] != 1 && view.strides[axis] != pixels * stride) return false;
+    }
+    tensor.ndims = 3;
+    tensor.dims = tensor.padded_dims = {1, sizes[channel_axis], pixels};
+    tensor.strides = {0, 1, stride};
+    return view.is_channels_last() && pixels > 0;
+}
+
+bool is_global(const window_conf_t &conf) {
+    return !is_resampling(conf.alg) && std::ranges::all_of(conf.axes, [](const axis_t &axis) {
+        return axis.out == 1 && axis.kernel == axis.in && axis.pad == 0 && axis.dilation == 1;
+    });
+}
+
 // Changes both tensors, or neither.
 bool recast(tensor_t &src, tensor_t &dst, bool (*change)(tensor_t &)) {
     tensor_t new_src = src, new_dst = dst;
@@ -207,7 +231,15 @@ plan_t plan_window(const char *family, window_conf_t conf, tensor_t src, tensor_
                    const attributes_t &attributes) {
     const cpu_isa isa = isa_for_generated_code();
     std::vector<link_t> links = links_of({dst, arg::dst, data_type_t::f32, {}}, attributes);
-    if (operands_of(links).empty()) recast(src, dst, blocks_as_images);
+    if (std::ranges::all_of(links, [](const link_t &link) { return link.operand.argument == 0; })) {
+        recast(src, dst, blocks_as_images);
+        if (is_global(conf) && recast(src, dst, images_as_line)) {
+            const dim_t pixels = src.dims[2] / dst.dims[2];
+            conf.axes = {};
+            conf.axes[2] = {
+                .in = src.dims[2], .out = dst.dims[2], .kernel = pixels, .stride = pixels};
+        }
+    }
 
     // Values that are only chosen among need not be widened.
     combination_t combination = combination_of(conf.alg);
@@ -220,13 +252,17 @@ plan_t plan_window(const char *family, window_conf_t conf, tensor_t src, tensor_
 
     conf.input = {view_of(src)};
     conf.output = {isa, {dst, arg::dst, window_result_type(combination, src.type), {}}, links};
-    conf.kernel = {isa, combination, src.type, conf.output.epilogue()};
     const point_t sizes = sizes_of(dst);
     conf.grid = {sizes,
                  box_extent(conf, sizes),
-                 {height_axis, channel_axis, width_axis},
+                 {height_axis, width_axis, channel_axis},
                  src.elements() + dst.elements(),
                  attributes.max_threads};
+    const point_t &extent = conf.grid.extent();
+    const bool has_short_rows =
+        extent[channel_axis] < wide_strip * vector_lanes(isa) && extent[width_axis] >= short_rows;
+    conf.kernel = {isa, combination, src.type, has_short_rows ? short_rows : 1,
+                   conf.output.epilogue()};
 
     scratchpad_t scratchpad;
     const int threads = conf.grid.threads();

@@ -23,132 +23,171 @@ public:
 
     explicit window_kernel_t(const window_kernel_conf_t &conf)
         : jit_generator("window", conf.isa, sizeof(args_t)), conf_(conf),
-          taps_(lease_argument(offsetof(args_t, taps))), first_tap_(lease_gpr()) {}
+          strips_(*this, argument(offsetof(args_t, first_column)),
+                  argument(offsetof(args_t, columns))),
+          taps_(lease_argument(offsetof(args_t, taps))),
+          pixels_left_(lease_argument(offsetof(args_t, rows))) {}
 
     void generate() {
-        strips_t strips(*this, argument(offsetof(args_t, first_column)),
-                        argument(offsetof(args_t, columns)));
-        const auto rows = lease_argument(offsetof(args_t, rows));
-        const auto row_offset = lease_argument(offsetof(args_t, row_offset));
-        loop(rows, [&] {
-            mov(first_tap_, qword[taps_ + offsetof(taps_t, first)]);
-            imul(first_tap_, argument(offsetof(args_t, pixel_bytes)));
-            strips.for_each({8, 4, 2, 1}, [&](int vectors, const lanes_t &lanes) {
-                const auto tile = lease_tile(1, vectors);
-                combine_window(tile.all(), strips.column(), lanes);
-                emit_epilogue(*this, conf_.epilogue, tile,
-                              {argument(offsetof(args_t, values)),
-                               argument_address(offsetof(args_t, row_offset)), 0, strips.column(),
-                               lanes});
-            });
-            add(taps_, sizeof(taps_t));
-            add(row_offset, argument(offsetof(args_t, row_stride)));
-            mov(argument(offsetof(args_t, row_offset)), row_offset);
+        do_while(condition_t::not_equal, [&] {
+            if (conf_.tile_pixels == 1) return finish_pixels(1, {wide_strip, 4, 2, 1});
+            compare_alike_pixels_with(conf_.tile_pixels);
+            when(
+                condition_t::greater_equal,
+                [&] { finish_pixels(conf_.tile_pixels, strips_of_short_rows(isa())); },
+                [&] {
+                    finish_pixels(1, {4, 1});
+                });
         });
     }
 
 private:
-    using vectors_t = std::vector<Vmm>;
+    // Where a tile reads: pixel i has its tap at tap + firsts[i].
+    struct reader_t {
+        lease_t<Reg64> line, tap, index;
+        std::vector<lease_t<Reg64>> firsts;
+        const lanes_t &lanes;
+    };
+
+    RegExp taps_of(int pixel, size_t member) const {
+        return taps_ + pixel * sizeof(taps_t) + member;
+    }
+
+    void compare_alike_pixels_with(int pixels) {
+        const auto alike = lease_gpr();
+        mov(alike, qword[taps_of(0, offsetof(taps_t, alike))]);
+        cmp(alike, pixels_left_);
+        cmovg(alike, pixels_left_);
+        cmp(alike, pixels);
+    }
+
+    // Leaves the flags telling whether pixels are left.
+    void finish_pixels(int pixels, const std::vector<int> &widths) {
+        const RegExp offsets = reserve_stack(8 * pixels);
+        {
+            const auto offset = lease_argument(offsetof(args_t, row_offset));
+            for (int i = 0; i < pixels; ++i) {
+                mov(qword[offsets + 8 * i], offset);
+                add(offset, argument(offsetof(args_t, row_stride)));
+            }
+            mov(argument(offsetof(args_t, row_offset)), offset);
+        }
+        strips_.for_each(widths, [&](int vectors, const lanes_t &lanes) {
+            const auto tile = lease_tile(pixels, vectors);
+            combine_windows(tile, lanes);
+            emit_epilogue(
+                *this, conf_.epilogue, tile,
+                {argument(offsetof(args_t, values)), offsets, 8, strips_.column(), lanes});
+        });
+        add(taps_, pixels * sizeof(taps_t));
+        sub(pixels_left_, pixels);
+    }
 
     bool holds_integers() const {
         return conf_.epilogue.sums == s32 || (conf_.combination == average && is_int8(conf_.src));
     }
 
-    void combine_window(const vectors_t &results, const Reg64 &column, const lanes_t &lanes) {
-        const auto line = lease_argument(offsetof(args_t, lines));
-        const auto tap = lease_gpr(), offset = lease_gpr();
-        lea(offset, ptr[first_tap_ + column * size_of(conf_.src)]);
+    void combine_windows(const register_tile_t &results, const lanes_t &lanes) {
+        reader_t at{lease_argument(offsetof(args_t, lines)), lease_gpr(), lease_gpr(), {}, lanes};
+        for (int pixel = 0; pixel < results.rows(); ++pixel) {
+            const Reg64 &first = at.firsts.emplace_back(lease_gpr());
+            mov(first, qword[taps_of(pixel, offsetof(taps_t, first))]);
+            imul(first, argument(offsetof(args_t, pixel_bytes)));
+        }
         const auto start_line = [&] {
-            mov(tap, qword[line + offsetof(line_t, pixel_zero)]);
-            add(tap, offset);
+            mov(at.tap, qword[at.line + offsetof(line_t, pixel_zero)]);
+            lea(at.tap, ptr[at.tap + strips_.column() * size_of(conf_.src)]);
         };
         if (conf_.combination == only_tap) {
             start_line();
-            for (size_t i = 0; i < results.size(); ++i) load(results[i], tap, i, lanes);
+            for (int pixel = 0; pixel < results.rows(); ++pixel)
+                for (int i = 0; i < results.columns(); ++i) load(results(pixel, i), at, pixel, i);
             return;
         }
         start(results);
-        const auto index = lease_gpr();
-        const Address count = qword[taps_ + offsetof(taps_t, count)];
-        const auto more_lines = [&] { cmp(line, argument(offsetof(args_t, lines_end))); };
+        const Address count = qword[taps_of(0, offsetof(taps_t, count))];
+        const auto more_lines = [&] { cmp(at.line, argument(offsetof(args_t, lines_end))); };
         cmp(count, 0);
         when(condition_t::not_equal, [&] {
             loop_while(condition_t::not_equal, more_lines, [&] {
                 start_line();
-                xor_(index, index);
+                xor_(at.index, at.index);
                 do_while(condition_t::less, [&] {
-                    if (conf_.combination == weighted_sum)
-                        add_weighted(results, tap, lanes, line, index);
-                    else
-                        add_tap(results, tap, lanes);
-                    add(tap, argument(offsetof(args_t, tap_bytes)));
-                    inc(index);
-                    cmp(index, count);
+                    add_tap(results, at);
+                    add(at.tap, argument(offsetof(args_t, tap_bytes)));
+                    inc(at.index);
+                    cmp(at.index, count);
                 });
-                add(line, sizeof(line_t));
+                add(at.line, sizeof(line_t));
             });
         });
         if (conf_.combination == average) divide(results);
     }
 
-    void start(const vectors_t &results) {
+    void start(const register_tile_t &results) {
         const uint32_t bits = conf_.combination == maximum         ? lowest_bits(conf_.src)
                               : conf_.combination == maximum_of_s8 ? 0x80808080
                                                                    : 0;
-        for (const Vmm &result : results)
+        for (const Vmm &result : results.all())
             bits == 0 ? zero(result) : vmovaps(result, constant_bits(bits));
     }
 
-    RegExp vector_at(const Reg64 &tap, size_t vector) const {
-        return tap + vector * vector_lanes() * size_of(conf_.src);
+    RegExp vector_at(const reader_t &at, int pixel, int vector) const {
+        return at.tap + at.firsts[pixel] + vector * vector_lanes() * size_of(conf_.src);
     }
 
-    void load(const Vmm &to, const Reg64 &tap, size_t vector, const lanes_t &lanes) {
-        (holds_integers() ? load_integers : load_floats)(*this, to, vector_at(tap, vector),
-                                                         conf_.src, lanes);
+    void load(const Vmm &to, const reader_t &at, int pixel, int vector) {
+        (holds_integers() ? load_integers : load_floats)(*this, to, vector_at(at, pixel, vector),
+                                                         conf_.src, at.lanes);
     }
 
-    void add_tap(const vectors_t &results, const Reg64 &tap, const lanes_t &lanes) {
-        const auto x = lease_vector();
-        for (size_t i = 0; i < results.size(); ++i) {
-            const Vmm &result = results[i];
-            load(x, tap, i, lanes);
-            switch (conf_.combination) {
-            case maximum_of_s8: vpmaxsb(result, x, result); break;
-            case maximum_of_u8: vpmaxub(result, x, result); break;
-            case maximum:
-                holds_integers() ? vpmaxsd(result, x, result) : vmaxps(result, x, result);
-                break;
-            default: holds_integers() ? vpaddd(result, result, x) : vaddps(result, result, x);
+    void add_tap(const register_tile_t &results, const reader_t &at) {
+        const auto x = lease_vector(), weight = lease_vector(), line_weight = lease_vector();
+        const bool is_weighted = conf_.combination == weighted_sum;
+        // vmaxps skips a NaN only as its first operand, which cannot be memory.
+        const bool from_memory = conf_.src == f32 && at.lanes.all() && conf_.combination != maximum;
+        if (is_weighted) vbroadcastss(line_weight, dword[at.line + offsetof(line_t, weight)]);
+        for (int pixel = 0; pixel < results.rows(); ++pixel) {
+            if (is_weighted) {
+                vbroadcastss(weight,
+                             dword[taps_of(pixel, offsetof(taps_t, weights)) + at.index * 4]);
+                vmulps(weight, weight, line_weight);
             }
+            for (int i = 0; i < results.columns(); ++i)
+                if (from_memory) {
+                    combine(results(pixel, i), ptr[vector_at(at, pixel, i)], weight);
+                } else {
+                    load(x, at, pixel, i);
+                    combine(results(pixel, i), x, weight);
+                }
         }
     }
 
-    void add_weighted(const vectors_t &results, const Reg64 &tap, const lanes_t &lanes,
-                      const Reg64 &line, const Reg64 &index) {
-        const auto x = lease_vector(), weight = lease_vector();
-        vbroadcastss(weight, dword[line + offsetof(line_t, weight)]);
-        vbroadcastss(x, dword[taps_ + index * 4 + offsetof(taps_t, weights)]);
-        vmulps(weight, weight, x);
-        for (size_t i = 0; i < results.size(); ++i) {
-            load(x, tap, i, lanes);
-            vfmadd231ps(results[i], x, weight);
+    void combine(const Vmm &result, const Operand &x, const Vmm &weight) {
+        switch (conf_.combination) {
+        case weighted_sum: return vfmadd231ps(result, weight, x);
+        case maximum_of_s8: return vpmaxsb(result, result, x);
+        case maximum_of_u8: return vpmaxub(result, result, x);
+        case maximum:
+            return holds_integers() ? vpmaxsd(result, result, x) : vmaxps(result, x, result);
+        default: return holds_integers() ? vpaddd(result, result, x) : vaddps(result, result, x);
         }
     }
 
-    void divide(const vectors_t &results) {
+    void divide(const register_tile_t &results) {
         const auto divisor = lease_vector(), factor = lease_vector();
         vbroadcastss(divisor, dword[argument_address(offsetof(args_t, divisor))]);
-        vbroadcastss(factor, dword[taps_ + offsetof(taps_t, weights)]);
+        vbroadcastss(factor, dword[taps_of(0, offsetof(taps_t, weights))]);
         vmulps(divisor, divisor, factor);
-        for (const Vmm &result : results) {
+        for (const Vmm &result : results.all()) {
             if (holds_integers()) vcvtdq2ps(result, result);
             vdivps(result, result, divisor);
         }
     }
 
     window_kernel_conf_t conf_;
-    lease_t<Reg64> taps_, first_tap_;
+    strips_t strips_;
+    lease_t<Reg64> taps_, pixels_left_;
 };
 
 } // namespace

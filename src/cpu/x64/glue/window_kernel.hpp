@@ -19,6 +19,7 @@ struct taps_t {
     dim_t first = 0, count = 1;
     // Of a weighted sum's taps; the first is also this axis's factor of an average's divisor.
     std::array<float, 2> weights = {1, 1};
+    dim_t alike = 1; // the outputs in a row, from this one on, that have its count
 };
 
 // A line of the input that a line of outputs reads.
@@ -31,6 +32,7 @@ struct window_kernel_conf_t {
     cpu_isa isa;
     combination_t combination;
     data_type_t src;
+    int tile_pixels; // 1 or short_rows
     epilogue_conf_t epilogue;
 };
 

@@ -1,9 +1,9 @@
 // Each derivative is composed of forward functions. At a kink it takes oneDNN's value.
 #include "cpu/x64/injectors/derivative.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
-#include "cpu/x64/injectors/comparison.hpp"
 #include "cpu/x64/injectors/transcendental.hpp"
 
 namespace kiln::impl::x64 {
@@ -12,14 +12,17 @@ namespace {
 using enum algorithm;
 using enum predicate_t;
 
+// Beyond this, logistic and its slope are constant in f32. Clipping there avoids ∞ × 0.
+constexpr float max_logit = 100;
+
 class derivative_t {
 public:
-    derivative_t(jit_generator &g, const eltwise_t &function, const Vmm &x)
-        : g_(g), alpha_(function.alpha()), beta_(function.beta()), x_(x), given_(g.lease_vector()) {
-        g.vmovaps(given_, x);
+    derivative_t(const eltwise_t &function, const group_t &x)
+        : alpha_(function.alpha()), beta_(function.beta()), x_(x), given_(x.spare()) {
+        given_.set(x);
     }
 
-    void emit(algorithm alg) {
+    void emit(algorithm alg) const {
         switch (alg) {
         case eltwise_relu:
         case eltwise_relu_use_dst_for_bwd: set(alpha_); return set_where(greater, 0, 1);
@@ -38,9 +41,9 @@ public:
         case eltwise_linear: return set(alpha_);
         case eltwise_square: return multiply(2);
         case eltwise_tanh: apply(eltwise_tanh); [[fallthrough]];
-        case eltwise_tanh_use_dst_for_bwd: return g_.vfnmadd213ps(x_, x_, g_.constant(1));
+        case eltwise_tanh_use_dst_for_bwd: return subtract_square_from(1);
         case eltwise_logistic: apply(eltwise_logistic); [[fallthrough]];
-        case eltwise_logistic_use_dst_for_bwd: return g_.vfnmadd213ps(x_, x_, x_);
+        case eltwise_logistic_use_dst_for_bwd: return subtract_square_from(x_);
         case eltwise_sqrt: apply(eltwise_sqrt); [[fallthrough]];
         case eltwise_sqrt_use_dst_for_bwd: return apply(eltwise_pow, 0.5, -1);
         case eltwise_exp: return apply(eltwise_exp);
@@ -51,7 +54,8 @@ public:
         case eltwise_soft_relu: multiply(alpha_); return apply(eltwise_logistic);
         case eltwise_swish:
             multiply(alpha_);
-            g_.vmovaps(given_, x_);
+            apply(eltwise_clip, -max_logit, max_logit);
+            given_.set(x_);
             return logistic_gate();
         case eltwise_gelu_tanh: return gelu_tanh();
         case eltwise_gelu_erf: return gelu_erf();
@@ -63,30 +67,32 @@ public:
     }
 
 private:
-    void apply(algorithm alg, float alpha = 0, float beta = 0) {
-        emit_eltwise(g_, make_eltwise(alg, alpha, beta), {&x_, 1});
+    void apply(algorithm alg, float alpha = 0, float beta = 0) const {
+        emit_eltwise(make_eltwise(alg, alpha, beta), x_);
     }
-    void linear(float slope, float offset) { apply(eltwise_linear, slope, offset); }
-    void multiply(float factor) { g_.vmulps(x_, x_, g_.constant(factor)); }
-    void set(float value) { g_.vmovaps(x_, g_.constant(value)); }
+    void linear(float slope, float offset) const { apply(eltwise_linear, slope, offset); }
+    void multiply(float factor) const { x_.multiply(x_, factor); }
+    void set(float value) const { x_.set(value); }
 
-    void set_where(predicate_t predicate, float bound, float value) {
-        comparison_t(g_, given_, predicate, g_.constant(bound)).replace(x_, g_.constant(value));
+    void subtract_square_from(group_operand_t term) const {
+        x_.each(term,
+                [&](int i, const Operand &y) { x_.generator().vfnmadd213ps(x_[i], x_[i], y); });
+    }
+
+    void set_where(predicate_t predicate, float bound, float value) const {
+        x_.set_where(given_, predicate, bound, value);
     }
 
     // `value` above `low`, until the given value is `beyond` `high`; else zero.
-    void set_between(float low, predicate_t beyond, float high, float value) {
-        comparison_t(g_, given_, greater, g_.constant(low)).value_or_zero(x_, g_.constant(value));
+    void set_between(float low, predicate_t beyond, float high, float value) const {
+        x_.set_or_zero(given_, greater, low, value);
         set_where(beyond, high, 0);
     }
 
     // From here on the conditions are on αx + β.
-    void take_gate() {
-        g_.vmulps(given_, given_, g_.constant(alpha_));
-        g_.vaddps(given_, given_, g_.constant(beta_));
-    }
+    void take_gate() const { emit_eltwise(make_eltwise(eltwise_linear, alpha_, beta_), given_); }
 
-    void hardswish() {
+    void hardswish() const {
         take_gate();
         linear(2 * alpha_, beta_);
         set_where(less_equal, 0, 0);
@@ -95,21 +101,21 @@ private:
 
     // The derivative of x v, with v = logistic(u), is v + v (1 - v) x u'. `x_` holds u, and
     // `given_` x u'.
-    void logistic_gate() {
+    void logistic_gate() const {
         apply(eltwise_logistic);
-        g_.vfnmadd231ps(given_, given_, x_);
-        g_.vfmadd231ps(x_, x_, given_);
+        given_.subtract_product(given_, x_);
+        x_.add_product(x_, given_);
     }
 
-    void gelu_tanh() {
+    void gelu_tanh() const {
         constexpr double slope = 2 * 0.7978845608028654, cubic = slope * 0.044715;
-        emit_at_most(g_, given_, 20);
-        emit_at_least(g_, given_, -20);
-        const auto factor = g_.lease_vector();
-        const auto odd_cubic = [&](const Vmm &to, double leading) {
-            g_.vmulps(factor, given_, g_.constant(float(leading)));
-            g_.vfmadd213ps(factor, given_, g_.constant(float(slope)));
-            g_.vmulps(to, given_, factor);
+        given_.at_most(20);
+        given_.at_least(-20);
+        const auto odd_cubic = [&](const group_t &to, double leading) {
+            const group_t factor = x_.spare();
+            factor.multiply(given_, float(leading));
+            factor.multiply_add(given_, float(slope));
+            to.multiply(given_, factor);
         };
         odd_cubic(x_, cubic);
         odd_cubic(given_, 3 * cubic);
@@ -117,46 +123,51 @@ private:
     }
 
     // Φ(x) + x φ(x). That is t = Φ(-|x|) - |x| φ(x) below zero, and 1 - t above.
-    void gelu_erf() {
-        const auto size = g_.lease_vector(), density = g_.lease_vector();
-        g_.vandps(size, x_, g_.constant_bits(0x7fffffff));
-        emit_at_most(g_, size, max_normal_tail);
-        emit_normal_tail(g_, x_, size);
-        g_.vmulps(density, size, g_.constant(-0.5));
-        g_.vfmadd213ps(density, size, g_.constant(-0.918938533F)); // -ln √(2π)
-        emit_exp(g_, density);
-        g_.vfnmadd231ps(x_, size, density);
-        g_.vmovaps(size, g_.constant(1));
-        g_.vsubps(size, size, x_);
-        comparison_t(g_, given_, greater, g_.constant(0)).replace(x_, size);
+    void gelu_erf() const {
+        const group_t size = x_.spare();
+        size.absolute(x_);
+        size.at_most(max_normal_tail);
+        emit_normal_tail(x_, size);
+        const group_t density = x_.spare();
+        density.multiply(size, -0.5F);
+        density.multiply_add(size, -0.918938533F); // -ln √(2π)
+        emit_exp(density);
+        x_.subtract_product(size, density);
+        size.set(1);
+        size.subtract(size, x_);
+        x_.set_where(given_, greater, 0, size);
     }
 
     // With e = e^x and n = e (e + 2), it is (n + 4 x e (e + 1) / (n + 2)) / (n + 2).
-    void mish() {
-        emit_at_most(g_, given_, 20);
-        g_.vmovaps(x_, given_);
-        emit_exp(g_, x_);
-        const auto term = g_.lease_vector(), divisor = g_.lease_vector();
-        g_.vmovaps(term, x_);
-        g_.vfmadd231ps(term, x_, x_);
-        g_.vaddps(x_, x_, term);
-        g_.vaddps(divisor, x_, g_.constant(2));
-        g_.vdivps(term, term, divisor);
-        g_.vmulps(term, term, given_);
-        g_.vfmadd231ps(x_, term, g_.constant(4));
-        g_.vdivps(x_, x_, divisor);
+    void mish() const {
+        given_.at_most(20);
+        given_.at_least(-max_logit);
+        x_.set(given_);
+        emit_exp(x_);
+        const group_t term = x_.spare(), divisor = x_.spare();
+        term.set(x_);
+        term.add_product(x_, x_);
+        x_.add(x_, term);
+        divisor.add(x_, 2);
+        term.divide(term, divisor);
+        term.multiply(term, given_);
+        x_.add_product(term, 4);
+        x_.divide(x_, divisor);
     }
 
-    jit_generator &g_;
     float alpha_, beta_;
-    const Vmm &x_;
-    lease_t<Vmm> given_;
+    const group_t &x_;
+    group_t given_;
 };
 
 } // namespace
 
-void emit_derivative(jit_generator &g, const eltwise_t &function, const Vmm &x) {
-    derivative_t(g, function, x).emit(function.alg);
+int spare_groups_of_derivative(const eltwise_t &function) {
+    return 1 + std::max(spare_groups(function), 1);
+}
+
+void emit_derivative(const eltwise_t &function, const group_t &x) {
+    derivative_t(function, x).emit(function.alg);
 }
 
 } // namespace kiln::impl::x64

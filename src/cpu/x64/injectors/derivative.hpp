@@ -5,9 +5,10 @@
 
 namespace kiln::impl::x64 {
 
-constexpr int derivative_registers = 6;
+// The spare registers that it leases for each vector.
+int spare_groups_of_derivative(const eltwise_t &function);
 
 // In place. `x` is the function's argument, or its result where the algorithm's name says so.
-void emit_derivative(jit_generator &g, const eltwise_t &function, const Vmm &x);
+void emit_derivative(const eltwise_t &function, const group_t &x);
 
 } // namespace kiln::impl::x64

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "cpu/x64/injectors/comparison.hpp"
 #include "cpu/x64/injectors/transcendental.hpp"
 
 namespace kiln::impl::x64 {
@@ -13,174 +12,154 @@ using enum algorithm;
 
 namespace {
 
-constexpr uint32_t sign_bit = 0x80000000;
-
-void absolute(jit_generator &g, const Vmm &to, const Vmm &x) {
-    g.vandps(to, x, g.constant_bits(~sign_bit));
+void scale(const group_t &x, float factor) {
+    if (factor != 1) x.multiply(x, factor);
 }
 
-void multiply(jit_generator &g, const Vmm &x, float factor) {
-    if (factor != 1) g.vmulps(x, x, g.constant(factor));
+void linear(const group_t &to, const group_t &x, const eltwise_t &function) {
+    to.multiply(x, function.alpha());
+    to.add(to, function.beta());
 }
 
-void linear(jit_generator &g, const Vmm &to, const Vmm &x, const eltwise_t &function) {
-    g.vmulps(to, x, g.constant(function.alpha()));
-    g.vaddps(to, to, g.constant(function.beta()));
+void clip(const group_t &x, float low, float high) {
+    x.at_least(low);
+    x.at_most(high);
 }
 
-void hardsigmoid(jit_generator &g, const Vmm &to, const Vmm &x, const eltwise_t &function) {
-    linear(g, to, x, function);
-    emit_at_least(g, to, 0);
-    emit_at_most(g, to, 1);
+void relu(const group_t &x, float slope) {
+    if (slope == 0) return x.at_least(0);
+    for (const Vmm &v : x) emit_leaky_relu(x.generator(), v, x.generator().constant(slope));
 }
 
-void hardswish(jit_generator &g, const Vmm &x, const eltwise_t &function) {
-    const auto gate = g.lease_vector();
-    linear(g, gate, x, function);
-    g.vmaxps(gate, gate, g.constant(0));
-    g.vminps(gate, gate, g.constant(1));
-    g.vmulps(x, x, gate);
+void hardswish(const group_t &x, const eltwise_t &function) {
+    const group_t gate = x.spare();
+    linear(gate, x, function);
+    gate.maximum(gate, 0);
+    gate.minimum(gate, 1);
+    x.multiply(x, gate);
 }
 
-void round_to_even(jit_generator &g, const Vmm &x) {
+void round_to_even(const group_t &x) {
     constexpr uint8_t nearest_even_quietly = 8;
-    if (g.is_avx512()) return g.vrndscaleps(x, x, nearest_even_quietly);
-    g.vroundps(x, x, nearest_even_quietly);
+    jit_generator &g = x.generator();
+    for (const Vmm &v : x)
+        if (g.is_avx512())
+            g.vrndscaleps(v, v, nearest_even_quietly);
+        else
+            g.vroundps(v, v, nearest_even_quietly);
 }
 
-void reciprocal(jit_generator &g, const Vmm &x) {
-    const auto one = g.lease_vector();
-    g.vmovaps(one, g.constant(1));
-    g.vdivps(x, one, x);
+void square_root(const group_t &x) {
+    for (const Vmm &v : x) x.generator().vsqrtps(v, v);
 }
 
-void one_plus_exp(jit_generator &g, const Vmm &x) {
-    emit_exp(g, x);
-    g.vaddps(x, x, g.constant(1));
+void reciprocal(const group_t &x) {
+    const group_t one = x.spare();
+    one.set(1);
+    x.divide(one, x);
 }
 
-void logistic(jit_generator &g, const Vmm &x) {
-    g.vxorps(x, x, g.constant_bits(sign_bit));
-    one_plus_exp(g, x);
-    reciprocal(g, x);
+void one_plus_exp(const group_t &x) {
+    emit_exp(x);
+    x.add(x, 1);
 }
 
-void swish(jit_generator &g, const Vmm &x, float alpha) {
-    const auto divisor = g.lease_vector();
-    g.vmulps(divisor, x, g.constant(-alpha));
-    one_plus_exp(g, divisor);
-    g.vdivps(x, x, divisor);
+void logistic(const group_t &x) {
+    x.each(-0.F, [&](int i, const Operand &sign) { x.generator().vxorps(x[i], x[i], sign); });
+    one_plus_exp(x);
+    reciprocal(x);
+}
+
+void swish(const group_t &x, float alpha) {
+    const group_t divisor = x.spare();
+    divisor.multiply(x, -alpha);
+    one_plus_exp(divisor);
+    x.divide(x, divisor);
 }
 
 // (1 + tanh u) / 2 is logistic(2u).
-void gelu_tanh(jit_generator &g, const Vmm &x) {
+void gelu_tanh(const group_t &x) {
     constexpr double slope = -2 * 0.7978845608028654, cubic = slope * 0.044715;
-    const auto divisor = g.lease_vector();
-    g.vmulps(divisor, x, g.constant(float(cubic)));
-    g.vfmadd213ps(divisor, x, g.constant(float(slope)));
-    g.vmulps(divisor, divisor, x);
-    one_plus_exp(g, divisor);
-    g.vdivps(x, x, divisor);
+    const group_t divisor = x.spare();
+    divisor.multiply(x, float(cubic));
+    divisor.multiply_add(x, float(slope));
+    divisor.multiply(divisor, x);
+    one_plus_exp(divisor);
+    x.divide(x, divisor);
 }
 
 // max(x, 0) - |x| Φ(-|x|)
-void gelu_erf(jit_generator &g, const Vmm &x) {
-    const auto size = g.lease_vector(), tail = g.lease_vector();
-    absolute(g, size, x);
-    g.vminps(size, size, g.constant(max_normal_tail));
-    emit_normal_tail(g, tail, size);
-    emit_at_least(g, x, 0);
-    g.vfnmadd231ps(x, size, tail);
+void gelu_erf(const group_t &x) {
+    const group_t size = x.spare(), tail = x.spare();
+    size.absolute(x);
+    size.minimum(size, max_normal_tail);
+    emit_normal_tail(tail, size);
+    x.at_least(0);
+    x.subtract_product(size, tail);
 }
 
 // h / (h + 1), with h = (e^2x - 1) / 2.
-void tanh(jit_generator &g, const Vmm &x) {
-    g.vaddps(x, x, x);
-    emit_half_expm1(g, x, 20);
-    const auto divisor = g.lease_vector();
-    g.vaddps(divisor, x, g.constant(1));
-    g.vdivps(x, x, divisor);
+void tanh(const group_t &x) {
+    x.add(x, x);
+    emit_half_expm1(x, 20);
+    const group_t divisor = x.spare();
+    divisor.add(x, 1);
+    x.divide(x, divisor);
 }
 
-void elu(jit_generator &g, const Vmm &x, float alpha) {
-    const auto negative = g.lease_vector();
-    g.vmovaps(negative, x);
-    emit_half_expm1(g, negative, 0);
-    multiply(g, negative, 2 * alpha);
-    comparison_t(g, x, predicate_t::less, g.constant(0)).replace(x, negative);
+void elu(const group_t &x, float alpha) {
+    const group_t negative = x.spare();
+    negative.set(x);
+    emit_half_expm1(negative, 0);
+    scale(negative, 2 * alpha);
+    x.set_where(x, predicate_t::less, 0, negative);
 }
 
 // ln(1 + e^z) is max(z, 0) + ln(1 + e^-|z|).
-void soft_relu(jit_generator &g, const Vmm &x, float alpha) {
-    const auto rest = g.lease_vector();
-    g.vmulps(rest, x, g.constant(alpha));
-    g.vorps(rest, rest, g.constant_bits(sign_bit));
-    emit_exp(g, rest);
-    emit_log1p(g, rest);
-    if (alpha < 0) g.vminps(x, x, g.constant(0));
-    if (alpha >= 0) g.vmaxps(x, x, g.constant(0));
-    g.vfmadd231ps(x, rest, g.constant(1 / alpha));
+void soft_relu(const group_t &x, float alpha) {
+    const group_t rest = x.spare();
+    rest.multiply(x, alpha);
+    x.each(-0.F, [&](int i, const Operand &sign) { x.generator().vorps(rest[i], rest[i], sign); });
+    emit_exp(rest);
+    emit_log1p(rest);
+    if (alpha < 0) x.minimum(x, 0);
+    if (alpha >= 0) x.maximum(x, 0);
+    x.add_product(rest, 1 / alpha);
 }
 
 // tanh(ln(1 + e)) is n / (n + 2), with n = e (e + 2).
-void mish(jit_generator &g, const Vmm &x) {
-    const auto n = g.lease_vector();
-    g.vminps(n, x, g.constant(20));
-    emit_exp(g, n);
-    const auto plus_two = g.lease_vector();
-    g.vaddps(plus_two, n, g.constant(2));
-    g.vmulps(n, n, plus_two);
-    g.vaddps(plus_two, n, g.constant(2));
-    g.vdivps(n, n, plus_two);
-    g.vmulps(x, x, n);
+void mish(const group_t &x) {
+    const group_t n = x.spare();
+    n.minimum(x, 20);
+    emit_exp(n);
+    const group_t plus_two = x.spare();
+    plus_two.add(n, 2);
+    n.multiply(n, plus_two);
+    plus_two.add(n, 2);
+    n.divide(n, plus_two);
+    x.multiply(x, n);
 }
 
-void integer_power(jit_generator &g, const Vmm &x, int exponent) {
-    if (exponent == 0) return g.vmovaps(x, g.constant(1));
-    if (exponent < 0) reciprocal(g, x);
+void integer_power(const group_t &x, int exponent) {
+    if (exponent == 0) return x.set(1);
+    if (exponent < 0) reciprocal(x);
     const auto bits = unsigned(std::abs(exponent));
-    const auto base = g.lease_vector();
-    g.vmovaps(base, x);
+    const group_t base = x.spare();
+    if (!std::has_single_bit(bits)) base.set(x);
     for (unsigned bit = std::bit_floor(bits) / 2; bit != 0; bit /= 2) {
-        g.vmulps(x, x, x);
-        if ((bits & bit) != 0) g.vmulps(x, x, base);
+        x.multiply(x, x);
+        if ((bits & bit) != 0) x.multiply(x, base);
     }
 }
 
-void power(jit_generator &g, const Vmm &x, float exponent) {
+void power(const group_t &x, float exponent) {
     const bool is_whole = exponent == std::trunc(exponent);
-    if (is_whole && std::abs(exponent) < 0x1p24F) return integer_power(g, x, int(exponent));
-    if (exponent == 0.5F) return g.vsqrtps(x, x);
-    if (is_whole) absolute(g, x, x); // so large a float is even
-    emit_log(g, x);
-    multiply(g, x, exponent);
-    emit_exp(g, x);
-}
-
-void emit_one(jit_generator &g, const eltwise_t &function, const Vmm &x) {
-    const float alpha = function.alpha();
-    switch (function.alg) {
-    case eltwise_relu: return emit_leaky_relu(g, x, g.constant(alpha));
-    case eltwise_abs: return absolute(g, x, x);
-    case eltwise_square: return g.vmulps(x, x, x);
-    case eltwise_sqrt: return g.vsqrtps(x, x);
-    case eltwise_round: return round_to_even(g, x);
-    case eltwise_linear: return linear(g, x, x, function);
-    case eltwise_hardsigmoid: return hardsigmoid(g, x, x, function);
-    case eltwise_hardswish: return hardswish(g, x, function);
-    case eltwise_exp: return emit_exp(g, x);
-    case eltwise_log: return emit_log(g, x);
-    case eltwise_logistic: return logistic(g, x);
-    case eltwise_swish: return swish(g, x, alpha);
-    case eltwise_gelu_tanh: return gelu_tanh(g, x);
-    case eltwise_gelu_erf: return gelu_erf(g, x);
-    case eltwise_tanh: return tanh(g, x);
-    case eltwise_elu: return elu(g, x, alpha);
-    case eltwise_soft_relu: return soft_relu(g, x, alpha);
-    case eltwise_mish: return mish(g, x);
-    case eltwise_pow: power(g, x, function.beta()); return multiply(g, x, alpha);
-    default: throw std::logic_error("not an eltwise algorithm");
-    }
+    if (is_whole && std::abs(exponent) < 0x1p24F) return integer_power(x, int(exponent));
+    if (exponent == 0.5F) return square_root(x);
+    if (is_whole) x.absolute(x); // so large a float is even
+    emit_log(x);
+    scale(x, exponent);
+    emit_exp(x);
 }
 
 algorithm forward_algorithm(algorithm alg) {
@@ -203,36 +182,49 @@ eltwise_t make_eltwise(algorithm alg, float alpha, float beta) {
     return {forward_algorithm(alg), std::bit_cast<uint32_t>(alpha), std::bit_cast<uint32_t>(beta)};
 }
 
-bool is_long(const eltwise_t &function) {
+int spare_groups(const eltwise_t &function) {
     switch (function.alg) {
-    case eltwise_relu:
-    case eltwise_clip:
-    case eltwise_abs:
-    case eltwise_square:
-    case eltwise_sqrt:
-    case eltwise_round:
-    case eltwise_linear:
-    case eltwise_hardsigmoid:
-    case eltwise_hardswish: return false;
-    default: return true;
+    case eltwise_hardswish: return 1;
+    case eltwise_exp:
+    case eltwise_logistic:
+    case eltwise_tanh: return 2;
+    case eltwise_swish:
+    case eltwise_gelu_tanh:
+    case eltwise_elu:
+    case eltwise_soft_relu:
+    case eltwise_mish: return 3;
+    case eltwise_gelu_erf:
+    case eltwise_log:
+    case eltwise_pow: return 4;
+    default: return 0;
     }
 }
 
-int eltwise_registers(const eltwise_t &function) { return is_long(function) ? 4 : 1; }
-
-void emit_eltwise(jit_generator &g, const eltwise_t &function, std::span<const Vmm> vectors) {
-    const bool is_relu = function.alg == eltwise_relu && function.alpha() == 0;
-    if (!is_relu && function.alg != eltwise_clip) {
-        for (const Vmm &x : vectors) emit_one(g, function, x);
-        return;
+void emit_eltwise(const eltwise_t &function, const group_t &x) {
+    const float alpha = function.alpha();
+    switch (function.alg) {
+    case eltwise_relu: return relu(x, alpha);
+    case eltwise_clip: return clip(x, alpha, function.beta());
+    case eltwise_abs: return x.absolute(x);
+    case eltwise_square: return x.multiply(x, x);
+    case eltwise_sqrt: return square_root(x);
+    case eltwise_round: return round_to_even(x);
+    case eltwise_linear: return linear(x, x, function);
+    case eltwise_hardsigmoid: linear(x, x, function); return clip(x, 0, 1);
+    case eltwise_hardswish: return hardswish(x, function);
+    case eltwise_exp: return emit_exp(x);
+    case eltwise_log: return emit_log(x);
+    case eltwise_logistic: return logistic(x);
+    case eltwise_swish: return swish(x, alpha);
+    case eltwise_gelu_tanh: return gelu_tanh(x);
+    case eltwise_gelu_erf: return gelu_erf(x);
+    case eltwise_tanh: return tanh(x);
+    case eltwise_elu: return elu(x, alpha);
+    case eltwise_soft_relu: return soft_relu(x, alpha);
+    case eltwise_mish: return mish(x);
+    case eltwise_pow: power(x, function.beta()); return scale(x, alpha);
+    default: throw std::logic_error("not an eltwise algorithm");
     }
-    const auto bound = g.lease_vector();
-    if (is_relu) g.zero(bound);
-    if (!is_relu) g.vmovaps(bound, g.constant(function.alpha()));
-    for (const Vmm &x : vectors) g.vmaxps(x, bound, x);
-    if (is_relu) return;
-    g.vmovaps(bound, g.constant(function.beta()));
-    for (const Vmm &x : vectors) g.vminps(x, bound, x);
 }
 
 void emit_leaky_relu(jit_generator &g, const Vmm &x, const Operand &slope) {

@@ -21,13 +21,12 @@ struct eltwise_t {
 // The forward function, under one name for all algorithms that compute it.
 eltwise_t make_eltwise(algorithm alg, float alpha, float beta);
 
-// Whether it takes so many instructions that a large tile should pass through a loop.
-bool is_long(const eltwise_t &function);
+class group_t;
 
-// The spare vector registers that it leases: 4 at most.
-int eltwise_registers(const eltwise_t &function);
+// The spare registers that it leases for each vector. With none, it may lease one for them all.
+int spare_groups(const eltwise_t &function);
 
-void emit_eltwise(jit_generator &g, const eltwise_t &function, std::span<const Vmm> vectors);
+void emit_eltwise(const eltwise_t &function, const group_t &x);
 
 // x = x < 0 ? x * slope : x, with one spare register.
 void emit_leaky_relu(jit_generator &g, const Vmm &x, const Operand &slope);

@@ -5,8 +5,8 @@
 #include <functional>
 #include <stdexcept>
 
-#include "cpu/x64/injectors/comparison.hpp"
 #include "cpu/x64/injectors/derivative.hpp"
+#include "cpu/x64/injectors/group.hpp"
 #include "cpu/x64/injectors/tile_store.hpp"
 
 namespace kiln::impl::x64 {
@@ -15,8 +15,10 @@ namespace {
 using enum detail::data_type;
 using kind_t = step_t::kind_t;
 
-// A long function is unrolled over this many vectors at most.
+// A long function is unrolled over one group, or over this many vectors.
 constexpr int max_unrolled_vectors = 4;
+// So many chains of dependent instructions keep the vector units busy.
+constexpr int max_group = 8;
 
 std::span<const step_t> steps_of(const epilogue_conf_t &conf) {
     return {conf.steps.data(), size_t(conf.length)};
@@ -29,6 +31,15 @@ bool stays_integer(const epilogue_conf_t &conf) {
 
 bool is_same_along_rows(const operand_conf_t &operand) {
     return operand.spread == spread_t::scalar || operand.spread == spread_t::by_row;
+}
+
+int spare_groups_of(const step_t &step) {
+    return step.kind == kind_t::derivative ? spare_groups_of_derivative(step.function)
+                                           : spare_groups(step.function);
+}
+
+void emit_function(const step_t &step, const group_t &x) {
+    (step.kind == kind_t::derivative ? emit_derivative : emit_eltwise)(step.function, x);
 }
 
 void emit_binary(jit_generator &g, algorithm alg, const Vmm &x, const Operand &y) {
@@ -73,6 +84,9 @@ public:
     }
 
 private:
+    using combine_t = std::function<void(const Vmm &, const Operand &)>;
+    using prepare_t = std::function<void(const Vmm &)>;
+
     void apply_unless_idle(const step_t &step) {
         if (step.may_idle == 0) return apply(step);
         g_.cmp(g_.byte[values_ + field(offsetof(step_values_t, is_idle))], 0);
@@ -82,10 +96,8 @@ private:
     void apply(const step_t &step) {
         switch (step.kind) {
         case kind_t::load: return load(step.operand);
-        case kind_t::eltwise: return apply_eltwise(step.function);
-        case kind_t::derivative:
-            for (const Vmm &x : vectors_) emit_derivative(g_, step.function, x);
-            return;
+        case kind_t::eltwise:
+        case kind_t::derivative: return apply_function(step);
         case kind_t::sum: return add_old_values(step.operand);
         case kind_t::integer_sum:
             return for_each_operand(offsetof(epilogue_values_t, dst), {spread_t::by_element, f32},
@@ -118,54 +130,75 @@ private:
         load_floats(g_, to, from.at(row, column), operand.type, lanes_of(column));
     }
 
-    void apply_eltwise(const eltwise_t &function) {
-        if (!is_long(function) || vectors_.size() <= max_unrolled_vectors)
-            return emit_eltwise(g_, function, vectors_);
+    // Takes the tile through a function in groups as large as the registers allow.
+    void apply_function(const step_t &step) {
+        const int spares = spare_groups_of(step), count = int(vectors_.size());
+        const int size = spares == 0 ? count : std::min(g_.free_vectors() / spares, max_group);
+        if (size == 0) throw std::logic_error("a function ran out of registers");
+        if (spares > 1 && count > std::max(size, max_unrolled_vectors)) return apply_in_loop(step);
+        for (int first = 0; first < count; first += size)
+            emit_function(step, {g_, {&vectors_[first], size_t(std::min(size, count - first))}});
+    }
+
+    // The tile waits in memory, which frees its registers for the function.
+    void apply_in_loop(const step_t &step) {
         const int bytes = g_.vector_bytes(), count = int(vectors_.size());
-        if (!spill_) spill_ = g_.reserve_stack(count * bytes);
+        const int most =
+            std::min((count + g_.free_vectors()) / (1 + spare_groups_of(step)), max_group);
+        const int groups = int(div_up(count, most)), size = int(div_up(count, groups));
+        register_pool_t idle;
+        for (int i = size; i < count; ++i) idle.free |= 1U << vectors_[i].getIdx();
+
+        if (!spill_) spill_ = g_.reserve_stack((count + max_group) * bytes);
         const RegExp spill = *spill_;
-        for (int i = 0; i < count; ++i) g_.vmovaps(g_.ptr[spill + i * bytes], vectors_[i]);
+        for (int i = 0; i < groups * size; ++i)
+            g_.vmovaps(g_.ptr[spill + i * bytes], vectors_[i % count]);
         const auto at = g_.lease_gpr();
-        g_.mov(at, (count - 1) * bytes);
+        g_.mov(at, (groups - 1) * size * bytes);
         g_.do_while(condition_t::greater_equal, [&] {
-            g_.vmovaps(vectors_[0], g_.ptr[spill + at]);
-            emit_eltwise(g_, function, {vectors_.data(), 1});
-            g_.vmovaps(g_.ptr[spill + at], vectors_[0]);
-            g_.sub(at, bytes);
+            for (int i = 0; i < size; ++i) g_.vmovaps(vectors_[i], g_.ptr[spill + at + i * bytes]);
+            emit_function(step, {g_, {vectors_.data(), size_t(size)}, &idle});
+            for (int i = 0; i < size; ++i) g_.vmovaps(g_.ptr[spill + at + i * bytes], vectors_[i]);
+            g_.sub(at, size * bytes);
         });
-        for (int i = 1; i < count; ++i) g_.vmovaps(vectors_[i], g_.ptr[spill + i * bytes]);
+        for (int i = size; i < count; ++i) g_.vmovaps(vectors_[i], g_.ptr[spill + i * bytes]);
     }
 
     void apply_scaled(const step_t &step) {
         const auto factor = broadcast(offsetof(step_values_t, factor));
+        const size_t operand = field(offsetof(step_values_t, operand));
+        if (step.function.alg == algorithm::binary_add)
+            return add_scaled(operand, step.operand, factor);
         for_each_operand(
-            field(offsetof(step_values_t, operand)), step.operand,
+            operand, step.operand,
             [&](const Vmm &x, const Operand &y) { emit_binary(g_, step.function.alg, x, y); },
             [&](const Vmm &y) { g_.vmulps(y, y, factor); });
     }
 
     // An integer result rounds the product, like every other step on its way.
+    void add_scaled(size_t pointer, const operand_conf_t &operand, const Vmm &factor,
+                    const prepare_t &prepare = {}) {
+        if (!is_integer(conf_.dst))
+            return for_each_operand(
+                pointer, operand,
+                [&](const Vmm &x, const Operand &y) { g_.vfmadd231ps(x, factor, y); }, prepare);
+        for_each_operand(
+            pointer, operand, [&](const Vmm &x, const Operand &y) { g_.vaddps(x, x, y); },
+            [&](const Vmm &y) {
+                if (prepare) prepare(y);
+                g_.vmulps(y, y, factor);
+            });
+    }
+
     void add_old_values(const operand_conf_t &old) {
         const size_t dst = offsetof(epilogue_values_t, dst), shift = offsetof(step_values_t, shift);
         const auto factor = broadcast(offsetof(step_values_t, factor));
-        const auto add = [&](const prepare_t &prepare) {
-            if (!is_integer(conf_.dst))
-                return for_each_operand(
-                    dst, old, [&](const Vmm &x, const Operand &y) { g_.vfmadd231ps(x, factor, y); },
-                    prepare);
-            for_each_operand(
-                dst, old, [&](const Vmm &x, const Operand &y) { g_.vaddps(x, x, y); },
-                [&](const Vmm &y) {
-                    if (prepare) prepare(y);
-                    g_.vmulps(y, y, factor);
-                });
-        };
         const auto add_shifted = [&] {
             const auto zero_point = broadcast(shift);
-            add([&](const Vmm &y) { g_.vsubps(y, y, zero_point); });
+            add_scaled(dst, old, factor, [&](const Vmm &y) { g_.vsubps(y, y, zero_point); });
         };
         g_.cmp(g_.dword[values_ + field(shift)], 0);
-        g_.when(condition_t::not_equal, add_shifted, [&] { add({}); });
+        g_.when(condition_t::not_equal, add_shifted, [&] { add_scaled(dst, old, factor); });
     }
 
     void select(const step_t &step) {
@@ -183,9 +216,6 @@ private:
                 .replace(vectors_[i], value);
         }
     }
-
-    using combine_t = std::function<void(const Vmm &, const Operand &)>;
-    using prepare_t = std::function<void(const Vmm &)>;
 
     // Calls combine(x, y) for each vector x of the tile and its operand y, which `prepare` may
     // change once after it is loaded.
@@ -254,8 +284,8 @@ private:
 };
 
 int registers_of(const step_t &step) {
-    if (step.kind == kind_t::eltwise) return eltwise_registers(step.function);
-    if (step.kind == kind_t::derivative) return derivative_registers;
+    if (step.kind == kind_t::eltwise || step.kind == kind_t::derivative)
+        return std::max(spare_groups_of(step), 1);
     return step.kind == kind_t::sum || step.function.alg == algorithm::binary_select ? 3 : 2;
 }
 
@@ -265,6 +295,13 @@ int epilogue_registers(cpu_isa isa, const epilogue_conf_t &conf) {
     int registers = tile_store_registers(isa, conf.dst);
     for (const step_t &step : steps_of(conf)) registers = std::max(registers, registers_of(step));
     return registers;
+}
+
+int epilogue_tile_vectors(cpu_isa isa, const epilogue_conf_t &conf) {
+    int vectors = max_group;
+    for (const step_t &step : steps_of(conf))
+        vectors = std::min(vectors, vector_registers(isa) / (1 + spare_groups_of(step)));
+    return vectors;
 }
 
 void emit_epilogue(jit_generator &g, const epilogue_conf_t &conf, const register_tile_t &sums,

@@ -70,6 +70,9 @@ struct epilogue_values_t {
 // The vector registers that the epilogue needs beside the sums. It uses more if they are free.
 int epilogue_registers(cpu_isa isa, const epilogue_conf_t &conf);
 
+// The most vectors of a tile, in a kernel that holds no others, that stay in their registers.
+int epilogue_tile_vectors(cpu_isa isa, const epilogue_conf_t &conf);
+
 // Where a block of outputs lies. The epilogue keeps the registers and memory named here, and leases
 // five general registers at most.
 struct output_block_t {
