@@ -178,9 +178,10 @@ void time_group(run_t &run, table_t &table, const group_t &group, const std::str
         run.attempt(source, isa, [&] {
             const problem_t problem = parse_case(source, true);
             row_t row = measure(run, source, problem);
-            const type_t type = problem.at(problem.at("dst").output ? "src" : "dst").type;
-            if (problem.operations > 0)
+            if (problem.operations > 0) {
+                const type_t type = problem.at(problem.at("dst").output ? "src" : "dst").type;
                 peak = std::max(peak, peak_rate(effective, type, omp_get_max_threads()));
+            }
             row.peak = peak;
             table.add(row);
             return outcome_t{};
