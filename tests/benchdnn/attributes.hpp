@@ -17,17 +17,21 @@ struct post_op_choices_t {
     std::size_t rank;
     std::string dst_type;
     bool sum = true, binary = true, prelu = true;
-    bool sum_zero_point = false;
+    bool sum_zero_point = false, blocked_operands = true;
 };
 void draw_post_ops(sweep_t &sweep, const post_op_choices_t &choices);
 // `name:alpha:beta`.
 std::string draw_eltwise(sweep_t &sweep, const std::string &name);
 // `src:wei:dst` for a convolution or matrix product.
 std::string draw_product_types(sweep_t &sweep);
-// Bias type, scales, zero points, post-ops and data for the same. The policies are lists of words.
-void draw_product_attributes(sweep_t &sweep, const strings_t &types, std::size_t rank,
-                             const std::string &activation_policies,
-                             const std::string &weights_policies);
+struct product_choices_t {
+    std::size_t rank;
+    std::string activation_policies = "common", weights_policies = "common per_oc per_oc";
+    bool blocked_operands = false;
+};
+// Scales, zero points, post-ops and data for the same.
+void draw_product_attributes(sweep_t &sweep, const strings_t &types,
+                             const product_choices_t &choices);
 std::string draw_bias_type(sweep_t &sweep, const strings_t &types);
 
 } // namespace benchdnn

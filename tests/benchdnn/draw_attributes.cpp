@@ -24,13 +24,14 @@ std::string draw_sum(sweep_t &s, const post_op_choices_t &choices) {
     return sum;
 }
 
-std::string draw_binary(sweep_t &s, std::size_t rank) {
+std::string draw_operation(sweep_t &s, const post_op_choices_t &choices) {
     std::string entry =
         s.word(s.chance(0.75) ? "add add sub mul div min max" : "ge gt le lt eq ne select");
     entry += ":" + s.word("f32 f32 f32 bf16 f16 s32 s8 u8");
-    entry += ":" + draw_policy(s, rank);
-    if (s.chance(0.3)) entry += ":" + draw_tag(s, rank);
-    return entry;
+    entry += ":" + draw_policy(s, choices.rank);
+    if (!s.chance(0.3)) return entry;
+    const std::string tag = draw_tag(s, choices.rank);
+    return choices.blocked_operands || !tag.starts_with("aB") ? entry + ":" + tag : entry;
 }
 
 std::string draw_zero_point(sweep_t &s, const std::string &tensor, const std::string &policies) {
@@ -59,7 +60,7 @@ void draw_post_ops(sweep_t &s, const post_op_choices_t &choices) {
             append(chain, draw_sum(s, choices));
             may_sum = false;
         } else if (choices.binary && s.chance(0.4)) {
-            append(chain, draw_binary(s, choices.rank));
+            append(chain, draw_operation(s, choices));
         } else if (choices.prelu && s.chance(0.12)) {
             append(chain, "prelu:" + draw_policy(s, choices.rank));
         } else {
@@ -85,9 +86,8 @@ std::string draw_bias_type(sweep_t &s, const strings_t &types) {
     return s.chance(0.5) ? "f32" : types[0];
 }
 
-void draw_product_attributes(sweep_t &s, const strings_t &types, std::size_t rank,
-                             const std::string &activation_policies,
-                             const std::string &weights_policies) {
+void draw_product_attributes(sweep_t &s, const strings_t &types, const product_choices_t &choices) {
+    const auto &[rank, activation_policies, weights_policies, blocked_operands] = choices;
     const bool int8 = among(types[0], "s8 u8");
     const std::string &dst = types.back();
     const bool bare = dst == "s32" && s.chance(0.5);
@@ -108,7 +108,10 @@ void draw_product_attributes(sweep_t &s, const strings_t &types, std::size_t ran
         s.flag("attr-zero-points", zero_points);
         if (s.chance(0.2)) s.flag("fill", s.word("bell extreme"));
     }
-    draw_post_ops(s, {.rank = rank, .dst_type = dst, .sum_zero_point = int8});
+    draw_post_ops(s, {.rank = rank,
+                      .dst_type = dst,
+                      .sum_zero_point = int8,
+                      .blocked_operands = blocked_operands});
 }
 
 } // namespace benchdnn

@@ -35,7 +35,7 @@ void apply_direction(problem_t &p) {
     }
 }
 
-void parse(reader_t &in, problem_t &p) {
+void parse_conv(reader_t &in, problem_t &p) {
     const descriptor_t d(in.descriptor(), std::string("g mb ic oc ") + window_keys);
     p.name = d.name;
     p.axes = d.windows(p.driver == "deconv");
@@ -149,7 +149,7 @@ std::string draw_weights_tag(sweep_t &s, bool grouped) {
     return (grouped ? "g" : "") + s.word("OIx8i8o OIx16i16o OIx4i16o4i OIx8i16o2i Oxi16o");
 }
 
-void draw(sweep_t &s, bool transposed) {
+void draw_conv(sweep_t &s, bool transposed) {
     const std::string pinned_types = s.pinned("dt") ? s.flag("dt", "") : "";
     const bool inference_only = pinned_types.find('8') != std::string::npos ||
                                 s.pinned("attr-post-ops") ||
@@ -187,16 +187,21 @@ void draw(sweep_t &s, bool transposed) {
     s.flag("wtag", draw_weights_tag(s, grouped));
     if (direction.ends_with('B')) s.flag("bia-dt", draw_bias_type(s, parts));
     if (direction.starts_with("FWD"))
-        draw_product_attributes(s, parts, rank, "common common per_dim_1",
-                                grouped ? "common per_oc per_oc per_dim_0"
-                                        : "common per_oc per_oc");
+        draw_product_attributes(s, parts,
+                                {.rank = rank,
+                                 .activation_policies = "common common per_dim_1",
+                                 .weights_policies = grouped ? "common per_oc per_oc per_dim_0"
+                                                             : "common per_oc per_oc",
+                                 .blocked_operands = true});
     else if (direction == "BWD_D" && s.chance(0.3))
         draw_post_ops(s, {.rank = rank, .dst_type = parts[0], .binary = false, .prelu = false});
 }
 
 } // namespace
 
-const driver_t conv_driver{"conv", parse, conv_reference, [](sweep_t &s) { draw(s, false); }};
-const driver_t deconv_driver{"deconv", parse, conv_reference, [](sweep_t &s) { draw(s, true); }};
+const driver_t conv_driver{"conv", parse_conv, conv_reference,
+                           [](sweep_t &s) { draw_conv(s, false); }};
+const driver_t deconv_driver{"deconv", parse_conv, conv_reference,
+                             [](sweep_t &s) { draw_conv(s, true); }};
 
 } // namespace benchdnn

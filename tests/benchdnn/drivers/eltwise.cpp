@@ -17,7 +17,7 @@ eltwise_t function_of(const problem_t &p) {
     return {p.algorithm.substr(0, p.algorithm.find("_dst")), p.alpha, p.beta};
 }
 
-void parse(reader_t &in, problem_t &p) {
+void parse_eltwise(reader_t &in, problem_t &p) {
     const dims_t dims = parse_shapes(in, p, 1, 1)[0];
     const bool backward = in.flag("dir") == "BWD_D";
     if (backward)
@@ -59,7 +59,7 @@ double slope_at_result(const problem_t &p, double y) {
     }
 }
 
-expected_t reference(const reference_t &r) {
+expected_t eltwise_reference(const reference_t &r) {
     const problem_t &p = r.problem;
     const eltwise_t function = function_of(p);
     if (p.direction != direction_t::backward_data) {
@@ -79,7 +79,7 @@ expected_t reference(const reference_t &r) {
     return {{"diff_src", std::move(results)}};
 }
 
-void draw(sweep_t &s) {
+void draw_eltwise(sweep_t &s) {
     const dims_t dims = draw_dims(s, s.between(1, 5));
     s.describe(join(dims, 'x'));
     const bool integers = s.pinned("dt") && among(s.flag("dt", ""), "s32 s8 u8");
@@ -102,6 +102,6 @@ void draw(sweep_t &s) {
 
 } // namespace
 
-const driver_t eltwise_driver{"eltwise", parse, reference, draw};
+const driver_t eltwise_driver{"eltwise", parse_eltwise, eltwise_reference, draw_eltwise};
 
 } // namespace benchdnn

@@ -156,7 +156,7 @@ void draw_matmul(sweep_t &s) {
         s.flag("bia_mask",
                std::to_string(s.chance(0.6) ? 1 << (rank - 1) : s.between(0, (1 << rank) - 1)));
     }
-    draw_product_attributes(s, types, rank, "common", "common per_oc per_oc");
+    draw_product_attributes(s, types, {.rank = rank});
 }
 
 void draw_ip(sweep_t &s) {
@@ -182,7 +182,7 @@ void draw_ip(sweep_t &s) {
     if (s.chance(0.6)) s.flag("stag", draw_tag(s, spatial + 2));
     if (s.chance(0.5)) s.flag("wtag", s.word("abx axb xba"));
     if (s.chance(0.4)) s.flag("dtag", draw_matrix_tag(s, 2, 0.2));
-    draw_product_attributes(s, types, 2, "common", "common per_oc per_oc");
+    draw_product_attributes(s, types, {.rank = 2});
 }
 
 } // namespace

@@ -7,7 +7,7 @@
 namespace benchdnn {
 namespace {
 
-void parse(reader_t &in, problem_t &p) {
+void parse_reorder(reader_t &in, problem_t &p) {
     const dims_t dims = parse_shapes(in, p, 1, 1)[0];
     add_source_and_result(in, p, dims, "abx");
     if (p.at("src").format.tag == "any" || p.at("dst").format.tag == "any")
@@ -20,7 +20,7 @@ void parse(reader_t &in, problem_t &p) {
     parse_post_ops(in, p, "dst");
 }
 
-expected_t reference(const reference_t &r) {
+expected_t reorder_reference(const reference_t &r) {
     return {{"dst", r.finish(r.dequantized("src"), r.problem.at("dst"))}};
 }
 
@@ -33,7 +33,7 @@ std::string draw_layout(sweep_t &s, std::size_t rank) {
     return tag;
 }
 
-void draw(sweep_t &s) {
+void draw_reorder(sweep_t &s) {
     const dims_t dims = draw_dims(s, s.between(1, 6));
     s.describe(join(dims, 'x'));
     const std::string src = s.flag("sdt", s.word(any_type));
@@ -54,6 +54,6 @@ void draw(sweep_t &s) {
 
 } // namespace
 
-const driver_t reorder_driver{"reorder", parse, reference, draw};
+const driver_t reorder_driver{"reorder", parse_reorder, reorder_reference, draw_reorder};
 
 } // namespace benchdnn
