@@ -44,7 +44,7 @@ const engine &cpu_engine() {
 }
 
 memory::desc dense_desc(const memory::dims &dims, memory::data_type type, api::layout layout) {
-    using enum memory::format_tag;
+    using enum detail::format_tag;
     require(dims.size() >= 3 && dims.size() <= 5, "a tensor must have 3 to 5 axes, but has ",
             dims.size());
     constexpr std::array first = {ncw, nchw, ncdhw}, last = {nwc, nhwc, ndhwc};

@@ -21,7 +21,7 @@ xbyak::Allocator *heap_allocator() {
 }
 
 constexpr size_t first_buffer_bytes = 16 << 10;
-constexpr int stack_alignment = 64, page_bytes = 4096;
+constexpr int stack_alignment = 64, probe_step = 4096;
 
 } // namespace
 
@@ -144,9 +144,9 @@ code_ptr_t jit_generator::finish() {
     mov(rax, rsp);
     and_(rsp, -stack_alignment);
     // A large frame touches each page, so that it cannot step over a thread's guard page.
-    for (dim_t left = round_up(frame_bytes_, stack_alignment); left > 0; left -= page_bytes) {
-        sub(rsp, uint32_t(std::min<dim_t>(left, page_bytes)));
-        if (left > page_bytes) mov(qword[rsp], rax);
+    for (dim_t left = round_up(frame_bytes_, stack_alignment); left > 0; left -= probe_step) {
+        sub(rsp, uint32_t(std::min<dim_t>(left, probe_step)));
+        if (left > probe_step) mov(qword[rsp], rax);
     }
     mov(callers_stack, rax);
     for (int offset = 0; offset < argument_bytes_; offset += 8) {

@@ -4,7 +4,7 @@
 
 namespace kiln::impl::x64 {
 
-using enum data_type_t;
+using enum detail::data_type;
 
 lanes_t::lanes_t(jit_generator &g, int count) : count_(count == g.vector_lanes() ? 0 : count) {
     if (all() || !g.is_avx512()) return;

@@ -10,9 +10,10 @@
 #include "injectors/harness.hpp"
 
 namespace kiln::impl::x64 {
-namespace {
 
 using enum detail::data_type;
+
+namespace {
 
 float half_to_float(uint16_t bits) {
     const int exponent = bits >> 10 & 31, mantissa = bits & 1023;

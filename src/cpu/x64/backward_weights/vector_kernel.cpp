@@ -9,7 +9,6 @@ namespace kiln::impl::x64::backward_weights {
 namespace {
 
 using enum condition_t;
-using enum data_type_t;
 
 constexpr int outer_unroll = 4;
 
@@ -178,7 +177,7 @@ private:
     void add_groups(const register_tile_t &tile, int column, const Vmm &y) {
         const auto x = lease_vector(), spread = lease_vector();
         const int x_bytes = conf_.vector_columns / conf_.n * conf_.m * float_bytes;
-        load_floats(*this, x, x_ + column * x_bytes, f32,
+        load_floats(*this, x, x_ + column * x_bytes, data_type_t::f32,
                     is_last(column) ? last_x_lanes_ : x_lanes_);
         for (int row = 0; row < tile.rows(); ++row) {
             vpermps(wide(spread), wide(permutations_[row]), x);
@@ -200,7 +199,7 @@ private:
                 if (lanes(column).all()) {
                     vfmadd231ps(tile(row, column), y(0, column), ptr[at]);
                 } else {
-                    load_floats(*this, x, at, f32, lanes(column));
+                    load_floats(*this, x, at, data_type_t::f32, lanes(column));
                     vfmadd231ps(tile(row, column), y(0, column), x);
                 }
             }
@@ -242,12 +241,12 @@ private:
         cmp(argument(offsetof(args_t, overwrite)), 0);
         when(equal, [&] {
             for_each_sum(tile, [&](const Vmm &sum, const RegExp &at, const lanes_t &live) {
-                load_floats(*this, old, at, f32, live);
+                load_floats(*this, old, at, data_type_t::f32, live);
                 vaddps(sum, sum, old);
             });
         });
         for_each_sum(tile, [&](const Vmm &sum, const RegExp &at, const lanes_t &live) {
-            store_floats(*this, at, sum, f32, live);
+            store_floats(*this, at, sum, data_type_t::f32, live);
         });
         mov(sums_, y_);
     }

@@ -78,7 +78,7 @@ private:
         for (int done = 1; done < slot_; done *= 2) {
             for (int i = 0; i < slot_ / 2; ++i)
                 zip(v[slot_ + 2 * i], v[slot_ + 2 * i + 1], v[i], v[i + slot_ / 2]);
-            std::ranges::rotate(v, v.begin() + slot_);
+            std::rotate(v.begin(), v.begin() + slot_, v.end());
         }
     }
 

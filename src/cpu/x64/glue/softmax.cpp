@@ -13,7 +13,7 @@
 namespace kiln::impl::x64 {
 namespace {
 
-constexpr int tile_vectors = 4;
+constexpr int unrolled_vectors = 4;
 // Transposing a shorter axis costs less than combining the lanes of each row.
 constexpr dim_t min_axis_along_lanes = 48;
 
@@ -41,7 +41,7 @@ public:
 
     void generate() {
         if (is_along_lanes()) return normalize_rows();
-        strips_.for_each({tile_vectors, 1}, [&](int vectors, const lanes_t &lanes) {
+        strips_.for_each({unrolled_vectors, 1}, [&](int vectors, const lanes_t &lanes) {
             normalize(vectors, [&](const body_t &body) {
                 for_each_row([&] {
                     body(vectors, lanes, kept_);
@@ -86,8 +86,8 @@ private:
         comparison_t(*this, beyond, predicate_t::less_equal, constant_table(lanes))
             .value_or_zero(beyond, constant(-INFINITY));
         for_each_row([&] {
-            normalize(tile_vectors, [&](const body_t &body) {
-                strips_.for_each({tile_vectors, 1}, [&](int vectors, const lanes_t &live) {
+            normalize(unrolled_vectors, [&](const body_t &body) {
+                strips_.for_each({unrolled_vectors, 1}, [&](int vectors, const lanes_t &live) {
                     body(vectors, live, kept_ + strips_.column() * 4);
                 });
             });
@@ -256,7 +256,7 @@ plan_t plan_softmax(softmax_desc_t &desc, const attributes_t &attributes) {
     const point_t sizes = sizes_of(dst);
     if (sizes_of(src)[channel_axis] != sizes[channel_axis])
         conf.input.view.strides[channel_axis] = 0;
-    const dim_t tile_columns = tile_vectors * vector_lanes(isa);
+    const dim_t tile_columns = unrolled_vectors * vector_lanes(isa);
     point_t extent{1, 1, 1, 1, 1};
     extent[axis] = sizes[axis];
     extent[other] =

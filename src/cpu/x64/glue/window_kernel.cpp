@@ -7,14 +7,13 @@ namespace kiln::impl::x64 {
 namespace {
 
 using enum combination_t;
-using enum detail::data_type;
 
 // The lowest value of a type, as a lane holds it.
 uint32_t lowest_bits(data_type_t type) {
-    if (type == f32) return 0xff7fffff;
-    if (type == bf16) return 0xff7f0000;
-    if (type == f16) return std::bit_cast<uint32_t>(-65504.F);
-    return type == u8 ? 0 : type == s8 ? -128 : INT32_MIN;
+    if (type == data_type_t::f32) return 0xff7fffff;
+    if (type == data_type_t::bf16) return 0xff7f0000;
+    if (type == data_type_t::f16) return std::bit_cast<uint32_t>(-65504.F);
+    return type == data_type_t::u8 ? 0 : type == data_type_t::s8 ? -128 : INT32_MIN;
 }
 
 class window_kernel_t : public jit_generator {
@@ -84,7 +83,8 @@ private:
     }
 
     bool holds_integers() const {
-        return conf_.epilogue.sums == s32 || (conf_.combination == average && is_int8(conf_.src));
+        return conf_.epilogue.sums == data_type_t::s32 ||
+               (conf_.combination == average && is_int8(conf_.src));
     }
 
     void combine_windows(const register_tile_t &results, const lanes_t &lanes) {
@@ -145,7 +145,8 @@ private:
         const auto x = lease_vector(), weight = lease_vector(), line_weight = lease_vector();
         const bool is_weighted = conf_.combination == weighted_sum;
         // vmaxps skips a NaN only as its first operand, which cannot be memory.
-        const bool from_memory = conf_.src == f32 && at.lanes.all() && conf_.combination != maximum;
+        const bool from_memory =
+            conf_.src == data_type_t::f32 && at.lanes.all() && conf_.combination != maximum;
         if (is_weighted) vbroadcastss(line_weight, dword[at.line + offsetof(line_t, weight)]);
         for (int pixel = 0; pixel < results.rows(); ++pixel) {
             if (is_weighted) {
@@ -193,7 +194,9 @@ private:
 } // namespace
 
 data_type_t window_result_type(combination_t combination, data_type_t src) {
-    return is_integer(src) && (combination == maximum || combination == only_tap) ? s32 : f32;
+    return is_integer(src) && (combination == maximum || combination == only_tap)
+               ? data_type_t::s32
+               : data_type_t::f32;
 }
 
 kernel_t<window_args_t> fetch_window_kernel(const window_kernel_conf_t &conf) {

@@ -12,7 +12,6 @@
 namespace kiln::impl::x64 {
 namespace {
 
-using enum detail::data_type;
 using kind_t = step_t::kind_t;
 
 // A long function is unrolled over one group, or over this many vectors.
@@ -25,7 +24,7 @@ std::span<const step_t> steps_of(const epilogue_conf_t &conf) {
 }
 
 bool stays_integer(const epilogue_conf_t &conf) {
-    return conf.sums == s32 && conf.dst == s32 &&
+    return conf.sums == data_type_t::s32 && conf.dst == data_type_t::s32 &&
            (conf.length == 0 || conf.steps[0].kind == kind_t::integer_sum);
 }
 
@@ -74,13 +73,14 @@ public:
     }
 
     void emit() {
-        if (conf_.sums == s32 && !stays_integer(conf_))
+        if (conf_.sums == data_type_t::s32 && !stays_integer(conf_))
             for (const Vmm &x : vectors_) g_.vcvtdq2ps(x, x);
         for (index_ = 0; index_ < conf_.length; ++index_) apply_unless_idle(conf_.steps[index_]);
 
         tile_cursor_t dst =
             cursor(offsetof(epilogue_values_t, dst), {spread_t::by_element, conf_.dst});
-        store_tile(g_, dst, tile_, stays_integer(conf_) ? f32 : conf_.dst, block_.last_lanes);
+        store_tile(g_, dst, tile_, stays_integer(conf_) ? data_type_t::f32 : conf_.dst,
+                   block_.last_lanes);
     }
 
 private:
@@ -100,7 +100,8 @@ private:
         case kind_t::derivative: return apply_function(step);
         case kind_t::sum: return add_old_values(step.operand);
         case kind_t::integer_sum:
-            return for_each_operand(offsetof(epilogue_values_t, dst), {spread_t::by_element, f32},
+            return for_each_operand(offsetof(epilogue_values_t, dst),
+                                    {spread_t::by_element, data_type_t::f32},
                                     [&](const Vmm &x, const Operand &y) { g_.vpaddd(x, x, y); });
         case kind_t::prelu:
             return for_each_operand(
@@ -243,7 +244,8 @@ private:
         for (int row = 0; row < tile_.rows(); row += sharing)
             for (int column = 0; column < tile_.columns(); ++column) {
                 const RegExp at = from.at(row, column);
-                if (sharing == 1 && operand.type == f32 && !prepare && lanes_of(column).all()) {
+                if (sharing == 1 && operand.type == data_type_t::f32 && !prepare &&
+                    lanes_of(column).all()) {
                     combine(tile_(row, column), g_.ptr[at]);
                     continue;
                 }

@@ -3,8 +3,6 @@
 
 namespace kiln::impl::x64 {
 
-using enum detail::data_type;
-
 tile_cursor_t::tile_cursor_t(jit_generator &g, const output_block_t &block, const Address &pointer,
                              const operand_conf_t &operand)
     : g_(g), block_(block), operand_(operand), base_(g.lease_gpr()), offset_(g.lease_gpr()) {
@@ -66,7 +64,7 @@ void store_bytes(jit_generator &g, tile_cursor_t &to, const register_tile_t &til
     const int total = int(vectors.size()), columns = tile.columns();
     const auto constant = g.lease_vector();
     // NaN and whatever is too low convert to the lowest s32, which the packs saturate.
-    g.vmovaps(constant, g.constant(type == u8 ? 255 : 127));
+    g.vmovaps(constant, g.constant(type == data_type_t::u8 ? 255 : 127));
     for (const Vmm &x : vectors) {
         g.vminps(x, constant, x);
         g.vcvtps2dq(x, x);
@@ -79,8 +77,8 @@ void store_bytes(jit_generator &g, tile_cursor_t &to, const register_tile_t &til
         const auto x = [&](int i) { return vectors[group + std::min(i, size - 1)]; };
         g.vpackssdw(x(0), x(0), x(1));
         if (size > 2) g.vpackssdw(x(2), x(2), x(3));
-        if (type == u8) g.vpackuswb(x(0), x(0), x(2));
-        if (type == s8) g.vpacksswb(x(0), x(0), x(2));
+        if (type == data_type_t::u8) g.vpackuswb(x(0), x(0), x(2));
+        if (type == data_type_t::s8) g.vpacksswb(x(0), x(0), x(2));
         if (g.is_avx512())
             g.vpermd(Zmm(x(0).getIdx()), Zmm(constant.getIdx()), x(0));
         else
@@ -106,7 +104,7 @@ void store_tile(jit_generator &g, tile_cursor_t &to, const register_tile_t &tile
         for (int column = 0; column < tile.columns(); ++column) {
             const Vmm &x = tile(row, column);
             const RegExp at = to.at(row, column);
-            if (type == bf16 && has_bf16(g.isa()) && column + 1 < whole_columns) {
+            if (type == data_type_t::bf16 && has_bf16(g.isa()) && column + 1 < whole_columns) {
                 g.vcvtne2ps2bf16(x, tile(row, ++column), x);
                 g.vmovups(g.ptr[at], x);
             } else {

@@ -6,7 +6,7 @@
 namespace kiln::impl::x64 {
 namespace {
 
-using enum data_type_t;
+using enum detail::data_type;
 
 // Staged pixels hold this many panels at most.
 constexpr dim_t staged_panels = 8;

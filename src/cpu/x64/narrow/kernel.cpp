@@ -9,7 +9,7 @@
 namespace kiln::impl::x64 {
 namespace {
 
-using enum data_type_t;
+using enum detail::data_type;
 using enum condition_t;
 using emit_t = std::function<void()>;
 

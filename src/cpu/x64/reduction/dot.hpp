@@ -20,7 +20,7 @@ constexpr dot_t dot_for(cpu_isa isa, data_type_t src) {
 }
 
 constexpr data_type_t operand_type(dot_t dot) {
-    using enum data_type_t;
+    using enum detail::data_type;
     return dot == dot_t::fma ? f32 : dot == dot_t::dpbf16 ? bf16 : dot == dot_t::dpbusd ? u8 : s16;
 }
 

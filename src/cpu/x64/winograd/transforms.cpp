@@ -7,7 +7,7 @@
 namespace kiln::impl::x64::winograd {
 namespace {
 
-using enum data_type_t;
+using enum detail::data_type;
 
 class transform_generator_t : public jit_generator {
 protected:
