@@ -33,7 +33,8 @@ include(cmake/install.cmake)
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
     enable_testing()
-    foreach(folder tests/audit tests/emulator tests/benchdnn tests/gtests tests/pytorch examples)
+    foreach(folder tests/audit tests/emulator tests/benchdnn tests/gtests examples
+                   tests/classify tests/pytorch)
         add_subdirectory(${folder})
     endforeach()
 endif()

@@ -1,7 +1,10 @@
-// <kiln/quantized.hpp> as C functions, through which Python runs it beside PyTorch.
+// <kiln/quantized.hpp>, matmul and examples/classify as C functions, through which Python runs them
+// beside PyTorch.
+#include <algorithm>
 #include <string>
 
 #include "kiln/quantized.hpp"
+#include "network.hpp"
 
 namespace {
 
@@ -86,6 +89,38 @@ void run(const layer_t &layer, const c_call_t &c) {
                           layer.geometry, output, fusion);
 }
 
+// A computation that is ready to run on the caller's buffers.
+using task_t = std::function<void()>;
+
+task_t half_product(int64_t m, int64_t n, int64_t k, void *src, void *weights, void *dst) {
+    using enum memory::data_type;
+    using tag = memory::format_tag;
+    const kiln::engine cpu(kiln::engine::kind::cpu, 0);
+    const kiln::stream stream(cpu);
+    const kiln::matmul::primitive_desc pd(cpu, {{m, k}, f32, tag::ab}, {{k, n}, f16, tag::any},
+                                          {{m, n}, f32, tag::ab});
+    const memory plain({{k, n}, f32, tag::ba}, cpu, weights), packed(pd.weights_desc(), cpu);
+    kiln::reorder(plain, packed).execute(stream, plain, packed);
+    const std::unordered_map<int, memory> arguments{
+        {KILN_ARG_SRC, memory(pd.src_desc(), cpu, src)},
+        {KILN_ARG_WEIGHTS, packed},
+        {KILN_ARG_DST, memory(pd.dst_desc(), cpu, dst)}};
+    return [=, product = kiln::matmul(pd)] { product.execute(stream, arguments); };
+}
+
+constexpr int image_values = 3 * classify::image_side * classify::image_side;
+
+task_t resnet(const char *model, const char *precision, const float *calibration, int64_t images,
+              const float *image, float *logits) {
+    std::vector<classify::image_t> list(images);
+    for (int64_t i = 0; i < images; ++i)
+        list[i].assign(calibration + i * image_values, calibration + (i + 1) * image_values);
+    return [=, network =
+                   classify::make_network(classify::read_model(model), precision, list)]() mutable {
+        std::ranges::copy(network.run({image, image_values}), logits);
+    };
+}
+
 // The message of what `work` threw, or null.
 template <typename work_t>
 const char *attempt(const work_t &work) {
@@ -93,7 +128,7 @@ const char *attempt(const work_t &work) {
     try {
         work();
         return nullptr;
-    } catch (const kiln::error &error) {
+    } catch (const std::exception &error) {
         message = error.what();
         return message.c_str();
     }
@@ -114,4 +149,26 @@ KILN_API const char *bridge_run(const void *layer, const void *call) {
 }
 
 KILN_API void bridge_free(void *layer) { delete static_cast<layer_t *>(layer); }
+
+KILN_API const char *bridge_half_product(int64_t m, int64_t n, int64_t k, void *src, void *weights,
+                                         void *dst, void **task) {
+    return attempt([&] { *task = new task_t(half_product(m, n, k, src, weights, dst)); });
+}
+
+KILN_API const char *bridge_resnet(const char *model, const char *precision,
+                                   const float *calibration, int64_t images, const float *image,
+                                   float *logits, void **task) {
+    return attempt(
+        [&] { *task = new task_t(resnet(model, precision, calibration, images, image, logits)); });
+}
+
+KILN_API const char *bridge_run_task(const void *task) {
+    return attempt(*static_cast<const task_t *>(task));
+}
+
+KILN_API void bridge_free_task(void *task) { delete static_cast<task_t *>(task); }
+
+KILN_API const char *bridge_read_image(const char *path, float *image) {
+    return attempt([&] { std::ranges::copy(classify::read_image(path), image); });
+}
 }

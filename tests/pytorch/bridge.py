@@ -1,4 +1,4 @@
-"""Runs kiln's quantized convolution on PyTorch tensors, through bridge.cpp."""
+"""Runs kiln on PyTorch tensors, through bridge.cpp."""
 
 from __future__ import annotations
 
@@ -64,7 +64,8 @@ def c_tensor(tensor: Quantized | None) -> CTensor:
 
 def load(path: str) -> ctypes.CDLL:
     library = ctypes.CDLL(path)
-    library.bridge_prepack.restype = library.bridge_run.restype = ctypes.c_char_p
+    for name in ("prepack", "run", "half_product", "resnet", "run_task", "read_image"):
+        getattr(library, f"bridge_{name}").restype = ctypes.c_char_p
     return library
 
 
@@ -110,3 +111,32 @@ class Layer:
 
     def __del__(self) -> None:
         self.library.bridge_free(self.handle)
+
+
+def c_value(value: int | str | torch.Tensor) -> c_int64 | bytes | c_void_p:
+    if isinstance(value, torch.Tensor):
+        assert value.is_contiguous() and value.dtype == torch.float32
+        return c_void_p(value.data_ptr())
+    return value.encode() if isinstance(value, str) else c_int64(value)
+
+
+class Task:
+    """What bridge_NAME prepares. Each call runs it on the tensors among the arguments."""
+
+    def __init__(self, library: ctypes.CDLL, name: str, *arguments: int | str | torch.Tensor):
+        self.library, self.handle, self.arguments = library, c_void_p(), arguments
+        prepare = getattr(library, f"bridge_{name}")
+        raise_any(prepare(*map(c_value, arguments), ctypes.byref(self.handle)))
+
+    def __call__(self) -> None:
+        raise_any(self.library.bridge_run_task(self.handle))
+
+    def __del__(self) -> None:
+        self.library.bridge_free_task(self.handle)
+
+
+def read_image(library: ctypes.CDLL, path: str) -> torch.Tensor:
+    """The input that examples/classify makes of a photograph."""
+    image = torch.empty(1, 3, 224, 224)
+    raise_any(library.bridge_read_image(c_value(path), c_value(image)))
+    return image

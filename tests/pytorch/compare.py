@@ -1,4 +1,14 @@
-"""Compares <kiln/quantized.hpp> with PyTorch's quantized convolution operators."""
+"""Compares kiln with PyTorch.
+
+tasks:
+  check        results of <kiln/quantized.hpp> and the quantized convolutions (the default)
+  time         their speed
+  sizes        the cost of changing image sizes
+  fixtures     rewrites the tests' fixtures
+  matmul       the speed of f32 times f16 weights, against FBGEMM
+  resnet       results of examples/classify on photographs; needs safetensors
+  resnet-time  its speed, also against ONNX Runtime; needs onnx and onnxruntime as well
+"""
 
 from __future__ import annotations
 
@@ -10,15 +20,16 @@ import re
 import resource
 import statistics
 import sys
-import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 import bridge
 import cases
+import products
+import resnet
 import torch
 from cases import Case, Quantized
+from timing import alternate, microseconds
 
 TESTS = Path(__file__).resolve().parent.parent
 FIXTURES = TESTS / "gtests/quantized/pytorch_cases.inc"
@@ -73,14 +84,16 @@ def fixture(case: Case) -> str:
         if t is None:
             return "{}"
         kind = TYPE_NAMES[t.values.dtype]
-        return f"{{{kind},{braced(t.values.shape)},{t.scale:.9g},{t.zero_point},{braced(t.values)}}}"
+        return (
+            f"{{{kind},{braced(t.values.shape)},{t.scale:.9g},{t.zero_point},{braced(t.values)}}}"
+        )
 
     lists = map(braced, (case.stride, case.padding, case.padding_end, case.dilation))
     activation = cases.ACTIVATIONS[case.activation]
+    transposed = str(case.transposed).lower()
     fields = (
         f'"{case.operator} on {case.engine}"',
-        f"{{{','.join(lists)},{case.groups},{str(case.transposed).lower()},"
-        f"{braced(case.output_padding)}}}",
+        f"{{{','.join(lists)},{case.groups},{transposed},{braced(case.output_padding)}}}",
         f"{{algorithm::{activation.algorithm},{activation.alpha:.9g},{activation.beta:.9g}}}",
         f"{{{braced(case.scales)},{braced(case.zero_points)}}},{braced(case.bias)}",
         tensor(Quantized(case.weights, 1.0, 0)),
@@ -92,7 +105,9 @@ def fixture(case: Case) -> str:
 
 
 def write_fixtures() -> int:
-    header = f"// Results of PyTorch {torch.__version__}, from `scripts/compare_pytorch fixtures`.\n"
+    header = (
+        f"// Results of PyTorch {torch.__version__}, from `scripts/compare_pytorch fixtures`.\n"
+    )
     count = len(cases.OPERATORS) + 9
     FIXTURES.write_text(header + "".join(fixture(cases.draw(-1 - s, True)) for s in range(count)))
     print(f"wrote {count} cases to {FIXTURES}")
@@ -121,22 +136,6 @@ def network_layer(descriptor: str) -> Case:
         activation="relu",
         scale=0.125,
     )
-
-
-def microseconds(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return (time.perf_counter() - start) * 1e6
-
-
-def alternate(*calls: Callable[[], object]) -> list[float]:
-    """The median microseconds of each call, from runs that take turns."""
-    times: list[list[float]] = [[] for _ in calls]
-    for _ in range(8):
-        for call, taken in zip(calls, times):
-            call()
-            taken += [microseconds(call) for _ in range(5)]
-    return [statistics.median(taken) for taken in times]
 
 
 def time_network(library: ctypes.CDLL, network: str) -> None:
@@ -175,15 +174,23 @@ def vary_sizes(library: ctypes.CDLL, descriptor: str) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="scripts/compare_pytorch", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="scripts/compare_pytorch",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--bridge", required=True, help=argparse.SUPPRESS)
+    tasks = ["check", "time", "sizes", "fixtures", "matmul", "resnet", "resnet-time"]
+    parser.add_argument("task", nargs="?", choices=tasks, default="check", metavar="TASK")
     parser.add_argument(
-        "task",
-        nargs="?",
-        choices=["check", "time", "sizes", "fixtures"],
-        default="check",
-        help="compare results (the default), compare speed, time changing image sizes, "
-        "or rewrite the tests' fixtures",
+        "--model",
+        default=str(TESTS.parent / ".deps/models/resnet50.safetensors"),
+        help="a file from scripts/get-resnet; the default is its ResNet-50",
+    )
+    parser.add_argument(
+        "--photos",
+        nargs="+",
+        help="JPEG or PNG files; the default is those of scikit-image and scikit-learn",
     )
     parser.add_argument("--cases", type=int, default=1080, help="how many cases to check")
     options = parser.parse_args()
@@ -193,6 +200,12 @@ def main() -> int:
     library = bridge.load(options.bridge)
     if options.task == "check":
         return check(library, options.cases)
+    if options.task == "matmul":
+        return products.time_products(library)
+    if options.task == "resnet":
+        return resnet.check(library, options.model, options.photos or resnet.sample_photos())
+    if options.task == "resnet-time":
+        return resnet.time_rivals(library, options.model)
     if options.task == "sizes":
         for descriptor in VARIED_LAYERS:
             vary_sizes(library, descriptor)

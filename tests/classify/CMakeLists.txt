@@ -1,0 +1,8 @@
+if(TARGET classify)
+    find_package(GTest REQUIRED)
+    add_executable(test_classify test_classify.cpp)
+    target_link_libraries(test_classify PRIVATE classify_core GTest::gtest_main)
+    target_compile_definitions(test_classify PRIVATE CLASSIFY_PROGRAM="$<TARGET_FILE:classify>")
+    add_dependencies(test_classify classify)
+    add_test(NAME classify COMMAND test_classify)
+endif()
