@@ -6,11 +6,14 @@
 
 #include <algorithm>
 #include <omp.h>
+#include <sys/resource.h>
 
 namespace benchdnn {
 namespace {
 
 constexpr int fewest_rounds = 7;
+// The most time that one problem spends on rounds that are disturbed and taken again.
+constexpr double patience_seconds = 0.5;
 
 // One way of computing a problem: primitives that run one after another.
 class contender_t {
@@ -33,6 +36,8 @@ public:
         for (; spent < seconds; ++runs) spent += run();
         samples_.push_back(spent / runs);
     }
+
+    void forget_turn() { samples_.pop_back(); }
 
     timing_t timing_beside(const contender_t &first) const {
         timing_t timing = timing_;
@@ -108,12 +113,41 @@ contender_t between_reorders(const library_t &library, const problem_t &problem,
     return contender;
 }
 
+struct usage_t {
+    double wall_seconds, cpu_seconds;
+    long preemptions;
+};
+
+usage_t usage_now() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    const auto seconds = [](timeval t) { return double(t.tv_sec) + 1e-6 * double(t.tv_usec); };
+    return {seconds_now(), seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_nivcsw};
+}
+
+// Whether another process took a core for a part of the time since `before` that matters.
+bool was_disturbed(const usage_t &before) {
+    const usage_t now = usage_now();
+    const double due = (now.wall_seconds - before.wall_seconds) * omp_get_max_threads();
+    return now.preemptions > before.preemptions && now.cpu_seconds - before.cpu_seconds < 0.9 * due;
+}
+
 void race(std::vector<contender_t> &contenders, double seconds) {
     for (auto &contender : contenders) contender.run(); // touches the scratch memory
-    const double start = seconds_now();
     const double turn = std::min(0.001, seconds / fewest_rounds / double(contenders.size()));
-    for (int round = 0; round < fewest_rounds || seconds_now() - start < seconds; ++round)
+    double spent = 0, lost = 0;
+    for (int rounds = 0; rounds < fewest_rounds || spent < seconds;) {
+        const usage_t before = usage_now();
         for (auto &contender : contenders) contender.take_turn(turn);
+        const double took = seconds_now() - before.wall_seconds;
+        if (lost < patience_seconds && was_disturbed(before)) {
+            for (auto &contender : contenders) contender.forget_turn();
+            lost += took;
+        } else {
+            spent += took;
+            ++rounds;
+        }
+    }
 }
 
 std::string label_of(const case_t &source, const problem_t &problem) {

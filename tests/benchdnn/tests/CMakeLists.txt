@@ -40,6 +40,7 @@ foreach(entry conv:2000 deconv:800 matmul:500 ip:200 reorder:800 eltwise:300 bin
 endforeach()
 add_slow_benchdnn_test(hard_shapes
     ${benchdnn} --isa=all ${generated} --batch=hard_shapes --batch=hard_crossed)
+add_benchdnn_test(glue_corners ${benchdnn} --isa=all ${generated} --batch=glue_corners)
 
 # The types that have instructions of their own, on every ISA, native or not. Integer outputs must
 # be the same bytes on all of them.
