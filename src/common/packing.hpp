@@ -32,6 +32,13 @@ struct packing_t {
         bool operator==(const winograd_t &) const = default;
     } winograd{};
 
+    // For int8 without VNNI each panel may instead go on with the same weights in fours.
+    struct quads_t {
+        int lanes = 0; // of the vectors that will read them; 0 if there are none
+        dim_t bytes = 0;
+        bool operator==(const quads_t &) const = default;
+    } quads{};
+
     bool operator==(const packing_t &) const = default;
 
     // Columns that run on from panel to panel, and the number of such runs.
@@ -51,7 +58,7 @@ struct packing_t {
         return round_up(sums_offset() + (has_sums ? taps * n_block * 4 : 0), 64);
     }
     dim_t panel_bytes() const {
-        return transform_offset() + round_up(winograd.rows * tap_bytes(), 64);
+        return transform_offset() + round_up(winograd.rows * tap_bytes(), 64) + quads.bytes;
     }
     dim_t bytes() const { return panels() * panel_bytes(); }
 

@@ -15,6 +15,7 @@ foreach(folder ${folders})
     add_test(NAME ${folder} COMMAND test_${folder})
 endforeach()
 
+target_link_libraries(test_convolution PRIVATE kiln_emulator)
 target_link_libraries(test_training PRIVATE kiln_emulator)
 add_test(NAME training_on_a_limited_team COMMAND test_training --gtest_filter=*smaller_team*)
 set_tests_properties(training_on_a_limited_team PROPERTIES

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "common/error.hpp"
+#include "common/quads.hpp"
 #include "cpu/ref/output.hpp"
 #include "cpu/ref/ref.hpp"
 
@@ -51,6 +52,7 @@ void pack_panel(const source_t &source, const output_t &output, char *packed, di
     const dim_t run = panel / p.panels_per_run(), first = panel % p.panels_per_run() * p.n_block;
     for (dim_t column = first; column < std::min(first + p.n_block, p.columns()); ++column)
         pack_column(source, output, packed, run + column / p.n, column % p.n);
+    quads_t(p).derive(packed + panel * p.panel_bytes());
 }
 
 void reorder(const attributes_t &attributes, const execution_t &execution) {

@@ -2,16 +2,10 @@
 #include "cpu/x64/conv/blocking.hpp"
 
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 
 namespace kiln::impl::x64 {
 namespace {
-
-double knob(const char *name, double value) {
-    const char *v = std::getenv(name);
-    return v ? atof(v) : value;
-}
 
 // Cycles a byte, for what is not in the core's own caches.
 constexpr double read_cycles = 1.0 / 16, copy_cycles = 1.0 / 8, pack_cycles = 1.0 / 4;
@@ -43,15 +37,14 @@ public:
         if (conf_.uses_tiles()) return best;
         if (conf_.weights.in_place()) return in_place(best);
         best.chunk = chunk();
-        const dim_t panels_in_l1 =
-            dim_t(knob("PASS", 0.6) * machine_.l1_bytes) / packing_.panel_bytes();
+        const dim_t panels_in_l1 = machine_.l1_bytes * 3 / 5 / packing_.panel_bytes();
         best.pass_panels = std::clamp<dim_t>(panels_in_l1, 1, packing_.panels_per_run());
         return best;
     }
 
 private:
     // What the slab and the weights may each take of L2.
-    dim_t cache_share() const { return dim_t(machine_.l2_bytes * knob("SHARE", 0.4)); }
+    dim_t cache_share() const { return machine_.l2_bytes * 2 / 5; }
 
     // Weights in place are read in the order of their addresses: whole columns, or else a few rows
     // at a time through many panels. One tile runs fastest on few streams, and more tiles on
@@ -83,7 +76,6 @@ private:
         for (dim_t count = 2; count <= std::min<dim_t>(machine_.threads, panels); ++count)
             if (machine_.threads % count == 0 && count > fewest) counts.push_back(count);
         if (panels < machine_.threads) counts.push_back(panels);
-        if (knob("BLOCKS", 0) > 0) return {std::min(dim_t(knob("BLOCKS", 0)), panels)};
         std::sort(counts.begin(), counts.end());
         counts.erase(std::unique(counts.begin(), counts.end()), counts.end());
         return counts;
@@ -166,7 +158,7 @@ private:
 
     // A chunk's weights stay in cache while all tiles of the slab use them.
     extents_t chunk() const {
-        dim_t room = dim_t(knob("CHUNK", 128) * 1024) / packing_.step_bytes();
+        dim_t room = machine_.l2_bytes / 4 / packing_.step_bytes();
         extents_t chunk{1, 1, 1, std::min(conf_.tap_steps(), room)};
         room /= conf_.tap_steps();
         // The taps of a phase lie apart, and a prefetch needs weights that lie together.

@@ -1,6 +1,8 @@
 // How a dense convolution is run: all that init_conf decides.
 #pragma once
 
+#include <optional>
+
 #include "cpu/x64/conv/regions.hpp"
 #include "cpu/x64/conv/weights.hpp"
 #include "cpu/x64/conv/zero_points.hpp"
@@ -37,6 +39,7 @@ struct jit_conv_conf_t {
     scratch_t<row_t> rows;
     scratch_t<region_t> regions;
     scratch_t<char> partial_sums; // and zero points' corrections
+    scratch_t<spill_t> spills;
     scratch_t<amx_row_t> tile_rows;
     scratch_t<amx_block_t> tile_blocks;
 
@@ -52,6 +55,11 @@ struct jit_conv_conf_t {
 // A pure function of its arguments. It replaces the descriptor's `any` layouts.
 jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
                           const machine_t &machine, scratchpad_t &scratchpad);
+
+// The same problem on the quads of its weights, if it has them and they can serve.
+std::optional<jit_conv_conf_t> conf_for_quads(const jit_conv_conf_t &pairs,
+                                              const attributes_t &attributes,
+                                              const machine_t &machine, scratchpad_t &scratchpad);
 
 std::string describe(const jit_conv_conf_t &conf);
 

@@ -43,7 +43,7 @@ packing_t choose_body(jit_conv_conf_t &conf) {
     packing_t packing =
         packing_for(conf.isa, conf.dot, conf.problem.weights_type, conf.problem.packing());
     if (conf.dot == dot_t::fma) packing.n_block /= shared_steps(packing, vector_lanes(conf.isa));
-    return packing;
+    return conf.dot == dot_t::maddwd ? with_quads(packing, vector_lanes(conf.isa)) : packing;
 }
 
 // The cycles of one step for all regions along a row, where `rows` image rows share each region.
@@ -79,12 +79,41 @@ source_conf_t vector_source(const jit_conv_conf_t &conf) {
             conf.least_width > 1 ? padding_t::of_rows : padding_t::skipped};
 }
 
+bool is_pointwise(const axis_t &a) {
+    return a.kernel == 1 && a.stride == 1 && a.pad == 0 && a.in == a.out;
+}
+
+// Where every tensor has its image rows one after another, a 1×1 convolution sees one long row,
+// which can be cut anywhere.
+void merge_pointwise_axes(forward_problem_t &p, const tensor_t &bias,
+                          const attributes_t &attributes) {
+    axis_t &width = p.axes[2];
+    if (!is_pointwise(width) || width.in == 1) return;
+    for (int axis = height_axis; axis >= depth_axis; --axis) {
+        axis_t &outer = p.axes[axis - 1];
+        const auto runs_on = [&](const view_t &view) {
+            return outer.in == 1 || view.strides[axis] == view.strides[width_axis] * width.in;
+        };
+        const auto operand_runs_on = [&](const tensor_t &operand) {
+            return operand.ndims <= 1 || runs_on(view_of(operand));
+        };
+        bool merges =
+            is_pointwise(outer) && runs_on(p.src) && runs_on(p.dst) && operand_runs_on(bias);
+        for (const post_op_t &post_op : attributes.post_ops)
+            merges =
+                merges && operand_runs_on(post_op.operand) && operand_runs_on(post_op.condition);
+        if (!merges) return;
+        width.in = width.out = width.in * outer.in;
+        outer.in = outer.out = 1;
+    }
+}
+
 // Whether the outputs read one pixel each, and those lie evenly from the first to the last.
 bool is_one_matrix(const forward_problem_t &p) {
     dim_t next_stride = 0;
     for (int axis = width_axis; axis >= batch_axis; --axis) {
         const axis_t a = axis == batch_axis ? axis_t{p.mb, p.mb} : p.axes[axis - 1];
-        if (a.kernel != 1 || a.stride != 1 || a.pad != 0 || a.in != a.out) return false;
+        if (!is_pointwise(a)) return false;
         if (a.in == 1) continue;
         if (p.src.strides[axis] == 0 || (next_stride != 0 && p.src.strides[axis] != next_stride))
             return false;
@@ -144,6 +173,9 @@ void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
         conf.tile_rows = scratchpad.book<amx_row_t>(rows, b.threads);
         conf.tile_blocks = scratchpad.book<amx_block_t>(div_up(rows, 2) + 1, b.threads);
     }
+    if (conf.dot == dot_t::maddubs)
+        conf.spills = scratchpad.book<spill_t>(
+            b.pass_panels * (conf.weights.quads.most_spills() + conf.panel_vectors()), b.threads);
     conf.source.book(scratchpad, b.threads, p, slab);
     conf.weights.book(scratchpad, b.threads, panels);
     conf.zero_points.book(scratchpad, b.threads, conf.packing(), rows, b.pass_panels);
@@ -159,6 +191,7 @@ jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
     jit_conv_conf_t conf;
     conf.isa = machine.isa;
     const forward_problem_t &p = conf.problem = forward_problem(desc);
+    merge_pointwise_axes(conf.problem, desc.bias, attributes);
     conf.dot = dot_for(conf.isa, p.src.type);
     conf.weights = {desc.weights, choose_body(conf)};
     conf.weights.consider_in_place(vector_lanes(conf.isa),
@@ -173,6 +206,23 @@ jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
 
     conf.blocking = choose_blocking(conf, machine);
     if (conf.uses_tiles()) stage_short_slabs(conf);
+    book(conf, scratchpad);
+    return conf;
+}
+
+std::optional<jit_conv_conf_t> conf_for_quads(const jit_conv_conf_t &pairs,
+                                              const attributes_t &attributes,
+                                              const machine_t &machine, scratchpad_t &scratchpad) {
+    // Zero points by channel are weighed against whole weights.
+    if (!pairs.weights.has_quads() || pairs.zero_points.source_by_channel) return {};
+    constexpr dim_t least_rows = 8; // to repay the listing of the spills
+    if (volume(pairs.blocking.slabs.sizes) < least_rows) return {};
+    jit_conv_conf_t conf = pairs;
+    conf.dot = dot_t::maddubs;
+    conf.weights.read_quads();
+    conf.source = vector_source(conf);
+    conf.zero_points = {attributes, conf.source.shift(conf.problem)};
+    conf.blocking = choose_blocking(conf, machine);
     book(conf, scratchpad);
     return conf;
 }

@@ -19,7 +19,8 @@ class vector_worker_t : public conv_worker_t {
 public:
     vector_worker_t(const conv_stages_t &stages, const panel_kernels_t<reduction_args_t> &kernels,
                     const execution_t &execution, int thread)
-        : conv_worker_t(stages, execution, thread), kernels_(kernels) {}
+        : conv_worker_t(stages, execution, thread), kernels_(kernels),
+          spills_(conf_.spills.get(execution, thread)) {}
 
 private:
     void begin_slab(const slab_t &, bool is_new) override {
@@ -103,8 +104,49 @@ private:
         if (!starts) args.start = sums_of(region);
         if (starts && corrector_.is_needed()) correct(region, args);
         if (!ends) args.sums = sums_of(region);
+        if (conf_.dot == dot_t::maddubs) args.spills = list_spills(pass, chunk);
         pace_prefetch(region, pass.panels, args);
         call(pass, args);
+    }
+
+    const spill_t *list_spills(const pass_t &pass, const chunk_t &chunk) const {
+        const dim_t columns = pass.is_whole ? packing_.n_block : packing_.n % packing_.n_block;
+        const dim_t vectors = div_up(columns, vector_lanes(conf_.isa));
+        spill_t *to = spills_;
+        for (dim_t panel = 0; panel < pass.panels; ++panel) {
+            // Packed weights that the caller never filled may name a spill many times.
+            const spill_t *end = to + conf_.weights.quads.most_spills();
+            for (dim_t vector = 0; vector < vectors; ++vector, ++end) {
+                to = list_spills(pass.weights + panel * strides_.panel, vector, chunk, to, end);
+                *to++ = {};
+            }
+        }
+        return spills_;
+    }
+
+    spill_t *list_spills(const char *panel, dim_t vector, const chunk_t &chunk, spill_t *to,
+                         const spill_t *end) const {
+        const quads_t &quads = conf_.weights.quads;
+        const auto list_tap = [&](dim_t tap, const char *a) {
+            const range_t spills = quads.spills_of(panel, vector, tap);
+            for (dim_t spill = spills.begin; spill < spills.end && to != end; ++spill) {
+                const dim_t step = quads.step_of(panel, spill);
+                if (step >= chunk.steps.begin && step < chunk.steps.end)
+                    *to++ = {quads.weights_of(panel, spill), a + 4 * step};
+            }
+        };
+        const auto &[depths, heights, widths] = chunk.taps;
+        for (dim_t d = depths.begin; d < depths.end; ++d)
+            for (dim_t h = heights.begin; h < heights.end; ++h) {
+                const dim_t row =
+                    phases_[0].weight_of(d) * p_.axes[1].kernel + phases_[1].weight_of(h);
+                const char *a =
+                    window_.origin + d * window_.tap_bytes[0] + h * window_.tap_bytes[1];
+                for (dim_t w = widths.begin; w < widths.end; ++w)
+                    list_tap(row * p_.axes[2].kernel + phases_[2].weight_of(w),
+                             a + w * window_.tap_bytes[2]);
+            }
+        return to;
     }
 
     // The first row of the buffer is for a correction that a whole region shares.
@@ -166,6 +208,7 @@ private:
     }
 
     const panel_kernels_t<reduction_args_t> &kernels_;
+    spill_t *const spills_;
     const dim_t tap_steps_ = conf_.tap_steps();
     const int tile_rows_ = tile_rows(conf_.isa, conf_.dot, conf_.panel_vectors());
     slab_grid_t chunks_;

@@ -5,12 +5,21 @@
 
 namespace kiln::impl::x64 {
 
-weights_conf_t::weights_conf_t(tensor_t &weights, const packing_t &packing)
-    : packing(packing), strides{packing.panel_bytes(), packing.tap_bytes(), packing.step_bytes()} {
+weights_conf_t::weights_conf_t(tensor_t &weights, const packing_t &packing) : packing(packing) {
     if (weights.is_any()) weights = weights.as_packed(packing);
     supported(!weights.is_packed() || weights.packing == packing,
               "the weights are packed for another algorithm, direction, source type or ISA");
     tensor = weights;
+    this->packing.quads = {};
+    strides = {(tensor.is_packed() ? packing : this->packing).panel_bytes(), packing.tap_bytes(),
+               packing.step_bytes()};
+}
+
+void weights_conf_t::read_quads() {
+    quads = quads_t(tensor.packing);
+    packing = quads.packing();
+    offset = tensor.packing.transform_offset();
+    strides = {strides.panel, packing.tap_bytes(), packing.step_bytes()};
 }
 
 void weights_conf_t::consider_in_place(int lanes, dim_t rows) {
@@ -54,7 +63,7 @@ weights_reader_t::weights_reader_t(const weights_conf_t &conf, const weights_pac
 
 const char *weights_reader_t::read(range_t panels) {
     const dim_t bytes = conf_.strides.panel;
-    if (!conf_.is_staged()) return weights_ + panels.begin * bytes;
+    if (!conf_.is_staged()) return weights_ + conf_.offset + panels.begin * bytes;
     if (panels != held_)
         for (dim_t i = 0; i < panels.size(); ++i)
             packer_.pack_panel(weights_, panels.begin + i, staged_ + i * bytes, packer_scratch_);

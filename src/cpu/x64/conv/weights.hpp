@@ -1,6 +1,7 @@
 // The weights as panels: where they lie, or packed by each thread.
 #pragma once
 
+#include "common/quads.hpp"
 #include "common/scratchpad.hpp"
 #include "cpu/x64/copy/weights_packer.hpp"
 
@@ -14,10 +15,12 @@ enum class weights_order_t { panels, row_major, column_major };
 
 struct weights_conf_t {
     tensor_t tensor;
-    packing_t packing;
+    packing_t packing; // of what the kernels read, which lies `offset` bytes into each panel
+    dim_t offset = 0;
     weights_strides_t strides{};
     weights_order_t order = weights_order_t::panels;
     dim_t ldb = 0; // in place: the bytes between rows, or between columns
+    quads_t quads;
     scratch_t<char> panels, packer_scratch;
 
     weights_conf_t() = default;
@@ -29,6 +32,9 @@ struct weights_conf_t {
 
     bool in_place() const { return order != weights_order_t::panels; }
     bool is_staged() const { return !tensor.is_packed() && !in_place(); }
+    bool has_quads() const { return tensor.is_packed() && tensor.packing.quads.lanes != 0; }
+    void read_quads();
+
     void book(scratchpad_t &scratchpad, int threads, dim_t most_panels);
     weights_packer_t make_packer(cpu_isa isa) const;
 };

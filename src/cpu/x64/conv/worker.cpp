@@ -57,7 +57,8 @@ void conv_worker_t::run_group(dim_t group, range_t block, const char *weights) {
     for (dim_t panel = std::max(first, block.begin), count = 0; panel < end; panel += count) {
         const bool is_whole = panel < whole_end;
         count = is_whole ? std::min(conf_.blocking.pass_panels, whole_end - panel) : 1;
-        if (corrector_.is_needed()) corrector_.begin_pass(weights_of(panel), panel, count);
+        if (corrector_.is_needed())
+            corrector_.begin_pass(weights_of(panel), strides_.panel, panel, count);
         run_pass({weights_of(panel), weights_of(panel + count), count,
                   group * p_.oc + (panel - first) * packing_.n_block, is_whole});
     }

@@ -96,7 +96,7 @@ void corrector_t::begin_group(dim_t group) {
     planes_ = int(div_up(std::bit_width(all_bits | 1), 8));
 }
 
-void corrector_t::weigh_taps(const char *weights) {
+void corrector_t::weigh_taps(const char *weights, dim_t panel_bytes) {
     const dim_t n_block = packing_.n_block, columns = pass_.size() * n_block;
     const dim_t plane_bytes = conf_.planes.size() / most_planes;
     const std::array<row_t, most_planes> rows{
@@ -108,7 +108,7 @@ void corrector_t::weigh_taps(const char *weights) {
     args.rows = rows.data();
     args.row_count = planes_;
     args.panels = pass_.size();
-    args.panel_bytes = packing_.panel_bytes();
+    args.panel_bytes = panel_bytes;
     args.sums = reinterpret_cast<char *>(plane_sums);
     args.sums_row_bytes = columns * 4;
     for (dim_t tap = 0; tap < packing_.taps; ++tap) {
@@ -131,10 +131,10 @@ void corrector_t::weigh_taps(const char *weights) {
     tap_sums_stride_ = packing_.taps * n_block * 4;
 }
 
-void corrector_t::begin_pass(const char *weights, dim_t first, dim_t count) {
+void corrector_t::begin_pass(const char *weights, dim_t panel_bytes, dim_t first, dim_t count) {
     if (!conf_.source_by_channel) {
         tap_sums_ = weights + packing_.sums_offset();
-        tap_sums_stride_ = packing_.panel_bytes();
+        tap_sums_stride_ = panel_bytes;
     }
     const range_t pass{first, first + count};
     if (pass == pass_ || !(conf_.source_by_channel || conf_.has_weights)) {
@@ -144,7 +144,7 @@ void corrector_t::begin_pass(const char *weights, dim_t first, dim_t count) {
     pass_ = pass;
     const dim_t group = first / packing_.panels_per_run();
     if (conf_.source_by_channel && group != group_) begin_group(group);
-    if (conf_.source_by_channel) weigh_taps(weights);
+    if (conf_.source_by_channel) weigh_taps(weights, panel_bytes);
     if (!conf_.has_weights) return;
 
     const auto *given = execution_.input<int32_t>(arg::zero_points(arg::weights));

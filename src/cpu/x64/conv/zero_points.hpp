@@ -55,7 +55,7 @@ public:
     void sum_rows(reduction_args_t reduction, dim_t first_row) const;
 
     // Readies `count` panels of one group, the first of them being panel `first`, at `weights`.
-    void begin_pass(const char *weights, dim_t first, dim_t count);
+    void begin_pass(const char *weights, dim_t panel_bytes, dim_t first, dim_t count);
 
     struct rows_t {
         dim_t first, count, step; // in the slab
@@ -66,7 +66,7 @@ public:
 
 private:
     void begin_group(dim_t group);
-    void weigh_taps(const char *weights);
+    void weigh_taps(const char *weights, dim_t panel_bytes);
 
     const zero_points_conf_t &conf_;
     const zero_point_kernels_t &kernels_;

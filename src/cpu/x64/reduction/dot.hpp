@@ -8,10 +8,11 @@ namespace kiln::impl::x64 {
 
 // A step multiplies four bytes of A, broadcast, with each column's weights.
 enum class dot_t {
-    fma,    // f32 by f32, or by bf16 or f16 widened in the register
-    dpbf16, // two bf16
-    dpbusd, // four u8 by s8
-    maddwd, // two s16 by s16, or by s8 widened in the register; it cannot saturate on 8-bit values
+    fma,     // f32 by f32, or by bf16 or f16 widened in the register
+    dpbf16,  // two bf16
+    dpbusd,  // four u8 by s8
+    maddwd,  // two s16 by s16, or by s8 widened in the register; it cannot saturate on 8-bit values
+    maddubs, // four u8 by s8, in pairs that the packing keeps from saturating
 };
 
 constexpr dot_t dot_for(cpu_isa isa, data_type_t src) {
@@ -21,7 +22,7 @@ constexpr dot_t dot_for(cpu_isa isa, data_type_t src) {
 
 constexpr data_type_t operand_type(dot_t dot) {
     using enum detail::data_type;
-    return dot == dot_t::fma ? f32 : dot == dot_t::dpbf16 ? bf16 : dot == dot_t::dpbusd ? u8 : s16;
+    return dot == dot_t::fma ? f32 : dot == dot_t::dpbf16 ? bf16 : dot == dot_t::maddwd ? s16 : u8;
 }
 
 constexpr data_type_t sum_type(dot_t dot) {
@@ -32,8 +33,8 @@ constexpr int values_per_step(dot_t dot) { return 4 / size_of(operand_type(dot))
 
 // The most rows in a tile that is `vectors` wide. Each row also takes a general register.
 constexpr int tile_rows(cpu_isa isa, dot_t dot, int vectors) {
-    const int products = dot == dot_t::maddwd && !has_vnni(isa) ? 1 : 0;
-    return std::min((vector_registers(isa) - vectors - 1 - products) / vectors, 8);
+    const int spare = dot == dot_t::maddubs ? 2 : dot == dot_t::maddwd && !has_vnni(isa) ? 1 : 0;
+    return std::min((vector_registers(isa) - vectors - 1 - spare) / vectors, 8);
 }
 
 // The cycles of one step of a tile on a core that issues two products and two loads a cycle.

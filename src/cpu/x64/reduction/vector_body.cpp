@@ -95,6 +95,7 @@ private:
         copy(panel_, argument(offsetof(args_t, b)));
         copy(column_, argument(offsetof(args_t, column)));
         mov(panel_sums_, 0);
+        if (conf_.dot == dot_t::maddubs) copy(spills_, argument(offsetof(args_t, spills)));
         loop(panels_left_, [&] {
             const register_tile_t sums = lease_tile(rows, vectors_);
             start(sums);
@@ -209,9 +210,37 @@ private:
         if (conf_.prefetches > 0) mov(at.prefetch, argument(offsetof(args_t, prefetch)));
         if (conf_.prefetches > 0 && has_ldb()) sub(at.prefetch, argument(offsetof(args_t, b)));
         if (is_column_major()) return squares(sums, at);
+        if (conf_.dot == dot_t::maddubs)
+            vmovaps(ones_.emplace(lease_vector()), constant_bits(0x10001));
         taps(0, sums, at);
+        if (conf_.dot == dot_t::maddubs) add_spills(sums, at);
+        ones_.reset();
         if (conf_.prefetches > 0 && !has_ldb())
             mov(argument(offsetof(args_t, prefetch)), at.prefetch);
+    }
+
+    void add_spills(const register_tile_t &sums, const pointers_t &at) {
+        const auto next = lease_gpr();
+        const auto weights = lease_vector(), value = lease_vector();
+        const auto take = [&] {
+            mov(at.b, qword[next + offsetof(spill_t, weights)]);
+            mov(at.a, qword[next + offsetof(spill_t, a)]);
+            add(next, sizeof(spill_t));
+            test(at.b, at.b);
+        };
+        mov(next, spills_);
+        test(next, next);
+        when(not_equal, [&] {
+            for (int v = 0; v < vectors_; ++v)
+                loop_while(not_equal, take, [&] {
+                    vmovups(weights, ptr[at.b]);
+                    for (int row = 0; row < sums.rows(); ++row) {
+                        vbroadcastss(value, dword[at.a + at.rows[row]]);
+                        multiply_add(sums(row, v), value, weights);
+                    }
+                });
+            mov(spills_, next);
+        });
     }
 
     void taps(int axis, const register_tile_t &sums, const pointers_t &at) {
@@ -361,7 +390,12 @@ private:
         if (conf_.dot == dot_t::dpbusd) return vpdpbusd(sum, a, b, encoding);
         if (has_vnni(isa())) return vpdpwssd(sum, a, b, encoding);
         const auto product = lease_vector();
-        vpmaddwd(product, a, b);
+        if (ones_) {
+            vpmaddubsw(product, a, b);
+            vpmaddwd(product, product, *ones_);
+        } else {
+            vpmaddwd(product, a, b);
+        }
         vpaddd(sum, sum, product);
     }
 
@@ -374,6 +408,8 @@ private:
     Address tiles_left_ = stack_slot(), smaller_tiles_ = stack_slot(), tile_rows_ = stack_slot();
     Address panels_left_ = stack_slot(), panel_ = stack_slot(), column_ = stack_slot();
     Address panel_sums_ = stack_slot(); // the panel's offset in a row of raw sums
+    Address spills_ = stack_slot();
+    std::optional<lease_t<Vmm>> ones_; // of 16 bits, while maddubs reduces
 };
 
 } // namespace

@@ -38,6 +38,12 @@ struct tap_loop_t {
     dim_t a_bytes = 0, b_bytes = 0;
 };
 
+// One more step for one vector of columns.
+struct spill_t {
+    const char *weights; // null ends the list
+    const char *a;       // the rows' offsets count from here
+};
+
 // The rows are cut into even tiles, and each tile runs over all panels.
 struct reduction_args_t {
     const char *a = nullptr;
@@ -49,6 +55,8 @@ struct reduction_args_t {
 
     dim_t steps = 0;                  // of each tap; possibly none
     std::array<tap_loop_t, 3> taps{}; // outermost first
+
+    const spill_t *spills = nullptr; // for maddubs: null, or a list for each vector of each panel
 
     // Raw sums lie in rows of whole vectors, panel after panel.
     const char *start = nullptr; // null: zero

@@ -1,5 +1,6 @@
 // The reorders to packed weights and back from them, a panel at a time.
 #include "common/error.hpp"
+#include "common/quads.hpp"
 #include "common/threading.hpp"
 #include "cpu/x64/copy/weights_packer.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
@@ -27,24 +28,39 @@ void for_each_panel(const execution_t &execution, const packing_conf_t &conf, co
     });
 }
 
+// Writes whichever second form of its weights a panel has.
+class panel_completer_t {
+public:
+    explicit panel_completer_t(const packing_t &packing) : transform_(packing), quads_(packing) {}
+
+    void operator()(char *panel) const {
+        transform_(panel);
+        quads_.derive(panel);
+    }
+
+private:
+    winograd::panel_transform_t transform_;
+    quads_t quads_;
+};
+
 class pack_executor_t : public executor_t {
 public:
     explicit pack_executor_t(const packing_conf_t &conf)
-        : conf_(conf), packer_(conf.isa, conf.desc.src, conf.packing), transform_(conf.packing) {}
+        : conf_(conf), packer_(conf.isa, conf.desc.src, conf.packing), complete_(conf.packing) {}
 
     void execute(const execution_t &execution) const override {
         for_each_panel(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
             packer_.pack_panel(execution.input(arg::src), panel,
                                execution.output(arg::dst) + offset,
                                conf_.rows.get(execution, thread));
-            transform_(execution.output(arg::dst) + offset);
+            complete_(execution.output(arg::dst) + offset);
         });
     }
 
 private:
     packing_conf_t conf_;
     weights_packer_t packer_;
-    winograd::panel_transform_t transform_;
+    panel_completer_t complete_;
 };
 
 // Quantizes each chunk on its way to the rows from which the panel and its sums are made.
@@ -52,7 +68,7 @@ class quantize_executor_t : public executor_t {
 public:
     explicit quantize_executor_t(const packing_conf_t &conf)
         : conf_(conf), quantizer_(conf.isa, conf.quantization, conf.desc.dst.type),
-          transform_(conf.packing) {
+          complete_(conf.packing) {
         for (const reorder_operand_t &operand : conf.quantization.operands)
             operands_.emplace_back(operand.tensor, conf.packing);
         writer_ = {conf.isa, conf.packing, operands_[0], quantization_conf_t::tile_floats};
@@ -73,7 +89,7 @@ public:
             };
             writer_.write(panel, stage, execution.output(arg::dst) + offset,
                           conf_.rows.get(execution, thread));
-            transform_(execution.output(arg::dst) + offset);
+            complete_(execution.output(arg::dst) + offset);
         });
     }
 
@@ -83,7 +99,7 @@ private:
     std::vector<weights_map_t> operands_;
     weights_map_t rows_;
     panel_writer_t writer_;
-    winograd::panel_transform_t transform_;
+    panel_completer_t complete_;
 };
 
 class unpack_executor_t : public executor_t {

@@ -1,0 +1,100 @@
+// Lays out the quads, and derives them from the pairs.
+#include "common/quads.hpp"
+
+#include <cstdlib>
+
+namespace kiln::impl {
+namespace {
+
+constexpr dim_t number_bytes = sizeof(uint32_t), most_panel_vectors = dim_t(1) << 30;
+constexpr uint32_t too_many = UINT32_MAX;
+
+void write_number(char *numbers, dim_t index, dim_t value) {
+    const auto number = uint32_t(value);
+    std::memcpy(numbers + index * number_bytes, &number, sizeof number);
+}
+
+// 255 times 128 fits 16 bits, and 255 times 129 does not.
+bool can_saturate(char first, char second) {
+    return std::abs(int8_t(first) + int8_t(second)) > 128;
+}
+
+} // namespace
+
+packing_t with_quads(packing_t pairs, int lanes) {
+    const bool saves_instructions = 3 * div_up(pairs.k, 4) < 2 * div_up(pairs.k, 2);
+    if (!saves_instructions || pairs.taps * pairs.k > most_panel_vectors) return pairs;
+    pairs.quads.lanes = lanes;
+    pairs.quads.bytes = round_up(quads_t(pairs).bytes(), 64);
+    return pairs;
+}
+
+quads_t::quads_t(const packing_t &pairs) : pairs_(pairs), packing_(pairs) {
+    if (pairs.quads.lanes == 0) return;
+    packing_.quads = {};
+    packing_.v = packing_.k_multiple = 4;
+    vector_bytes_ = dim_t(pairs.quads.lanes) * packing_.v;
+    vectors_ = pairs.n_block / pairs.quads.lanes;
+    steps_ = div_up(pairs.k, packing_.v);
+    lists_ = vectors_ * pairs.taps;
+    // Room for half, and for the wider spread of small panels.
+    most_spills_ = std::min(lists_ * steps_, lists_ * steps_ / 2 + 8);
+    firsts_offset_ = packing_.panel_bytes();
+    steps_offset_ = firsts_offset_ + (lists_ + 1) * number_bytes;
+    spills_offset_ = round_up(steps_offset_ + most_spills_ * number_bytes, 64);
+}
+
+bool quads_t::split_vector(const char *pairs, bool has_second, char *quads, char *spill) const {
+    bool has_spilled = false;
+    for (dim_t half = 0; half < (has_second ? 2 : 1); ++half) {
+        const char *from = pairs + half * pairs_.step_bytes();
+        for (dim_t at = 2 * half; at < vector_bytes_; at += 4, from += 2) {
+            const bool spills = can_saturate(from[0], from[1]);
+            quads[at] = from[0];
+            (spills ? spill : quads)[at + 1] = from[1];
+            has_spilled |= spills;
+        }
+    }
+    return has_spilled;
+}
+
+void quads_t::derive(char *panel) const {
+    if (vectors_ == 0) return;
+    char *const quads = panel + pairs_.transform_offset();
+    std::memset(quads, 0, pairs_.quads.bytes);
+    std::memcpy(quads + packing_.sums_offset(), panel + pairs_.sums_offset(),
+                pairs_.taps * pairs_.n_block * sizeof(int32_t));
+    dim_t count = 0;
+    std::array<char, 64> spill{};
+    for (dim_t list = 0; list < lists_; ++list) {
+        const dim_t vector = list / pairs_.taps, tap = list % pairs_.taps;
+        const char *from = panel + tap * pairs_.tap_bytes() + vector * vector_bytes_ / 2;
+        char *to = quads + tap * packing_.tap_bytes() + vector * vector_bytes_;
+        const dim_t step_bytes = packing_.step_bytes();
+        write_number(quads + firsts_offset_, list, count);
+        for (dim_t step = 0; step < steps_; ++step, from += step_bytes, to += step_bytes) {
+            if (!split_vector(from, 4 * step + 2 < pairs_.k, to, spill.data())) continue;
+            if (count == most_spills_)
+                return write_number(quads + firsts_offset_, lists_, too_many);
+            write_number(quads + steps_offset_, count, step);
+            std::memcpy(quads + spills_offset_ + count++ * vector_bytes_, spill.data(),
+                        vector_bytes_);
+            spill = {};
+        }
+    }
+    write_number(quads + firsts_offset_, lists_, count);
+}
+
+bool quads_t::are_faster(const char *weights) const {
+    const dim_t panels = pairs_.panels(), panel_bytes = pairs_.panel_bytes();
+    const char *quads = weights + pairs_.transform_offset();
+    dim_t spills = 0;
+    for (dim_t panel = 0; panel < panels; ++panel, quads += panel_bytes) {
+        if (spill_count(quads) > most_spills_) return false;
+        spills += spill_count(quads);
+    }
+    // With a third more vectors, three instructions have become four.
+    return 3 * spills <= panels * lists_ * steps_;
+}
+
+} // namespace kiln::impl

@@ -1,0 +1,140 @@
+// Runs convolutions through the public API.
+#include "convolution/forward.hpp"
+
+#include <cstring>
+
+#include "cpu/x64/cpu_isa.hpp"
+#include "emulator/emulator.hpp"
+
+namespace kiln::test {
+namespace {
+
+using tag = memory::format_tag;
+
+const engine &cpu() {
+    static const engine one(engine::kind::cpu, 0);
+    return one;
+}
+
+memory around(const values_t &values, const memory::desc &like) {
+    return {{like.get_dims(), f32, memory::dims{}}, cpu(), const_cast<float *>(values.data())};
+}
+
+memory copied(const memory &from, const memory &to) {
+    reorder(from, to).execute(stream(cpu()), from, to);
+    return to;
+}
+
+memory poisoned(const memory::desc &desc) {
+    memory filled(desc, cpu());
+    if (desc.get_size() > 0) std::memset(filled.get_data_handle(), 0xff, desc.get_size());
+    return filled;
+}
+
+} // namespace
+
+memory::dim forward_t::out_size() const {
+    if (is_transposed()) return (size - 1) * stride + kernel - 2 * padding;
+    return (size + 2 * padding - kernel) / stride + 1;
+}
+
+primitive_desc forward_t::describe() const {
+    const memory::desc input({mb, groups * ic, size, size}, src, tag::any);
+    const memory::desc packed({groups, oc, ic, kernel, kernel}, weights, tag::any);
+    const memory::desc output({mb, groups * oc, out_size(), out_size()}, dst, tag::any);
+    const memory::dims strides{stride, stride}, pads{padding, padding};
+    primitive_attr attr;
+    attr.set_max_threads(threads);
+    attr.set_scratchpad_mode(scratchpad_mode::user);
+    if (has_zero_point) attr.set_zero_points_mask(KILN_ARG_SRC, 0);
+    constexpr auto inference = prop_kind::forward_inference;
+    if (is_transposed())
+        return deconvolution_forward::primitive_desc(cpu(), inference, alg, input, packed, output,
+                                                     strides, pads, pads, attr);
+    return convolution_forward::primitive_desc(cpu(), inference, alg, input, packed, output,
+                                               strides, pads, pads, attr);
+}
+
+memory forward_t::pack(const values_t &values) const {
+    const memory::desc desc = describe().weights_desc();
+    return copied(around(values, desc), poisoned(desc));
+}
+
+values_t forward_t::run(const values_t &input, const memory &packed, int32_t zero_point) const {
+    const primitive_desc pd = describe();
+    const memory output = poisoned(pd.dst_desc());
+    primitive(pd).execute(
+        stream(cpu()),
+        {{KILN_ARG_SRC, copied(around(input, pd.src_desc()), poisoned(pd.src_desc()))},
+         {KILN_ARG_WEIGHTS, packed},
+         {KILN_ARG_DST, output},
+         {KILN_ARG_ATTR_ZERO_POINTS | KILN_ARG_SRC, memory({{1}, s32, tag::a}, cpu(), &zero_point)},
+         {KILN_ARG_SCRATCHPAD, poisoned(pd.scratchpad_desc())}});
+    values_t values(mb * groups * oc * out_size() * out_size());
+    copied(output, around(values, pd.dst_desc()));
+    return values;
+}
+
+values_t forward_t::naive(const values_t &input, const values_t &values, int32_t zero_point) const {
+    const memory::dim out = out_size(), taps = kernel * kernel;
+    const auto input_of = [&](memory::dim at, memory::dim tap) -> memory::dim {
+        const memory::dim reach =
+            is_transposed() ? at + padding - tap : at * stride - padding + tap;
+        if (reach < 0 || (is_transposed() && reach % stride != 0)) return size;
+        return is_transposed() ? reach / stride : reach;
+    };
+    values_t result(mb * groups * oc * out * out);
+    for (memory::dim i = 0; i < std::ssize(result); ++i) {
+        const memory::dim plane = i / (out * out);
+        double sum = 0;
+        for (memory::dim tap = 0; tap < taps; ++tap) {
+            const memory::dim h = input_of(i / out % out, tap / kernel);
+            const memory::dim w = input_of(i % out, tap % kernel);
+            for (memory::dim c = 0; c < ic && h < size && w < size; ++c)
+                sum += (double(input[((plane / oc * ic + c) * size + h) * size + w]) - zero_point) *
+                       values[(plane % (groups * oc) * ic + c) * taps + tap];
+        }
+        result[i] = float(sum);
+    }
+    return result;
+}
+
+std::ostream &operator<<(std::ostream &out, const forward_t &l) {
+    return out << "g" << l.groups << "mb" << l.mb << "ic" << l.groups * l.ic << "ih" << l.size
+               << "oc" << l.groups * l.oc << "kh" << l.kernel << "sh" << l.stride << "ph"
+               << l.padding << " on " << l.threads << " threads, " << l.describe().impl_info_str();
+}
+
+void convolution::SetUp() {
+    if (!emulator::enable(GetParam())) GTEST_SKIP() << "this host lacks the vector width";
+    set_max_cpu_isa(GetParam());
+}
+
+void convolution::TearDown() {
+    EXPECT_TRUE(emulator::enable(cpu_isa::isa_default));
+    set_max_cpu_isa(cpu_isa::isa_default);
+}
+
+bool convolution::traps(memory::data_type type) {
+    const cpu_isa isa = GetParam();
+    const bool uses_dot =
+        type == bf16 ? impl::x64::has_bf16(isa) : type != f32 && impl::x64::has_vnni(isa);
+    return uses_dot &&
+           !emulator::is_native(impl::x64::has_amx(isa) ? cpu_isa::avx512_core_bf16 : isa);
+}
+
+values_t convolution::draw(memory::dim count, float low, float high) {
+    values_t values(count);
+    for (float &value : values) value = std::uniform_real_distribution(low, high)(random);
+    return values;
+}
+
+INSTANTIATE_TEST_SUITE_P(isa, convolution,
+                         testing::Values(cpu_isa::avx2, cpu_isa::avx2_vnni, cpu_isa::avx512_core,
+                                         cpu_isa::avx512_core_vnni, cpu_isa::avx512_core_bf16,
+                                         cpu_isa::avx512_core_amx),
+                         [](const auto &info) {
+                             return impl::x64::implementation_name("", info.param).substr(1);
+                         });
+
+} // namespace kiln::test

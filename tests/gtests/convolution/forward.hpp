@@ -1,0 +1,52 @@
+// A two-dimensional convolution that runs on row-major floats, and a fixture for each ISA.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <optional>
+#include <random>
+#include <vector>
+
+#include <kiln/kiln.hpp>
+
+namespace kiln::test {
+
+using values_t = std::vector<float>;
+using enum detail::data_type;
+
+struct forward_t {
+    memory::dim mb = 1, groups = 1, ic = 1, oc = 1; // channels of one group
+    memory::dim size = 1, kernel = 1, stride = 1, padding = 0;
+    memory::data_type src = f32, weights = f32, dst = f32;
+    algorithm alg = algorithm::convolution_direct;
+    int threads = 2;
+    bool has_zero_point = false;
+
+    bool is_transposed() const { return alg == algorithm::deconvolution_direct; }
+    memory::dim out_size() const;
+    memory::dim src_count() const { return mb * groups * ic * size * size; }
+    memory::dim weights_count() const { return groups * oc * ic * kernel * kernel; }
+
+    primitive_desc describe() const;
+    memory pack(const values_t &values) const;
+    // The scratchpad and the destination start as NaN.
+    values_t run(const values_t &input, const memory &packed, int32_t zero_point = 0) const;
+    values_t naive(const values_t &input, const values_t &values, int32_t zero_point = 0) const;
+};
+
+std::ostream &operator<<(std::ostream &out, const forward_t &layer);
+
+// Runs a test on each ISA, emulating what the host lacks.
+class convolution : public testing::TestWithParam<cpu_isa> {
+protected:
+    void SetUp() override;
+    void TearDown() override;
+
+    // Whether each vector product of these operands traps, so that only small layers are quick.
+    static bool traps(memory::data_type type);
+    values_t draw(memory::dim count, float low, float high);
+
+    std::mt19937 random{1};
+};
+
+} // namespace kiln::test
