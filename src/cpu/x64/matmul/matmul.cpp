@@ -2,6 +2,7 @@
 // Each other index of the batch is an instance of that convolution, at other addresses.
 #include "cpu/x64/matmul/matmul.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "common/error.hpp"
@@ -9,6 +10,7 @@
 #include "common/scratch_lease.hpp"
 #include "common/threading.hpp"
 #include "cpu/x64/conv/convolution.hpp"
+#include "cpu/x64/reorder/jit_reorder.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
@@ -54,7 +56,15 @@ struct walk_t {
     dims_t bytes;
 };
 
+// A row-major copy of an input whose blocks the convolution cannot address.
+struct plain_copy_t {
+    int argument;
+    plan_t reorder;
+    scratch_t<char> values, scratch;
+};
+
 struct matmul_conf_t {
+    std::vector<plain_copy_t> copies;
     plan_t convolution;
     std::vector<dim_t> instances; // their sizes
     std::vector<walk_t> walks;
@@ -71,9 +81,14 @@ struct matmul_conf_t {
 class matmul_t : public executor_t {
 public:
     explicit matmul_t(const matmul_conf_t &conf)
-        : conf_(conf), convolution_(conf.convolution.instantiate()) {}
+        : conf_(conf), convolution_(conf.convolution.instantiate()) {
+        for (const plain_copy_t &copy : conf.copies)
+            reorders_.push_back(copy.reorder.instantiate());
+    }
 
-    void execute(const execution_t &execution) const override {
+    void execute(const execution_t &given) const override {
+        arguments_t arguments;
+        const execution_t execution = with_plain_copies(given, arguments);
         if (conf_.threads == 1) return run({0, conf_.count()}, execution, 0, execution.team);
         parallel(execution, conf_.threads, conf_.count(), [&](range_t instances, int thread) {
             run(instances, execution, thread, nullptr);
@@ -81,9 +96,26 @@ public:
     }
 
 private:
+    using arguments_t = std::array<argument_t, 2 * max_post_ops + 16>;
+
+    // The calling thread makes them, since each share of an execution needs them whole.
+    execution_t with_plain_copies(const execution_t &given, arguments_t &arguments) const {
+        if (reorders_.empty()) return given;
+        std::ranges::copy(given.arguments, arguments.begin());
+        for (size_t i = 0; i < reorders_.size(); ++i) {
+            const plain_copy_t &copy = conf_.copies[i];
+            argument_t &input = arguments[given.find(copy.argument) - given.arguments.data()];
+            const std::array ends{argument_t{arg::src, input.data, nullptr},
+                                  argument_t{arg::dst, copy.values.get(given), nullptr}};
+            reorders_[i]->execute({ends, copy.scratch.get(given), nullptr});
+            input.data = copy.values.get(given);
+        }
+        return {{arguments.data(), given.arguments.size()}, given.scratch, given.team};
+    }
+
     void run(range_t instances, const execution_t &execution, int thread,
              const team_t *team) const {
-        std::array<argument_t, 2 * max_post_ops + 16> arguments;
+        arguments_t arguments;
         const execution_t nested{{arguments.data(), execution.arguments.size()},
                                  conf_.scratch.get(execution, thread),
                                  team};
@@ -107,6 +139,7 @@ private:
 
     matmul_conf_t conf_;
     std::unique_ptr<executor_t> convolution_;
+    std::vector<std::unique_ptr<executor_t>> reorders_;
 };
 
 class lowering_t {
@@ -202,9 +235,40 @@ private:
     matmul_conf_t conf_;
 };
 
-plan_t plan_fixed_sizes(matmul_desc_t &desc, const attributes_t &attributes) {
-    matmul_conf_t conf = lowering_t(desc).lower(desc, attributes, desc.weights);
+// The convolution takes one block on the columns of an activation, and any within a matrix of
+// weights. Other inputs are replaced by their copies.
+std::vector<plain_copy_t> unblock(matmul_desc_t &desc, attributes_t &attributes,
+                                  scratchpad_t &scratchpad) {
+    std::vector<plain_copy_t> copies;
+    const auto visit = [&](int id, tensor_t &tensor) {
+        if (id == arg::dst || tensor.inner_blocks == 0) return;
+        const dim_t outermost =
+            std::ranges::min(std::span(tensor.inner_axes.data(), tensor.inner_blocks));
+        if (id == arg::weights ? outermost >= tensor.ndims - 2
+                               : outermost == tensor.ndims - 1 && tensor.inner_blocks == 1)
+            return;
+        reorder_desc_t ends{tensor, tensor.as_row_major()};
+        attributes_t alone;
+        alone.max_threads = 1;
+        const plan_t reorder = jit_reorder(ends, alone);
+        tensor = ends.dst;
+        copies.push_back({id, reorder,
+                          scratchpad.book<char>(tensor.elements() * size_of(tensor.type)),
+                          scratchpad.book(reorder.scratchpad)});
+    };
+    visit(arg::src, desc.src);
+    visit(arg::weights, desc.weights);
+    for_each_output_tensor(desc, attributes, visit);
+    return copies;
+}
+
+plan_t plan_fixed_sizes(matmul_desc_t &desc, attributes_t attributes) {
     scratchpad_t scratchpad;
+    matmul_desc_t plain = desc;
+    std::vector<plain_copy_t> copies = unblock(plain, attributes, scratchpad);
+    matmul_conf_t conf = lowering_t(plain).lower(plain, attributes, plain.weights);
+    if (desc.weights.is_any()) desc.weights = plain.weights;
+    conf.copies = std::move(copies);
     conf.scratch = scratchpad.book(conf.convolution.scratchpad, conf.threads);
     return make_plan<matmul_t>(renamed("jit_matmul", conf.convolution), scratchpad, conf,
                                conf.convolution.details);
