@@ -19,7 +19,7 @@ std::span<value> values(const memory &of) {
     return {static_cast<value *>(of.get_data_handle()), of.get_desc().get_size() / sizeof(value)};
 }
 
-inline memory reordered(kiln::stream &stream, memory from, const memory::desc &desc) {
+inline memory reordered(kiln::stream &stream, const memory &from, const memory::desc &desc) {
     memory to(desc, stream.get_engine());
     kiln::reorder(from, to).execute(stream, from, to);
     return to;

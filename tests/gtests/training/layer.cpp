@@ -37,7 +37,7 @@ memory::desc weights(const memory::dims &dims, type of, layout_t layout) {
     return {dims, of, layout == layout_t::any ? tag::any : blocked.at(dims.size() - 4)};
 }
 
-void copy(memory from, memory to) {
+void copy(const memory &from, const memory &to) {
     stream on(cpu());
     reorder(from, to).execute(on, from, to);
 }
