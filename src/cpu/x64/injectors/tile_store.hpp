@@ -23,7 +23,8 @@ private:
     int row_ = -1; // whose offset is loaded
 };
 
-// store_floats for a tile, packing narrow values from several vectors into one store.
+// store_floats for a tile, packing narrow values from several vectors into one store. Rows are
+// stored in order, so of several that share an offset the last one stays.
 void store_tile(jit_generator &g, tile_cursor_t &to, const register_tile_t &tile, data_type_t type,
                 const lanes_t &last_lanes);
 

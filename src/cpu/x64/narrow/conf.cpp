@@ -1,19 +1,26 @@
 // Chooses the packing, the kernel and the blocking for groups that are narrower than a vector.
 #include "cpu/x64/narrow/conf.hpp"
 
+#include <numeric>
+
 #include "common/error.hpp"
+#include "cpu/x64/conv/slab.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
 
 using enum detail::data_type;
 
-// Staged pixels hold this many panels at most.
-constexpr dim_t staged_panels = 8;
 // With these limits, every displacement in the kernel fits 32 bits.
 constexpr dim_t max_window = 1 << 12, max_pixel_bytes = 1 << 14;
 // Below this many multiplications of vectors, a further thread costs more than it saves.
 constexpr dim_t min_thread_work = 4000;
+
+// The most panels in a staged pixel. Channels-first planes are best copied a few at a time.
+dim_t staged_panels(const forward_problem_t &p) {
+    if (p.src.is_channels_last() && p.dst.is_channels_last()) return 8;
+    return is_int8(p.src.type) ? 4 : 2;
+}
 
 packing_t choose_packing(const forward_problem_t &p, cpu_isa isa) {
     packing_t packing = p.packing();
@@ -39,15 +46,21 @@ bool has_close_pixels(const view_t &view) {
     return view.is_channels_last() && stride * size_of(view.type) <= max_pixel_bytes;
 }
 
-void choose_kernel(narrow_conf_t &c, cpu_isa isa) {
-    const forward_problem_t &p = c.problem;
-    // Where an input is loaded once for each channel of its group, it pays to widen it beforehand.
-    const bool widens = size_of(p.src.type) == 2 && p.ic > 1 && c.weights.packing.v == 1;
-    c.stages_src = widens || !has_close_pixels(p.src);
+// Where an input is loaded once for each step of its group, it pays to widen it beforehand.
+data_type_t operand_type_of(const forward_problem_t &p, const packing_t &packing) {
+    if (size_of(p.src.type) == 2 && p.ic > 1 && packing.v == 1) return f32;
+    return packing.element == s16 && packing.n_block == p.oc ? s16 : p.src.type;
+}
 
+void choose_kernel(narrow_conf_t &c, const attributes_t &attributes, cpu_isa isa) {
+    const forward_problem_t &p = c.problem;
     narrow_kernel_conf_t &k = c.kernel;
     k.isa = isa;
-    k.src = widens ? f32 : p.src.type;
+    k.src = operand_type_of(p, c.weights.packing);
+    c.stages_src = k.src != p.src.type || !has_close_pixels(p.src);
+    k.bundle = is_int8(k.src) && p.ic == 1
+                   ? int(std::min<dim_t>(largest_phases(p)[1].taps, has_vnni(isa) ? 4 : 2))
+                   : 1;
     k.weights = c.weights.packing.element;
     k.v = c.weights.packing.v;
     k.ic = int(p.ic);
@@ -57,9 +70,10 @@ void choose_kernel(narrow_conf_t &c, cpu_isa isa) {
     const dim_t channels = p.groups * p.ic, stride = p.src.strides[width_axis];
     k.pixel_bytes =
         size_of(k.src) *
-        int(c.stages_src ? std::min(staged_panels, c.weights.packing.panels()) * k.groups * k.ic
+        int(c.stages_src ? std::min(staged_panels(p), c.weights.packing.panels()) * k.groups * k.ic
             : stride == 0 && p.axes[2].in == 1 ? std::min(channels, max_pixel_bytes / 4)
                                                : stride);
+    c.zero_points = {attributes, k.src == s8 ? 128 : 0};
     k.has_depth = p.axes[0].kernel > 1;
     k.has_weights_zero_points = c.zero_points.has_weights;
     k.has_corrections = k.src == s8 || c.zero_points.has_source;
@@ -72,6 +86,23 @@ dim_t inputs_under(const forward_problem_t &p, int axis, dim_t outputs) {
     const dim_t reach = (a.kernel - 1) * a.dilation;
     return std::min(a.in, p.transposed ? outputs + reach / a.stride
                                        : (outputs - 1) * a.stride + reach + 1);
+}
+
+dim_t block_panels(const narrow_conf_t &c) { return div_up(c.weights.packing.panels(), c.blocks); }
+
+dim_t staged_src_bytes(const narrow_conf_t &c) {
+    const forward_problem_t &p = c.problem;
+    if (!c.stages_src) return 0;
+    // The last step of a group with an odd number of channels reads one more, against a zero.
+    return inputs_under(p, 1, c.slab_rows) * inputs_under(p, 2, c.strip_width) * p.axes[0].kernel *
+               c.kernel.pixel_bytes +
+           size_of(c.kernel.src);
+}
+
+dim_t staged_outputs(const narrow_conf_t &c) {
+    const forward_problem_t &p = c.problem;
+    return c.slab_rows * c.strip_width * p.phases(0) * p.phases(1) * p.phases(2) * block_panels(c) *
+           c.weights.packing.n_block;
 }
 
 // The fewest blocks from `least` on that keep all threads about equally busy.
@@ -88,42 +119,84 @@ dim_t balanced_blocks(dim_t least, dim_t panels, dim_t rows, int threads) {
     return best;
 }
 
+// The pixels that the first-level cache can hold one line of. A stride that is a multiple of a
+// large power of two reaches few of its sets.
+dim_t cached_pixels(dim_t pixel_bytes, const machine_t &machine) {
+    constexpr dim_t line_bytes = 64, way_bytes = 4096;
+    return machine.l1_bytes / std::max(std::gcd(pixel_bytes, way_bytes), line_bytes);
+}
+
+// A slab is swept downwards once for each pass, so that the rows which neighbouring outputs share
+// stay in the first-level cache.
+void choose_strips(narrow_conf_t &c, const machine_t &machine) {
+    const forward_problem_t &p = c.problem;
+    const narrow_kernel_conf_t &k = c.kernel;
+    const bool is_staged = c.stages_src || c.output.is_staged();
+    const bool waits_for_memory = p.ic == 1 && !is_integer(k.src) && !is_staged;
+    const bool is_one_row = c.outputs[1] == 1;
+
+    const dim_t widest = is_one_row || is_staged ? max_strip_width
+                         : waits_for_memory      ? 256 / vector_lanes(k.isa)
+                                                 : 64;
+    const dim_t width = std::max<dim_t>(c.outputs[2], 1);
+    const dim_t share = div_up(width, div_up(width, widest));
+    c.strip_width = std::min({width, round_up(share, 7), round_up(share, 8)});
+    c.segment_width = c.strip_width * (is_one_row ? 1 : 16);
+    c.segments = div_up(width, c.segment_width);
+
+    // Each step of a group reads the inputs under the tile again.
+    const bool thrashes =
+        p.ic > k.v && inputs_under(p, 2, max_tile_width) > cached_pixels(k.pixel_bytes, machine);
+    c.widest_tile = thrashes ? max_tile_width / 2 : max_tile_width;
+
+    const dim_t pass_bytes = p.ic == 1 ? 256 : 512;
+    const dim_t panel_src_bytes = k.panel_groups * std::max(p.ic, p.oc) * size_of(k.src);
+    c.pass_panels = std::clamp<dim_t>(machine.l2_bytes / 8 / c.weights.packing.panel_bytes(), 1,
+                                      pass_bytes / panel_src_bytes);
+
+    const double src_bytes =
+        double(p.mb * p.axes[0].in) * double(p.axes[1].in * p.axes[2].in) * double(k.pixel_bytes);
+    c.prefetches =
+        waits_for_memory && !is_one_row && src_bytes > 2 * double(machine.l2_bytes * c.threads);
+}
+
 void choose_blocking(narrow_conf_t &c, const machine_t &machine) {
     const forward_problem_t &p = c.problem;
+    const packing_t &packing = c.weights.packing;
     for (int axis = 0; axis < 3; ++axis)
         c.outputs[axis] =
             p.transposed ? div_up(p.axes[axis].out, p.axes[axis].stride) : p.axes[axis].out;
-    const dim_t panels = c.weights.packing.panels(), pixels = c.tile_pixels = tile_pixels(c.kernel);
-    const double work = double(p.mb * c.outputs[0] * c.outputs[1] * c.outputs[2]) *
-                        double(panels * p.taps() * div_up(p.ic, c.weights.packing.v));
+    const dim_t panels = packing.panels(), rows = p.mb * c.outputs[0] * c.outputs[1];
+    const double work =
+        double(rows * c.outputs[2]) * double(panels * p.taps() * div_up(p.ic, packing.v));
     c.threads = int(std::clamp<double>(work / min_thread_work, 1, machine.threads));
+    choose_strips(c, machine);
 
-    const dim_t tiles = std::max<dim_t>(div_up(c.outputs[2], pixels), 1);
-    const dim_t rows = p.mb * c.outputs[0] * c.outputs[1];
-    c.strips = div_up(tiles, c.outputs[1] == 1 ? 32 : 16);
-    dim_t block_panels = std::max<dim_t>(machine.l2_bytes / 4 / c.weights.packing.panel_bytes(), 1);
-    if (c.stages_src || c.output.is_staged()) block_panels = std::min(block_panels, staged_panels);
-    c.blocks = balanced_blocks(div_up(panels, block_panels), panels,
-                               std::max<dim_t>(rows * c.strips, 1), c.threads);
+    dim_t most_panels = std::max<dim_t>(machine.l2_bytes / 4 / packing.panel_bytes(), 1);
+    if (c.stages_src || c.output.is_staged()) most_panels = std::min(most_panels, staged_panels(p));
+    c.blocks = balanced_blocks(div_up(panels, most_panels), panels,
+                               std::max<dim_t>(rows * c.segments, 1), c.threads);
 
-    c.slab_rows = std::clamp<dim_t>(c.outputs[1], 1, max_slab_tiles / div_up(tiles, c.strips));
-    c.pass_panels = std::max<dim_t>(machine.l1_bytes / 2 / c.weights.packing.panel_bytes(), 1);
+    const auto staged_bytes = [&] {
+        return staged_src_bytes(c) + staged_outputs(c) * c.output.staged_bytes();
+    };
+    c.slab_rows = std::clamp<dim_t>(c.outputs[1], 1, max_slab_rows);
+    while (c.slab_rows > 1 && staged_bytes() > machine.l2_bytes / 4)
+        c.slab_rows = div_up(c.slab_rows, 2);
 }
 
 void book(narrow_conf_t &c, scratchpad_t &scratchpad) {
     const forward_problem_t &p = c.problem;
-    const dim_t panels = div_up(c.weights.packing.panels(), c.blocks),
-                columns = panels * c.weights.packing.n_block;
-    const dim_t pixels = tile_pixels(c.kernel);
-    const dim_t width =
-        std::min(c.outputs[2], div_up(div_up(c.outputs[2], pixels), c.strips) * pixels);
-
-    c.output.book(scratchpad, c.threads,
-                  c.slab_rows * width * p.phases(0) * p.phases(1) * p.phases(2) * columns);
-    if (c.stages_src)
-        c.pbuffer = scratchpad.book<char>(p.axes[0].kernel * inputs_under(p, 1, c.slab_rows) *
-                                              inputs_under(p, 2, width) * c.kernel.pixel_bytes,
-                                          c.threads);
+    const dim_t panels = block_panels(c), columns = panels * c.weights.packing.n_block;
+    c.output.book(scratchpad, c.threads, staged_outputs(c));
+    c.pbuffer = scratchpad.book<char>(staged_src_bytes(c), c.threads);
+    if (is_integer(c.kernel.src)) {
+        const dim_t bundles =
+            c.kernel.bundle == 1 ? 0 : p.axes[0].kernel * (p.axes[1].kernel / c.kernel.bundle);
+        c.prepared = scratchpad.book<char>(prepared_vectors(p.axes[2].kernel, bundles) *
+                                               c.pass_panels * vector_bytes(c.kernel.isa),
+                                           c.threads);
+    }
     c.weights.book(scratchpad, c.threads, panels);
     if (c.kernel.has_weights_zero_points) {
         c.multipliers = scratchpad.book<uint32_t>(columns, c.threads);
@@ -148,22 +221,20 @@ narrow_conf_t init_narrow_conf(conv_desc_t &desc, const attributes_t &attributes
               "the window or its stride is wider than ", max_window);
 
     c.weights = {desc.weights, choose_packing(p, machine.isa)};
-    c.zero_points = {attributes, p.src.type == s8 ? 128 : 0};
     c.output = output_conf_t(
         machine.isa,
         {written_tensor(desc), p.dst_argument, is_int8(p.src.type) ? s32 : f32, desc.bias},
         attributes);
 
-    choose_kernel(c, machine.isa);
+    choose_kernel(c, attributes, machine.isa);
     choose_blocking(c, machine);
     book(c, scratchpad);
     return c;
 }
 
 std::string describe(const narrow_conf_t &c) {
-    return text(c.kernel.groups, " groups a vector, ", tile_pixels(c.kernel), " pixels a tile, ",
-                c.blocks, " blocks, ", c.pass_panels, " panels a pass, ", c.strips, " strips, ",
-                c.slab_rows, " rows a slab, ", c.threads, " threads",
+    return text(c.kernel.groups, " groups a vector, ", c.blocks, " blocks, ", c.strip_width,
+                " pixels a strip, ", c.slab_rows, " rows a slab, ", c.threads, " threads",
                 c.stages_src ? ", src is staged" : "",
                 c.output.is_staged() ? ", dst is staged" : "",
                 !c.weights.is_staged() ? "" : ", weights are packed at each execution");

@@ -8,27 +8,27 @@
 
 namespace kiln::impl::x64 {
 
-constexpr int max_slab_tiles = 64;
+constexpr int max_slab_rows = 64, max_strip_width = 128;
 
-// The panels are cut into blocks. A slab is some rows of one strip of a plane, in every phase, and
-// an item of work is one such row for one block.
+// The panels are cut into blocks, and rows into segments, which are cut into strips. An item of
+// work is one segment for one block, and a slab is some rows of one strip, in every phase.
 struct narrow_conf_t {
     forward_problem_t problem;
     narrow_kernel_conf_t kernel; // for a whole panel, and without the taps, which vary by phase
     weights_conf_t weights;
     zero_points_conf_t zero_points;
     output_conf_t output;
-    bool stages_src;
+    bool stages_src, prefetches;
 
     int threads;
     std::array<dim_t, 3> outputs; // of the largest phase
-    dim_t tile_pixels, strips, slab_rows, blocks;
+    dim_t widest_tile, strip_width, segment_width, segments, slab_rows, blocks;
     dim_t pass_panels; // that are done for one tile before the next
 
-    scratch_t<char> pbuffer, ones;
+    scratch_t<char> pbuffer, prepared, ones;
     scratch_t<uint32_t> corrections, multipliers;
 
-    dim_t items() const { return blocks * problem.mb * outputs[0] * strips * outputs[1]; }
+    dim_t items() const { return blocks * problem.mb * outputs[0] * segments * outputs[1]; }
 };
 
 // Declines what the dense kernel does as well. Replaces the descriptor's `any` layouts.

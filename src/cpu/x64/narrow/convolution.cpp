@@ -1,4 +1,5 @@
-// The driver of the narrow kernel: walks blocks of channels, slabs and phases, and lists the tiles.
+// The driver of the narrow kernel: walks blocks of channels, slabs and phases, and lists their
+// work.
 #include "cpu/x64/narrow/convolution.hpp"
 
 #include <map>
@@ -15,18 +16,27 @@ namespace {
 // For the whole panels, and for a last one with fewer groups.
 struct kernels_t {
     kernel_t<narrow_args_t> whole, last;
+    std::vector<int> widths;
 };
 
-kernels_t fetch_kernels(narrow_kernel_conf_t conf, const phase_t &phase, dim_t groups) {
+kernels_t fetch_kernels(const narrow_conf_t &c, const phase_t &phase) {
+    narrow_kernel_conf_t conf = c.kernel;
     conf.taps = int(phase.taps);
     conf.in_step = int(phase.in_step);
     conf.tap_step = int(phase.tap_step);
     conf.weight_step = int(phase.weight_step);
-    kernels_t kernels;
-    if (groups >= conf.panel_groups) kernels.whole = fetch_narrow_kernel(conf);
-    conf.groups = int(groups % conf.panel_groups);
+    kernels_t kernels{.whole = {}, .last = {}, .widths = tile_widths(conf)};
+    if (c.problem.groups >= conf.panel_groups) kernels.whole = fetch_narrow_kernel(conf);
+    conf.groups = int(c.problem.groups % conf.panel_groups);
     if (conf.groups != 0) kernels.last = fetch_narrow_kernel(conf);
+    std::erase_if(kernels.widths, [&](int width) { return width > c.widest_tile; });
     return kernels;
+}
+
+// The width of the next of the fewest tiles that cover `pixels`.
+int next_width(const std::vector<int> &widths, dim_t pixels) {
+    const dim_t share = div_up(pixels, div_up(pixels, widths[0]));
+    return *std::find_if(widths.rbegin(), widths.rend(), [&](int width) { return width >= share; });
 }
 
 struct narrow_convolution_t : executor_t {
@@ -34,7 +44,7 @@ struct narrow_convolution_t : executor_t {
         : conf(c), output(c.output), packer(c.weights.make_packer(c.kernel.isa)) {
         for (dim_t i = 0; i < c.problem.phases(2); ++i)
             if (const phase_t phase = c.problem.phase(2, i); !kernels.contains(phase.taps))
-                kernels[phase.taps] = fetch_kernels(c.kernel, phase, c.problem.groups);
+                kernels[phase.taps] = fetch_kernels(c, phase);
         if (c.stages_src)
             copier = {c.kernel.isa, c.problem.src, dense_view(c.kernel.src, {2, 2, 2, 2, 2})};
     }
@@ -69,22 +79,27 @@ public:
           reader_(c_.weights, owner.packer, execution, thread),
           writer_(owner.output, execution, thread) {
         args_.panel_bytes = c_.weights.packing.panel_bytes();
+        args_.bands = bands_.data();
         args_.tiles = tiles_.data();
+        args_.prepared = c_.prepared.get(execution, thread);
     }
 
     void run(range_t items) {
         for (dim_t item = items.begin, current = -1; item < items.end;) {
             dim_t rest = item;
             const auto next = [&](dim_t size) { return std::exchange(rest, rest / size) % size; };
-            const dim_t row = next(c_.outputs[1]), strip = next(c_.strips);
+            const dim_t row = next(c_.outputs[1]), segment = next(c_.segments);
             const dim_t plane = next(c_.outputs[0]), image = next(p_.mb);
             if (rest != current) start_block(current = rest);
 
-            const dim_t rows = std::min({c_.slab_rows, c_.outputs[1] - row, items.end - item});
-            run_slab({{{image, image + 1},
-                       {plane, plane + 1},
-                       {row, row + rows},
-                       split(c_.outputs[2], c_.strips, strip)}});
+            const dim_t left = std::min(c_.outputs[1] - row, items.end - item);
+            const dim_t rows = div_up(left, div_up(left, c_.slab_rows));
+            const dim_t end = std::min((segment + 1) * c_.segment_width, c_.outputs[2]);
+            for (dim_t x = segment * c_.segment_width; x < end; x += c_.strip_width)
+                run_slab({{{image, image + 1},
+                           {plane, plane + 1},
+                           {row, row + rows},
+                           {x, std::min(x + c_.strip_width, end)}}});
             item += rows;
         }
     }
@@ -105,13 +120,14 @@ private:
         args_.values = &writer_.values();
         for_each_phase(p_, slab, [&](const phases_t &phases, const slab_t &part) {
             const source_t source = find_source(phases, part);
-            list_tiles(phases, part, source, strides);
             const kernels_t &kernels = owner_.kernels.at(phases[2].taps);
+            list_bands(phases, part, source, strides);
+            list_tiles(phases[2], part[3], kernels.widths, strides[width_axis]);
             const dim_t whole = groups_.size() / c_.kernel.panel_groups;
             for (dim_t panel = 0; panel < whole; panel += c_.pass_panels)
-                run_pass(kernels.whole, source, panel, std::min(c_.pass_panels, whole - panel));
+                run_panels(kernels.whole, source, {panel, std::min(panel + c_.pass_panels, whole)});
             if (groups_.size() % c_.kernel.panel_groups != 0)
-                run_pass(kernels.last, source, whole, 1);
+                run_panels(kernels.last, source, {whole, whole + 1});
         });
         writer_.close();
     }
@@ -141,55 +157,80 @@ private:
     }
 
     // `strides` are the epilogue's, among the outputs of all phases.
-    void list_tiles(const phases_t &phases, const slab_t &slab, const source_t &source,
+    void list_bands(const phases_t &phases, const slab_t &slab, const source_t &source,
                     const point_t &strides) {
         const auto &[depth, height, width] = phases;
-        const dim_t kh = p_.axes[1].kernel, kw = p_.axes[2].kernel;
-        const range_t planes = depth.valid_taps(slab[1].begin), rows = slab[2], columns = slab[3];
-        args_.planes = planes.size();
-        args_.plane_bytes = source.plane_bytes;
-        args_.plane_taps = depth.weight_step * kh * kw;
-        args_.row_bytes = height.tap_step * source.row_bytes;
-        args_.row_taps = height.weight_step * kw;
-        const dim_t pixel_stride = width.out_step * strides[width_axis];
-        for (int i = 0; i < max_tile_pixels; ++i) args_.pixel_offsets[i] = i * pixel_stride;
+        const dim_t kh = p_.axes[1].kernel, kw = p_.axes[2].kernel, bundle = c_.kernel.bundle;
+        const dim_t tap_bytes = c_.weights.strides.tap;
+        const dim_t tap_corrections = c_.weights.packing.n_block * dim_t(sizeof(int32_t));
+        const auto strides_of = [&](dim_t row, dim_t plane) {
+            return tap_strides_t{row, row * bundle, plane};
+        };
+        const dim_t row_taps = height.weight_step * kw, plane_taps = depth.weight_step * kh * kw;
+        args_.src_strides = strides_of(height.tap_step * source.row_bytes, source.plane_bytes);
+        args_.weights_strides = strides_of(row_taps * tap_bytes, plane_taps * tap_bytes);
+        args_.corrections_strides =
+            strides_of(row_taps * tap_corrections, plane_taps * tap_corrections);
+        args_.src_step = height.in_step * source.row_bytes;
+        args_.dst_step = height.out_step * strides[height_axis];
+        if (c_.prefetches)
+            args_.prefetch_bytes = (height.taps - 1) * args_.src_strides.row + args_.src_step;
 
-        // The tiles of a row are alike in size, and all rows are cut in the same places.
-        const dim_t across = div_up(columns.size(), c_.tile_pixels);
-        for (dim_t i = 0; i < across; ++i) {
-            const range_t pixels = split(columns.size(), across, i);
-            const dim_t first = width.input_of(columns.begin + pixels.begin, 0);
-            narrow_tile_t &tile = tiles_[i];
-            tile.src = source.origin + first * c_.kernel.pixel_bytes;
-            tile.dst = depth.out_first * strides[depth_axis] +
-                       width.out_first * strides[width_axis] + pixels.begin * pixel_stride;
-            tile.pixels = pixels.size();
-            tile.span = (pixels.size() - 1) * width.in_step + (width.taps - 1) * width.tap_step + 1;
-            tile.begin = std::min(std::max<dim_t>(-first, 0), tile.span);
-            tile.end = std::max(std::min(width.inputs - first, tile.span), tile.begin);
-            tile.first_tap = depth.weight_of(planes.begin) * kh * kw + width.weight_first;
+        const range_t planes = depth.valid_taps(slab[1].begin), rows = slab[2];
+        args_.planes = std::max<dim_t>(planes.size(), 1);
+        const dim_t first_dst = depth.out_first * strides[depth_axis] +
+                                height.out_first * strides[height_axis] +
+                                width.out_first * strides[width_axis];
+        narrow_band_t *band = bands_.data();
+        for (dim_t row = rows.begin; row < rows.end; row += band++->rows) {
+            const range_t taps = planes.empty() ? range_t{} : height.valid_taps(row);
+            const dim_t tap =
+                (depth.weight_of(planes.begin) * kh + height.weight_of(taps.begin)) * kw +
+                width.weight_first;
+            const dim_t bundles = bundle == 1 ? 0 : taps.size() / bundle;
+            *band = {.rows = std::min(height.same_taps_until(row), rows.end) - row,
+                     .src = source.origin + height.input_of(row, taps.begin) * source.row_bytes,
+                     .dst = first_dst + (row - rows.begin) * args_.dst_step,
+                     .weights = tap * tap_bytes,
+                     .corrections = tap * tap_corrections,
+                     .tap_rows = taps.size(),
+                     .bundles = bundles,
+                     .single_rows = taps.size() - bundles * bundle};
         }
-        for (dim_t row = rows.size() - 1; row >= 0; --row) {
-            const range_t taps = height.valid_taps(rows.begin + row);
-            for (dim_t i = 0; i < across; ++i) {
-                narrow_tile_t &tile = tiles_[row * across + i] = tiles_[i];
-                tile.src += height.input_of(rows.begin + row, taps.begin) * source.row_bytes;
-                tile.dst += (height.out_first + row * height.out_step) * strides[height_axis];
-                tile.first_tap += height.weight_of(taps.begin) * kw;
-                tile.rows = planes.empty() ? 0 : taps.size();
-            }
-        }
-        args_.tile_count = rows.size() * across;
+        args_.bands_end = band;
     }
 
-    // `first` counts from the block's first panel.
-    void run_pass(const kernel_t<narrow_args_t> &kernel, const source_t &source, dim_t first,
-                  dim_t panels) {
-        const dim_t group = first * c_.kernel.panel_groups;
-        args_.panels = panels;
+    void list_tiles(const phase_t &phase, range_t columns, const std::vector<int> &widths,
+                    dim_t dst_stride) {
+        // Windows that start beyond the input get tiles of their own.
+        const dim_t beyond = std::clamp(ceil_div(phase.inputs - phase.in_first, phase.in_step),
+                                        columns.begin, columns.end);
+        const dim_t reach = (phase.taps - 1) * phase.tap_step;
+        narrow_tile_t *tile = tiles_.data();
+        for (dim_t x = columns.begin; x < columns.end; ++tile) {
+            const dim_t left = (x < beyond ? beyond : columns.end) - x;
+            const dim_t width = tile->width = next_width(widths, left);
+            const dim_t idle = std::max<dim_t>(width - left, 0),
+                        first = phase.input_of(x - idle, 0);
+            const dim_t span = (width - 1) * phase.in_step + reach + 1;
+            tile->src = first * c_.kernel.pixel_bytes;
+            tile->begin = x < beyond ? std::max(idle * phase.in_step, -first) : span;
+            tile->end = x < beyond ? phase.inputs - first : span;
+            for (dim_t i = 0; i < width; ++i)
+                tile->dst[i] = (x - columns.begin + (i < idle ? width - 1 : i) - idle) *
+                               phase.out_step * dst_stride;
+            x += width - idle;
+        }
+        args_.tiles_end = tile;
+    }
+
+    // The panels count from the block's first.
+    void run_panels(const kernel_t<narrow_args_t> &kernel, const source_t &source, range_t panels) {
+        const dim_t first = panels.begin, group = first * c_.kernel.panel_groups;
         args_.src = source.data + group * p_.ic * size_of(c_.kernel.src);
         args_.weights = weights_ + first * args_.panel_bytes;
         args_.column = (groups_.begin + group) * p_.oc;
+        args_.column_end = args_.column + panels.size() * c_.weights.packing.n_block;
         args_.zero_points = zero_points_;
         args_.zero_points.corrections += first * zero_points_.corrections_bytes;
         if (zero_points_.multipliers != nullptr) args_.zero_points.multipliers += group * p_.oc;
@@ -210,7 +251,8 @@ private:
     narrow_zero_points_t zero_points_;
 
     narrow_args_t args_{};
-    std::array<narrow_tile_t, max_slab_tiles> tiles_;
+    std::array<narrow_band_t, max_slab_rows> bands_;
+    std::array<narrow_tile_t, max_strip_width / 4> tiles_; // a whole one holds over 4 pixels
 };
 
 void narrow_convolution_t::execute(const execution_t &execution) const {

@@ -2,421 +2,450 @@
 // and spread over its group's lanes once for all the taps that meet it. Padding is jumped over.
 #include "cpu/x64/narrow/kernel.hpp"
 
-#include <functional>
+#include <map>
 
-#include "common/arithmetic.hpp"
+#include "cpu/x64/narrow/operands.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
 
-using enum detail::data_type;
 using enum condition_t;
 using emit_t = std::function<void()>;
-
-// How an input reaches the lanes of its group's outputs.
-enum class route_t {
-    none,      // it is loaded there
-    broadcast, // the vector holds one group
-    in_lane,   // a permutation of dwords within 128 bits
-    permute,   // any permutation of dwords
-    bytes,     // int8: a shuffle of bytes, which also widens them
-};
-
-route_t route_of(const narrow_kernel_conf_t &c) {
-    if (is_int8(c.src)) return route_t::bytes;
-    if (c.ic == 1 && c.oc == 1) return route_t::none;
-    if (c.groups == 1) return route_t::broadcast;
-    return c.ic == c.oc * c.v && 4 % c.oc == 0 ? route_t::in_lane : route_t::permute;
-}
-
-bool needs_index(route_t route) { return route != route_t::none && route != route_t::broadcast; }
-bool needs_product(const narrow_kernel_conf_t &c) { return is_int8(c.src) && !has_vnni(c.isa); }
-
-// Xbyak declares some instructions for Ymm, and its subclass Zmm, alone.
-Ymm wide(const Vmm &v) { return v.isZMM() ? Ymm(Zmm(v.getIdx())) : ymm_of(v); }
 
 class narrow_generator_t : public jit_generator {
 public:
     using args_t = narrow_args_t;
 
     explicit narrow_generator_t(const narrow_kernel_conf_t &conf)
-        : jit_generator("narrow", conf.isa, sizeof(args_t)), c_(conf), route_(route_of(conf)),
-          n_block_(conf.panel_groups * conf.oc), steps_(int(div_up(conf.ic, conf.v))),
-          step_bytes_(n_block_ * conf.v * size_of(conf.weights)), pixels_(tile_pixels(conf)) {}
+        : jit_generator("narrow", conf.isa, sizeof(args_t)), c_(conf), widths_(tile_widths(conf)),
+          operands_(*this, conf), n_block_(conf.panel_groups * conf.oc),
+          tap_bytes_(conf.weight_step * operands_.steps() * operands_.step_bytes()) {
+        const int most = free_vectors() - widths_[0] - narrow_operands_t::registers(conf);
+        if (c_.taps != 0) piece_taps_ = int(div_up(c_.taps, div_up(c_.taps, most)));
+    }
 
     void generate() {
-        mov(tile_, argument(offsetof(args_t, tiles)));
-        loop(argument(offsetof(args_t, tile_count)), [&] {
-            start_tile();
-            loop(qword[panels_left_], [&] {
-                reduce();
-                store();
-                next_panel();
-            });
-            add(tile_, sizeof(narrow_tile_t));
-        });
+        for_each_entry(band_, offsetof(args_t, bands), offsetof(args_t, bands_end),
+                       sizeof(narrow_band_t), [&] { run_band(); });
     }
 
 private:
-    // The taps of a row that are in registers together, and the place of the first in its row.
+    // A pointer that follows the taps, and where the arguments hold its tap_strides_t.
+    struct cursor_t {
+        const Reg64 &pointer;
+        size_t strides;
+    };
+    using cursors_t = std::initializer_list<cursor_t>;
+
+    // A register that moves by `step` with each tap along the row.
+    struct follower_t {
+        const Reg64 &value;
+        int step;
+    };
+
+    // The taps of a row that are in registers together, and the sums and taps that meet at each
+    // position of the inputs.
+    struct meeting_t {
+        Vmm sum;
+        int tap;
+    };
+    using meetings_t = std::vector<meeting_t>;
     struct piece_t {
         const register_tile_t &taps;
+        std::map<int, meetings_t> positions;
         const Reg64 &begin, &end;
-        RegExp first_tap, src, span;
+        int first_doubtful; // the positions before it are known to lie before `end`
     };
-    using piece_body_t = std::function<void(const piece_t &)>;
 
+    Address of_band(size_t offset) const { return qword[band_ + offset]; }
     Address of_tile(size_t offset) const { return qword[tile_ + offset]; }
+    bool prepares() const { return c_.taps != 0 && (c_.has_corrections || c_.bundle > 1); }
+    Address prepared(int index) const { return ptr[prepared_ + index * vector_bytes()]; }
+    void skip_prepared(int vectors) { add(prepared_, vectors * vector_bytes()); }
 
-    void copy(const Address &to, const Address &from) {
-        const auto value = lease_gpr();
-        mov(value, from);
-        mov(to, value);
+    lease_t<Reg64> lease_copy(const Operand &of) {
+        auto copy = lease_gpr();
+        mov(copy, of);
+        return copy;
     }
 
-    void start_tile() {
-        mov(src_, argument(offsetof(args_t, src)));
-        add(src_, of_tile(offsetof(narrow_tile_t, src)));
-        mov(panel_, argument(offsetof(args_t, weights)));
-        mov(column_, argument(offsetof(args_t, column)));
-        copy(qword[panels_left_], argument(offsetof(args_t, panels)));
-        if (c_.has_corrections)
-            copy(qword[corrections_], argument(offsetof(args_t, zero_points.corrections)));
-
-        const auto offsets = lease_vector();
-        for (int at = 0; at < pixels_ * 8; at += vector_bytes()) {
-            vpbroadcastq(offsets, of_tile(offsetof(narrow_tile_t, dst)));
-            vpaddq(offsets, offsets, ptr[argument_address(offsetof(args_t, pixel_offsets) + at)]);
-            vmovups(ptr[pixel_offsets_ + at], offsets);
-        }
-    }
-
-    void next_panel() {
-        add(src_, c_.panel_groups * c_.ic * size_of(c_.src));
-        add(panel_, argument(offsetof(args_t, panel_bytes)));
-        add(column_, n_block_);
-        if (!c_.has_corrections) return;
-        const auto bytes = lease_argument(offsetof(args_t, zero_points.corrections_bytes));
-        add(qword[corrections_], bytes);
-    }
-
-    void reduce() {
-        for (const Vmm &sum : sums_.all()) zero(sum);
-        if (c_.taps == 0) return;
-        cmp(of_tile(offsetof(narrow_tile_t, rows)), 0);
-        when(not_equal, [&] {
-            if (c_.has_weights_zero_points) subtract_weights_zero_points();
-            for_each_piece([&](const piece_t &piece) {
-                if (c_.has_corrections) correct(piece);
-                multiply(piece, panel_);
-            });
+    void for_each_entry(const Reg64 &entry, size_t begin, size_t end, int bytes,
+                        const emit_t &body) {
+        mov(entry, argument(begin));
+        do_while(not_equal, [&] {
+            body();
+            add(entry, bytes);
+            cmp(entry, argument(end));
         });
     }
 
-    // The sums are still zero, so they can first hold the sum of the inputs.
-    void subtract_weights_zero_points() {
-        cmp(argument(offsetof(args_t, zero_points.multipliers)), 0);
-        when(not_equal, [&] {
-            for_each_piece([&](const piece_t &piece) {
-                multiply(piece, argument(offsetof(args_t, zero_points.ones)));
+    void for_each_panel(const emit_t &body) {
+        mov(weights_, argument(offsetof(args_t, weights)));
+        add(weights_, of_band(offsetof(narrow_band_t, weights)));
+        mov(column_, argument(offsetof(args_t, column)));
+        if (prepares()) mov(prepared_, argument(offsetof(args_t, prepared)));
+        do_while(not_equal, [&] {
+            body();
+            add(weights_, argument(offsetof(args_t, panel_bytes)));
+            add(column_, n_block_);
+            cmp(column_, argument(offsetof(args_t, column_end)));
+        });
+    }
+
+    void run_band() {
+        if (prepares()) {
+            const auto corrections = lease_argument(offsetof(args_t, zero_points.corrections));
+            add(corrections, of_band(offsetof(narrow_band_t, corrections)));
+            for_each_panel([&] {
+                prepare(corrections);
+                add(corrections, argument(offsetof(args_t, zero_points.corrections_bytes)));
             });
-            const auto at = lease_gpr();
-            mov(at, column_);
-            sub(at, argument(offsetof(args_t, column)));
-            const auto multipliers = lease_argument(offsetof(args_t, zero_points.multipliers));
-            const auto multiplier = lease_vector();
-            load_integers(*this, multiplier, multipliers + at * 4, s32, panel_lanes_);
-            for (const Vmm &sum : sums_.all()) vpmulld(sum, sum, multiplier);
+        }
+        copy(row_src_, argument(offsetof(args_t, src)));
+        add(row_src_, lease_copy(of_band(offsetof(narrow_band_t, src))));
+        copy(row_dst_, of_band(offsetof(narrow_band_t, dst)));
+        copy(rows_left_, of_band(offsetof(narrow_band_t, rows)));
+        loop(rows_left_, [&] {
+            for_each_entry(tile_, offsetof(args_t, tiles), offsetof(args_t, tiles_end),
+                           sizeof(narrow_tile_t), [&] { run_any_tile(0); });
+            add(row_src_, lease_argument(offsetof(args_t, src_step)));
+            add(row_dst_, lease_argument(offsetof(args_t, dst_step)));
         });
     }
 
     // Rows with more taps than there are registers are cut into pieces.
-    void for_each_piece(const piece_body_t &body) {
-        const int most = free_vectors() - 1 - int(needs_index(route_)) - int(needs_product(c_));
-        const int size = int(div_up(c_.taps, div_up(c_.taps, most)));
-        const auto begin = lease_gpr(), end = lease_gpr();
-        mov(begin, of_tile(offsetof(narrow_tile_t, begin)));
-        mov(end, of_tile(offsetof(narrow_tile_t, end)));
-        const RegExp first_tap = tile_ + offsetof(narrow_tile_t, first_tap);
-        const RegExp span = tile_ + offsetof(narrow_tile_t, span);
-        if (size == c_.taps) return body({lease_tile(1, size), begin, end, first_tap, src_, span});
-
-        const RegExp moving_tap = reserve_stack(8), moving_span = reserve_stack(8);
-        const Address pieces_left = qword[reserve_stack(8)];
-        copy(qword[moving_tap], qword[first_tap]);
-        copy(qword[moving_span], qword[span]);
-        const auto run = [&](int taps) {
-            body({lease_tile(1, taps), begin, end, moving_tap, src_, moving_span});
-        };
-        const int whole = c_.taps / size, positions = size * c_.tap_step;
-        mov(pieces_left, whole);
-        loop(pieces_left, [&] {
-            run(size);
-            sub(begin, positions);
-            sub(end, positions);
-            sub(qword[moving_span], positions);
-            add(qword[moving_tap], size * c_.weight_step);
-            add_offset(src_, dim_t(positions) * c_.pixel_bytes);
+    void for_each_piece(std::initializer_list<follower_t> followers,
+                        const std::function<void(const register_tile_t &taps)> &body) {
+        if (piece_taps_ == c_.taps) return body(lease_tile(1, piece_taps_));
+        const int whole = c_.taps / piece_taps_, rest = c_.taps % piece_taps_;
+        const Address left = stack_slot();
+        mov(left, whole);
+        loop(left, [&] {
+            body(lease_tile(1, piece_taps_));
+            for (const follower_t &f : followers) add(f.value, piece_taps_ * f.step);
         });
-        if (c_.taps % size != 0) run(c_.taps % size);
-        add_offset(src_, -dim_t(whole) * positions * c_.pixel_bytes);
+        if (rest != 0) body(lease_tile(1, rest));
+        for (const follower_t &f : followers) sub(f.value, whole * piece_taps_ * f.step);
     }
 
-    // Runs `body` for each valid row of taps, with the number of its first tap and its inputs.
-    void for_each_row(const piece_t &piece,
-                      const std::function<void(const Reg64 &tap, const Reg64 &src)> &body) {
-        const auto tap = lease_gpr(), src = lease_gpr(), rows = lease_gpr();
-        mov(tap, qword[piece.first_tap]);
-        lea(src, ptr[piece.src]);
-        const auto plane = [&] {
-            mov(rows, of_tile(offsetof(narrow_tile_t, rows)));
-            loop(rows, [&] {
-                body(tap, src);
-                add(tap, argument(offsetof(args_t, row_taps)));
-                add(src, argument(offsetof(args_t, row_bytes)));
-            });
-        };
-        if (!c_.has_depth) return plane();
-
-        const Address plane_tap = qword[reserve_stack(8)], plane_src = qword[reserve_stack(8)];
-        loop(lease_argument(offsetof(args_t, planes)), [&] {
-            mov(plane_tap, tap);
-            mov(plane_src, src);
-            plane();
-            mov(tap, plane_tap);
-            mov(src, plane_src);
-            add(tap, argument(offsetof(args_t, plane_taps)));
-            add(src, argument(offsetof(args_t, plane_bytes)));
-        });
-    }
-
-    // A sum and a tap that meet at one position.
-    struct meeting_t {
-        Vmm sum, tap;
-    };
-    using meetings_t = std::vector<meeting_t>;
-
-    // Runs `body` for the positions in [begin, end) at which any tap meets a pixel.
-    void for_each_position(const piece_t &piece, const Operand &begin, const Operand &end,
-                           const std::function<void(int, const meetings_t &)> &body) {
-        std::map<int, std::pair<meetings_t, xbyak::Label>> positions;
-        for (int pixel = 0; pixel < pixels_; ++pixel)
-            for (int tap = 0; tap < piece.taps.columns(); ++tap)
-                positions[pixel * c_.in_step + tap * c_.tap_step].first.push_back(
-                    {sums_(pixel, 0), piece.taps(0, tap)});
-
-        xbyak::Label done;
-        for (auto &[position, at] : positions) {
-            cmp(begin, position);
-            jle(at.second, T_NEAR);
-        }
-        jmp(done, T_NEAR);
-        for (auto &[position, at] : positions) {
-            L(at.second);
-            cmp(end, position);
-            jle(done, T_NEAR);
-            body(position, at.first);
-        }
-        L(done);
-    }
-
-    void multiply(const piece_t &piece, const Operand &panel) {
-        const auto input = lease_vector();
-        std::optional<lease_t<Vmm>> index;
-        if (needs_index(route_)) index.emplace(lease_vector());
-        const int v_bytes = c_.v * size_of(c_.src);
-
-        for_each_row(piece, [&](const Reg64 &tap, const Reg64 &src) {
-            const auto weights = lease_gpr();
-            imul(weights, tap, steps_ * step_bytes_);
-            add(weights, panel);
-            if (index) vmovups(*index, first_index());
-            repeat(steps_, [&] {
-                for (int t = 0; t < piece.taps.columns(); ++t)
-                    load_weights(piece.taps(0, t),
-                                 displaced(weights, t * c_.weight_step * steps_ * step_bytes_));
-                for_each_position(piece, piece.begin, piece.end, [&](int at, const auto &meetings) {
-                    load_input(input, displaced(src, dim_t(at) * c_.pixel_bytes),
-                               index ? *index : input);
-                    for (const meeting_t &meeting : meetings) multiply_add(meeting, input);
-                });
-                if (steps_ == 1) return;
-                add(weights, step_bytes_);
-                if (index) vpaddd(*index, *index, index_step());
-                if (!index) add(src, v_bytes);
-            });
-            if (!index && steps_ > 1) sub(src, steps_ * v_bytes);
-        });
-    }
-
-    // For each lane, its group's first dword; in int8, its first v bytes with zeros between them.
-    Address first_index() {
-        constexpr uint32_t zeros = 0x80808080;
-        std::array<uint32_t, 16> index{};
-        for (int lane = 0; lane < c_.groups * c_.oc; ++lane) {
-            const uint32_t channel = lane / c_.oc * c_.ic;
-            if (route_ != route_t::bytes)
-                index[lane] = channel / c_.v;
-            else if (c_.v == 1)
-                index[lane] = channel | zeros << 8;
-            else if (c_.v == 2)
-                index[lane] = channel * 0x10001 + 0x80018000;
-            else
-                index[lane] = channel * 0x1010101 + 0x03020100;
-        }
-        return constant_table(index);
-    }
-
-    Address index_step() {
-        return constant_bits(route_ != route_t::bytes ? 1 : c_.v == 2 ? 0x20002 : 0x4040404);
-    }
-
-    void load_weights(const Vmm &to, const RegExp &from) {
-        if (c_.v > 1) return load_integers(*this, to, from, s32, panel_lanes_);
-        // The sign of an s8 spreads over bytes that meet zeros.
-        if (c_.weights == s8) return load_integers(*this, to, from, s8, panel_lanes_);
-        load_floats(*this, to, from, c_.weights, panel_lanes_);
-    }
-
-    void load_input(const Vmm &to, const RegExp &from, const Vmm &index) {
-        if (route_ == route_t::bytes) {
-            broadcast_bytes(to, from);
-            if (c_.src == s8) vxorps(to, to, constant_bits(0x80808080));
-            return vpshufb(to, to, index);
-        }
-        const data_type_t type = c_.v == 2 ? f32 : c_.src; // a pair of bf16 moves as one dword
-        if (route_ == route_t::broadcast) return broadcast_float(*this, to, from, type);
-        if (type == f32 && input_count() * 2 == vector_lanes())
-            vmovups(half_of(to), ptr[from]);
-        else
-            load_floats(*this, to, from, type, input_lanes_);
-        if (route_ == route_t::in_lane) vpermilps(to, to, index);
-        if (route_ == route_t::permute) vpermps(wide(to), wide(index), to);
-    }
-
-    // Puts the input channels of all groups into each 128 bits.
-    void broadcast_bytes(const Vmm &to, const RegExp &from) {
-        const int bytes = c_.groups * c_.ic;
-        if (bytes == 16) return vbroadcasti32x4(Zmm(to.getIdx()), ptr[from]);
-        if (bytes == 8) return vpbroadcastq(to, qword[from]);
-        if (bytes == 4) return vpbroadcastd(to, dword[from]);
-        if (is_avx512()) {
-            const Zmm whole(to.getIdx());
-            vmovdqu8(xmm_of(to) | *byte_mask_ | T_z, ptr[from]);
-            return vshufi32x4(whole, whole, whole, 0);
-        }
-        zero(to);
-        for (int at = 0; at < bytes; ++at) vpinsrb(xmm_of(to), xmm_of(to), ptr[from + at], at);
-        vpbroadcastq(to, xmm_of(to));
-    }
-
-    void multiply_add(const meeting_t &at, const Vmm &input) {
-        if (!is_int8(c_.src))
-            return c_.v == 2 ? vdpbf16ps(at.sum, input, at.tap)
-                             : vfmadd231ps(at.sum, input, at.tap);
-        if (!needs_product(c_))
-            return vpdpbusd(at.sum, input, at.tap,
-                            is_avx512() ? xbyak::EvexEncoding : xbyak::VexEncoding);
-        const auto product = lease_vector();
-        vpmaddwd(product, input, at.tap);
-        vpaddd(at.sum, at.sum, product);
-    }
-
-    // Adds the corrections of all taps to every pixel, and takes back those that meet padding.
-    void correct(const piece_t &piece) {
-        const auto value = lease_vector();
-        for (const Vmm &tap : piece.taps.all()) zero(tap);
-        for_each_row(piece, [&](const Reg64 &tap, const Reg64 &) {
-            const auto row = lease_gpr();
-            imul(row, tap, n_block_ * 4);
-            add(row, qword[corrections_]);
-            for (int t = 0; t < piece.taps.columns(); ++t) {
-                load_integers(*this, value, displaced(row, t * c_.weight_step * n_block_ * 4), s32,
-                              panel_lanes_);
-                vpaddd(piece.taps(0, t), piece.taps(0, t), value);
+    // Runs `body`, which may move the cursors, with them at the start of each plane of valid taps.
+    void for_each_plane(cursors_t cursors, const emit_t &body) {
+        if (!c_.has_depth) return body();
+        const Address left = stack_slot();
+        copy(left, argument(offsetof(args_t, planes)));
+        loop(left, [&] {
+            std::vector<Address> starts;
+            for (const cursor_t &cursor : cursors)
+                mov(starts.emplace_back(stack_slot()), cursor.pointer);
+            body();
+            for (size_t i = 0; const cursor_t &cursor : cursors) {
+                mov(cursor.pointer, starts[i++]);
+                add(cursor.pointer, argument(cursor.strides + offsetof(tap_strides_t, plane)));
             }
         });
-        vpbroadcastd(value, dword[argument_address(offsetof(args_t, zero_points.factor))]);
-        for (const Vmm &tap : piece.taps.all()) vpmulld(tap, tap, value);
-        zero(value);
-        for (const Vmm &tap : piece.taps.all()) vpaddd(value, value, tap);
-        for (const Vmm &sum : sums_.all()) vpaddd(sum, sum, value);
-
-        const auto take_back = [&](const Operand &begin, const Operand &end) {
-            cmp(begin, end);
-            when(less, [&] {
-                for_each_position(piece, begin, end, [&](int, const meetings_t &meetings) {
-                    for (const meeting_t &at : meetings) vpsubd(at.sum, at.sum, at.tap);
-                });
-            });
-        };
-        const auto start = lease_gpr();
-        xor_(start, start);
-        take_back(start, piece.begin);
-        take_back(piece.end, qword[piece.span]);
     }
 
-    // Finishes the pixels in runs of falling length, moving the rest to the front after each.
-    void store() {
-        const auto left = lease_gpr(), offsets = lease_gpr();
-        mov(left, of_tile(offsetof(narrow_tile_t, pixels)));
-        lea(offsets, ptr[pixel_offsets_]);
-        const output_block_t block{argument(offsetof(args_t, values)), offsets, 8, column_,
-                                   output_lanes_};
-        xbyak::Label done;
-        int most = pixels_;
-        for (const int run : {16, 14, 8, 7, 4, 2, 1}) {
-            if (run > most) continue;
-            cmp(left, run);
-            when(greater_equal, [&] {
-                emit_epilogue(*this, c_.epilogue, first_sums(run), block);
-                sub(left, run);
-                jz(done, T_NEAR);
-                for (int i = run; i < most; ++i) vmovaps(sums_(i - run, 0), sums_(i, 0));
-                add(offsets, run * 8);
+    // `count` is a field of the band, and `stride` one of tap_strides_t.
+    void walk(size_t count, size_t stride, cursors_t cursors, const emit_t &body) {
+        const auto left = lease_copy(of_band(count));
+        test(left, left);
+        when(not_equal, [&] {
+            loop(left, [&] {
+                body();
+                for (const cursor_t &cursor : cursors)
+                    add(cursor.pointer, argument(cursor.strides + stride));
             });
-            most = std::max(run - 1, most - run);
+        });
+    }
+
+    // Runs `body` with the addresses of the rows of each bundle, as the first cursor finds them.
+    void for_each_bundle(cursors_t cursors, const std::function<void(std::vector<RegExp>)> &body) {
+        const cursor_t &first = *cursors.begin();
+        const auto stride = lease_argument(first.strides + offsetof(tap_strides_t, row));
+        walk(offsetof(narrow_band_t, bundles), offsetof(tap_strides_t, bundle), cursors, [&] {
+            const auto second = lease_gpr();
+            if (c_.bundle > 3) lea(second, ptr[first.pointer + stride]);
+            body({first.pointer, first.pointer + stride, first.pointer + stride * 2,
+                  second + stride * 2});
+        });
+    }
+
+    static std::vector<RegExp> moved(std::vector<RegExp> rows, dim_t bytes) {
+        for (RegExp &row : rows) row = displaced(row, bytes);
+        return rows;
+    }
+
+    // Writes the correction of a whole window. Then for each piece, that of each column of taps
+    // and the weights of its bundles follow in the order that tiles read them.
+    void prepare(const Reg64 &corrections) {
+        const auto total_at = lease_copy(prepared_);
+        const auto total = lease_vector();
+        skip_prepared(1);
+        zero(total);
+        const auto write = [&](const register_tile_t &taps) {
+            for (int t = 0; t < taps.columns(); ++t) vmovaps(prepared(t), taps(0, t));
+            skip_prepared(taps.columns());
+        };
+        const int tap_corrections = c_.weight_step * n_block_ * 4;
+        for_each_piece({{weights_, tap_bytes_}, {corrections, tap_corrections}}, [&](auto &taps) {
+            if (c_.has_corrections) {
+                sum_corrections(taps, lease_copy(corrections), tap_corrections);
+                for (const Vmm &tap : taps.all()) vpaddd(total, total, tap);
+                write(taps);
+            }
+            if (c_.bundle == 1) return;
+            const auto weights = lease_copy(weights_);
+            const cursor_t cursor{weights, offsetof(args_t, weights_strides)};
+            for_each_plane({cursor}, [&] {
+                for_each_bundle({cursor}, [&](const std::vector<RegExp> &rows) {
+                    for (int t = 0; t < taps.columns(); ++t)
+                        operands_.bundle_weights(taps(0, t), moved(rows, dim_t(t) * tap_bytes_));
+                    write(taps);
+                });
+            });
+        });
+        vmovaps(ptr[total_at], total);
+    }
+
+    void sum_corrections(const register_tile_t &taps, const Reg64 &row, int tap_bytes) {
+        const auto value = lease_vector();
+        const cursor_t cursor{row, offsetof(args_t, corrections_strides)};
+        for (const Vmm &tap : taps.all()) zero(tap);
+        for_each_plane({cursor}, [&] {
+            walk(offsetof(narrow_band_t, tap_rows), offsetof(tap_strides_t, row), {cursor}, [&] {
+                for (int t = 0; t < taps.columns(); ++t) {
+                    operands_.load_corrections(value, displaced(row, dim_t(t) * tap_bytes));
+                    vpaddd(taps(0, t), taps(0, t), value);
+                }
+            });
+        });
+        vpbroadcastd(value, dword[argument_address(offsetof(args_t, zero_points.factor))]);
+        for (const Vmm &tap : taps.all()) vpmulld(tap, tap, value);
+    }
+
+    void run_any_tile(size_t index) {
+        if (index + 1 == widths_.size()) return run_tile(widths_[index]);
+        cmp(of_tile(offsetof(narrow_tile_t, width)), widths_[index]);
+        when(
+            equal, [&] { run_tile(widths_[index]); }, [&] { run_any_tile(index + 1); });
+    }
+
+    void run_tile(int width) {
+        const register_tile_t sums = lease_tile(width, 1);
+        vpbroadcastq(sums(0, 0), row_dst_);
+        for (int at = 0; at < width * 8; at += vector_bytes()) {
+            vpaddq(sums(1, 0), sums(0, 0), ptr[tile_ + offsetof(narrow_tile_t, dst) + at]);
+            vmovaps(ptr[offsets_ + at], sums(1, 0));
+        }
+        mov(src_, row_src_);
+        add(src_, of_tile(offsetof(narrow_tile_t, src)));
+        for_each_panel([&] {
+            start(sums);
+            prefetch(width);
+            if (c_.taps != 0) reduce(sums);
+            emit_epilogue(
+                *this, c_.epilogue, sums,
+                {argument(offsetof(args_t, values)), offsets_, 8, column_, output_lanes_});
+            add(src_, c_.panel_groups * c_.ic * size_of(c_.src));
+        });
+    }
+
+    // Where an input serves few products, memory is the limit, and a tile's strides are too short
+    // and too many for the processor to follow.
+    void prefetch(int width) {
+        if (c_.ic > 1 || is_integer(c_.src) || c_.in_step > 1) return;
+        const auto ahead = lease_argument(offsetof(args_t, prefetch_bytes));
+        test(ahead, ahead);
+        when(not_equal, [&] {
+            add(ahead, src_);
+            for (int i = 0; i < width + std::min(c_.taps - 1, width); ++i)
+                prefetcht0(ptr[ahead + i * c_.pixel_bytes]);
+        });
+    }
+
+    void reduce(const register_tile_t &sums) {
+        if (prepares()) skip_prepared(1);
+        for_each_piece_of(sums, weights_, [&](const piece_t &piece) {
+            if (c_.has_corrections) take_back_padding(piece);
+            for_each_plane_of(weights_, [&](const cursor_t &src, const cursor_t &weights) {
+                if (c_.bundle > 1) multiply_bundles(piece, src, weights);
+                multiply_rows(piece, src, weights, offsetof(narrow_band_t, single_rows));
+            });
+        });
+    }
+
+    void start(const register_tile_t &sums) {
+        const bool corrects = c_.taps != 0 && c_.has_corrections;
+        const auto start_plainly = [&] {
+            if (corrects) vmovaps(sums(0, 0), prepared(0));
+            for (int i = int(corrects); i < sums.rows(); ++i)
+                corrects ? vmovaps(sums(i, 0), sums(0, 0)) : zero(sums(i, 0));
+        };
+        if (c_.taps == 0 || !c_.has_weights_zero_points) return start_plainly();
+        cmp(argument(offsetof(args_t, zero_points.multipliers)), 0);
+        when(equal, start_plainly, [&] {
+            weigh_inputs(sums);
+            if (!corrects) return;
+            for (const Vmm &sum : sums.all()) vpaddd(sum, sum, prepared(0));
+        });
+    }
+
+    // The sum of the inputs under each window, times the column's multiplier.
+    void weigh_inputs(const register_tile_t &sums) {
+        const auto at = lease_argument(offsetof(args_t, zero_points.ones));
+        add(at, of_band(offsetof(narrow_band_t, weights)));
+        for (const Vmm &sum : sums.all()) zero(sum);
+        for_each_piece_of(sums, at, [&](const piece_t &piece) {
+            for_each_plane_of(at, [&](const cursor_t &src, const cursor_t &ones) {
+                multiply_rows(piece, src, ones, offsetof(narrow_band_t, tap_rows));
+            });
+        });
+        const auto multiplier = lease_vector();
+        const auto multipliers = lease_argument(offsetof(args_t, zero_points.multipliers));
+        mov(at, column_);
+        sub(at, argument(offsetof(args_t, column)));
+        operands_.load_corrections(multiplier, multipliers + at * 4);
+        for (const Vmm &sum : sums.all()) vpmulld(sum, sum, multiplier);
+    }
+
+    void for_each_piece_of(const register_tile_t &sums, const Reg64 &weights,
+                           const std::function<void(const piece_t &)> &body) {
+        const auto begin = lease_copy(of_tile(offsetof(narrow_tile_t, begin)));
+        const auto end = lease_copy(of_tile(offsetof(narrow_tile_t, end)));
+        const int last_start = (sums.rows() - 1) * c_.in_step;
+        for_each_piece(
+            {{src_, c_.tap_step * c_.pixel_bytes},
+             {weights, tap_bytes_},
+             {begin, -c_.tap_step},
+             {end, -c_.tap_step}},
+            [&](const register_tile_t &taps) {
+                piece_t piece{taps, {}, begin, end, piece_taps_ == c_.taps ? last_start + 1 : 0};
+                for (int pixel = 0; pixel < sums.rows(); ++pixel)
+                    for (int tap = 0; tap < taps.columns(); ++tap)
+                        piece.positions[pixel * c_.in_step + tap * c_.tap_step].push_back(
+                            {sums(pixel, 0), tap});
+                body(piece);
+            });
+    }
+
+    void for_each_plane_of(const Reg64 &first_weights,
+                           const std::function<void(const cursor_t &, const cursor_t &)> &body) {
+        const auto src = lease_copy(src_), weights = lease_copy(first_weights);
+        const cursor_t in_src{src, offsetof(args_t, src_strides)};
+        const cursor_t in_weights{weights, offsetof(args_t, weights_strides)};
+        for_each_plane({in_src, in_weights}, [&] { body(in_src, in_weights); });
+    }
+
+    // Runs `body` for the positions in [begin, end), with their offset in bytes.
+    void for_each_position(const piece_t &piece,
+                           const std::function<void(dim_t, const meetings_t &)> &body) {
+        std::map<int, xbyak::Label> entries;
+        xbyak::Label done;
+        for (const auto &[position, meetings] : piece.positions) {
+            cmp(piece.begin, position);
+            jle(entries[position], T_NEAR);
+        }
+        jmp(done, T_NEAR);
+        for (const auto &[position, meetings] : piece.positions) {
+            L(entries[position]);
+            if (position >= piece.first_doubtful) {
+                cmp(piece.end, position);
+                jle(done, T_NEAR);
+            }
+            body(dim_t(position) * c_.pixel_bytes, meetings);
         }
         L(done);
     }
 
-    register_tile_t first_sums(int pixels) {
-        std::vector<lease_t<Vmm>> borrowed;
-        for (int i = 0; i < pixels; ++i) borrowed.emplace_back(sums_(i, 0), no_pool_);
-        return {std::move(borrowed), 1};
+    void multiply_add(const piece_t &piece, const meetings_t &meetings, const Vmm &input) {
+        for (const meeting_t &at : meetings)
+            operands_.multiply_add(at.sum, input, piece.taps(0, at.tap));
     }
 
-    int input_count() const { return int(div_up(c_.groups * c_.ic, is_int8(c_.src) ? 1 : c_.v)); }
+    void multiply_rows(const piece_t &piece, const cursor_t &src, const cursor_t &weights,
+                       size_t count) {
+        const auto input = lease_vector();
+        const int steps = operands_.steps();
+        const auto step = [&](const Vmm &index) {
+            for (int t = 0; t < piece.taps.columns(); ++t)
+                operands_.load_weights(piece.taps(0, t),
+                                       displaced(weights.pointer, dim_t(t) * tap_bytes_));
+            for_each_position(piece, [&](dim_t offset, const meetings_t &meetings) {
+                const RegExp from = displaced(src.pointer, offset);
+                if (meetings.size() == 1 && operands_.reads_in_place())
+                    return vfmadd231ps(meetings[0].sum, piece.taps(0, meetings[0].tap), ptr[from]);
+                operands_.load_input(input, from, index);
+                multiply_add(piece, meetings, input);
+            });
+            if (steps > 1) add(weights.pointer, operands_.step_bytes());
+        };
+        walk(count, offsetof(tap_strides_t, row), {src, weights}, [&] {
+            operands_.for_each_step(src.pointer, step);
+            if (steps > 1) sub(weights.pointer, steps * operands_.step_bytes());
+        });
+    }
 
-    std::optional<lease_t<Opmask>> lease_byte_mask() {
-        if (!is_avx512() || route_ != route_t::bytes) return {};
-        const auto bits = lease_gpr();
-        auto mask = lease_mask();
-        mov(bits, (1 << input_count()) - 1);
-        kmovw(mask, bits.cvt32());
-        return mask;
+    void multiply_bundles(const piece_t &piece, const cursor_t &src, const cursor_t &weights) {
+        const auto input = lease_vector(), index = operands_.lease_bundle_index();
+        for_each_bundle({src, weights}, [&](const std::vector<RegExp> &rows) {
+            for (int t = 0; t < piece.taps.columns(); ++t) vmovaps(piece.taps(0, t), prepared(t));
+            skip_prepared(piece.taps.columns());
+            for_each_position(piece, [&](dim_t offset, const meetings_t &meetings) {
+                operands_.bundle_inputs(input, moved(rows, offset), index);
+                multiply_add(piece, meetings, input);
+            });
+        });
+    }
+
+    // The sums started from the corrections of all taps in the row, valid or not.
+    void take_back_padding(const piece_t &piece) {
+        const auto take_back = [&](const meetings_t &meetings) {
+            for (const meeting_t &at : meetings) vpsubd(at.sum, at.sum, prepared(at.tap));
+        };
+        xbyak::Label right, done;
+        for (const auto &[position, meetings] : piece.positions) {
+            cmp(piece.begin, position);
+            jle(right, T_NEAR);
+            take_back(meetings);
+        }
+        L(right);
+        for (auto at = piece.positions.rbegin();
+             at != piece.positions.rend() && at->first >= piece.first_doubtful; ++at) {
+            cmp(piece.end, at->first);
+            jg(done, T_NEAR);
+            take_back(at->second);
+        }
+        L(done);
+        skip_prepared(piece.taps.columns());
     }
 
     const narrow_kernel_conf_t &c_;
-    const route_t route_;
-    const int n_block_, steps_, step_bytes_, pixels_;
+    const std::vector<int> widths_;
+    narrow_operands_t operands_;
+    const int n_block_;
+    const int tap_bytes_; // from one tap of the phase's row to the next in a panel
+    int piece_taps_ = 0;
 
-    const lanes_t input_lanes_{*this, input_count()}, panel_lanes_{*this, n_block_};
     const lanes_t output_lanes_{*this, c_.groups *c_.oc};
-    const std::optional<lease_t<Opmask>> byte_mask_ = lease_byte_mask();
-    const register_tile_t sums_ = lease_tile(pixels_, 1);
-    register_pool_t no_pool_;
-    const lease_t<Reg64> tile_ = lease_gpr(), src_ = lease_gpr(), panel_ = lease_gpr();
-    const lease_t<Reg64> column_ = lease_gpr();
-    const RegExp panels_left_ = reserve_stack(8), corrections_ = reserve_stack(8);
-    const RegExp pixel_offsets_ = reserve_stack(max_tile_pixels * 8);
+    const lease_t<Reg64> band_ = lease_gpr(), tile_ = lease_gpr();
+    const lease_t<Reg64> src_ = lease_gpr(), weights_ = lease_gpr(); // of the tile and panel
+    const lease_t<Reg64> column_ = lease_gpr(), prepared_ = lease_gpr();
+    const Address row_src_ = stack_slot(), row_dst_ = stack_slot(), rows_left_ = stack_slot();
+    const RegExp offsets_ = reserve_stack(max_tile_width * 8);
 };
 
 } // namespace
 
-int tile_pixels(const narrow_kernel_conf_t &conf) {
+std::vector<int> tile_widths(const narrow_kernel_conf_t &conf) {
     const int registers = vector_registers(conf.isa);
-    return std::min(registers / 2, registers - epilogue_registers(conf.isa, conf.epilogue));
+    const int beside_taps = registers - narrow_operands_t::registers(conf) - conf.taps;
+    const int widest = std::min(std::clamp(beside_taps, registers / 2, max_tile_width),
+                                registers - epilogue_registers(conf.isa, conf.epilogue));
+    // Rows are mostly multiples of 8 or of 7. Long windows make for much code, and little gain.
+    std::vector<int> widths{std::min(widest, has_avx512(conf.isa) ? max_tile_width : 12)};
+    for (const int width : {14, 8, 7})
+        if (width < widths[0] && (width == 8 || conf.taps <= 7)) widths.push_back(width);
+    return widths;
 }
 
 kernel_t<narrow_args_t> fetch_narrow_kernel(const narrow_kernel_conf_t &conf) {

@@ -10,6 +10,7 @@ struct narrow_kernel_conf_t {
     cpu_isa isa;
     data_type_t src, weights; // as the kernel reads them
     int v;                    // input channels that one multiplication reduces
+    int bundle;               // or rows of taps, where a group has one input channel; else 1
 
     int ic, oc;       // of one group
     int panel_groups; // in a panel of packed weights
@@ -23,18 +24,33 @@ struct narrow_kernel_conf_t {
     epilogue_conf_t epilogue;
 };
 
-constexpr int max_tile_pixels = 16;
-int tile_pixels(const narrow_kernel_conf_t &conf);
+constexpr int max_tile_width = 16;
+// The pixels of each tile that the kernel has code for, the widest first.
+std::vector<int> tile_widths(const narrow_kernel_conf_t &conf);
 
 // The inputs along a row are counted in positions, from the first tap of the tile's first pixel.
+// A tile with too few pixels is filled up at the front. Those pixels get the offset of the last
+// one, whose store comes after theirs.
 struct narrow_tile_t {
-    dim_t src;        // bytes to position 0 of the first valid row of taps
-    dim_t dst;        // the epilogue's offset of the first pixel
-    dim_t pixels;     // 1 to tile_pixels()
-    dim_t begin, end; // the positions that are not padding...
-    dim_t span;       // ...among the `span` that the pixels need
-    dim_t first_tap;  // in the weights, of position 0 of that row
-    dim_t rows;       // of valid taps in each plane; 0 if no tap is valid
+    dim_t width;
+    dim_t src; // bytes to position 0
+    // The positions that may be read. Unless there are none, the last pixel starts before `end`.
+    dim_t begin, end;
+    std::array<dim_t, max_tile_width> dst; // the epilogue's offsets
+};
+
+// Consecutive rows of outputs that have the same valid taps.
+struct narrow_band_t {
+    dim_t rows;
+    dim_t src, dst;             // of the first row: bytes to its first valid taps, and the offset
+    dim_t weights, corrections; // bytes to those taps in a panel
+    // The valid rows of taps in each plane, and how they divide.
+    dim_t tap_rows, bundles, single_rows;
+};
+
+// Bytes from one row, bundle or plane of taps to the next.
+struct tap_strides_t {
+    dim_t row, bundle, plane;
 };
 
 struct narrow_zero_points_t {
@@ -46,24 +62,29 @@ struct narrow_zero_points_t {
     const char *ones = nullptr;
 };
 
-// For each tile, for each panel.
+// For each row of each band, for each tile, for each panel.
 struct narrow_args_t {
-    const narrow_tile_t *tiles;
-    dim_t tile_count, panels;
-
-    const char *src, *weights; // of the first panel
     dim_t panel_bytes;
+    const char *src, *weights; // of the first panel
+    dim_t column, column_end;  // the end is that of a whole panel
 
-    // From one row or plane of taps to the next: bytes in src, and taps in the weights.
-    dim_t row_bytes, row_taps;
-    dim_t planes, plane_bytes, plane_taps;
+    const narrow_band_t *bands, *bands_end;
+    const narrow_tile_t *tiles, *tiles_end;
+    dim_t src_step, dst_step; // from one row of outputs to the next
+    dim_t prefetch_bytes;     // from a tile to the inputs that the next row adds; 0 for none
+
+    dim_t planes; // of valid taps, at least 1
+    tap_strides_t src_strides, weights_strides, corrections_strides;
 
     const epilogue_values_t *values;
-    dim_t column;
-    std::array<dim_t, max_tile_pixels> pixel_offsets; // the epilogue's, from a tile's first pixel
-
     narrow_zero_points_t zero_points;
+    char *prepared; // scratch of prepared_vectors() for each panel
 };
+
+// What the kernel works out once for a band: the corrections, and the weights of the bundles.
+constexpr dim_t prepared_vectors(dim_t taps_in_row, dim_t bundles) {
+    return 1 + taps_in_row * (1 + bundles);
+}
 
 kernel_t<narrow_args_t> fetch_narrow_kernel(const narrow_kernel_conf_t &conf);
 
