@@ -35,6 +35,8 @@ void weights_conf_t::consider_in_place(int lanes, dim_t rows) {
         order = weights_order_t::row_major;
         // Panels are whole cache lines, or each line would be fetched twice.
         if (packing.n_block > 16) packing.n_block -= packing.n_block % 16;
+        // A row or two need more columns than that to cover the latency of their sums.
+        if (rows <= 2 && packing.n >= 4 * lanes) packing.n_block = 4 * lanes;
         ldb = step_bytes;
     } else if (step_bytes == size && packing.k >= lanes && rows <= lanes) {
         order = weights_order_t::column_major;

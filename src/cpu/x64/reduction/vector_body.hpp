@@ -12,7 +12,7 @@ struct reduction_conf_t {
     cpu_isa isa = cpu_isa::avx2;
     dot_t dot = dot_t::fma;
     data_type_t weights = data_type_t::f32;
-    int columns = 0;    // of each panel; at most four vectors, or three on AVX2
+    int columns = 0;    // of each panel; at most four vectors
     int step_bytes = 0; // between the steps of a zero-padded panel; 0: B lies as it is, with `ldb`
     int prefetches = 0; // cache lines for each reduction_unroll steps
     int has_epilogue = 0;
