@@ -22,7 +22,7 @@ bool can_saturate(char first, char second) {
 } // namespace
 
 packing_t with_quads(packing_t pairs, int lanes) {
-    const bool saves_instructions = 3 * div_up(pairs.k, 4) < 2 * div_up(pairs.k, 2);
+    const bool saves_instructions = 3 * div_up(pairs.padded_k(), 4) < pairs.padded_k();
     if (!saves_instructions || pairs.taps * pairs.k > most_panel_vectors) return pairs;
     pairs.quads.lanes = lanes;
     pairs.quads.bytes = round_up(quads_t(pairs).bytes(), 64);
@@ -35,8 +35,8 @@ quads_t::quads_t(const packing_t &pairs) : pairs_(pairs), packing_(pairs) {
     packing_.v = packing_.k_multiple = 4;
     vector_bytes_ = dim_t(pairs.quads.lanes) * packing_.v;
     vectors_ = pairs.n_block / pairs.quads.lanes;
-    steps_ = div_up(pairs.k, packing_.v);
-    lists_ = vectors_ * pairs.taps;
+    steps_ = div_up(pairs.padded_k(), packing_.v);
+    lists_ = vectors_ * pairs.tap_rows();
     // Room for half, and for the wider spread of small panels.
     most_spills_ = std::min(lists_ * steps_, lists_ * steps_ / 2 + 8);
     firsts_offset_ = packing_.panel_bytes();
@@ -67,13 +67,13 @@ void quads_t::derive(char *panel) const {
     dim_t count = 0;
     std::array<char, 64> spill{};
     for (dim_t list = 0; list < lists_; ++list) {
-        const dim_t vector = list / pairs_.taps, tap = list % pairs_.taps;
+        const dim_t vector = list / pairs_.tap_rows(), tap = list % pairs_.tap_rows();
         const char *from = panel + tap * pairs_.tap_bytes() + vector * vector_bytes_ / 2;
         char *to = quads + tap * packing_.tap_bytes() + vector * vector_bytes_;
         const dim_t step_bytes = packing_.step_bytes();
         write_number(quads + firsts_offset_, list, count);
         for (dim_t step = 0; step < steps_; ++step, from += step_bytes, to += step_bytes) {
-            if (!split_vector(from, 4 * step + 2 < pairs_.k, to, spill.data())) continue;
+            if (!split_vector(from, 4 * step + 2 < pairs_.padded_k(), to, spill.data())) continue;
             if (count == most_spills_)
                 return write_number(quads + firsts_offset_, lists_, too_many);
             write_number(quads + steps_offset_, count, step);

@@ -32,7 +32,7 @@ public:
 
     // The spills of one vector of columns and one tap. `quads` is the start of a panel's quads.
     range_t spills_of(const char *quads, dim_t vector, dim_t tap) const {
-        const dim_t list = vector * pairs_.taps + tap;
+        const dim_t list = vector * pairs_.tap_rows() + tap;
         return {first_spill(quads, list), std::min(first_spill(quads, list + 1), most_spills_)};
     }
     dim_t step_of(const char *quads, dim_t spill) const {

@@ -123,7 +123,7 @@ private:
                             rows / double(whole_rows);
         constexpr dim_t epilogue_steps = 6;
         return step * panels *
-               double(p_.taps() * conf_.tap_steps() + phase_count_ * epilogue_steps);
+               double(packing_.tap_rows() * conf_.tap_steps() + phase_count_ * epilogue_steps);
     }
 
     double source_cycles(const extents_t &slab, dim_t panels) const {

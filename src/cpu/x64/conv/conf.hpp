@@ -48,7 +48,7 @@ struct jit_conv_conf_t {
         return int(std::min<dim_t>(packing().padded_k() / packing().v * 4, max_tile_row_bytes));
     }
     const packing_t &packing() const { return weights.packing; }
-    dim_t tap_steps() const { return div_up(problem.ic, packing().v); }
+    dim_t tap_steps() const { return packing().padded_k() / packing().v; }
     int panel_vectors() const { return int(div_up(packing().n_block, vector_lanes(isa))); }
 };
 

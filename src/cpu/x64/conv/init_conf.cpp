@@ -32,6 +32,15 @@ int shared_steps(const packing_t &packing, int lanes) {
     return 4 * packing.n <= lanes ? 4 : 2 * packing.n <= lanes ? 2 : 1;
 }
 
+// A few channels leave part of each tap's last step empty. Folding the taps into one row saves
+// those products, for a copy of each row of the window.
+bool repays_folding(const forward_problem_t &p, const packing_t &packing, int lanes) {
+    constexpr dim_t products_per_copy = 5;
+    const dim_t saved = p.taps() * div_up(p.ic, packing.v) - div_up(p.taps() * p.ic, packing.v);
+    const dim_t copies = p.taps() / p.axes[2].kernel;
+    return !p.transposed && p.ic < 4 && saved * div_up(p.oc, lanes) > copies * products_per_copy;
+}
+
 // Sets the ISA, and gives the packing.
 packing_t choose_body(jit_conv_conf_t &conf) {
     constexpr double least_tile_use = 0.2;
@@ -43,6 +52,7 @@ packing_t choose_body(jit_conv_conf_t &conf) {
     packing_t packing =
         packing_for(conf.isa, conf.dot, conf.problem.weights_type, conf.problem.packing());
     if (conf.dot == dot_t::fma) packing.n_block /= shared_steps(packing, vector_lanes(conf.isa));
+    packing.folded_taps = repays_folding(conf.problem, packing, vector_lanes(conf.isa));
     return conf.dot == dot_t::maddwd ? with_quads(packing, vector_lanes(conf.isa)) : packing;
 }
 
@@ -63,7 +73,7 @@ double row_cycles(const jit_conv_conf_t &conf, const phase_t &phase, dim_t rows,
 dim_t choose_least_width(const jit_conv_conf_t &conf) {
     const phase_t height = conf.problem.phase(1, 0), width = conf.problem.phase(2, 0);
     const dim_t tile = tile_rows(conf.isa, conf.dot, conf.panel_vectors());
-    if (width.taps <= 3) return 1;
+    if (width.taps <= 3 || conf.packing().folded_taps) return 1;
     const dim_t alone = std::clamp<dim_t>(height.taps - 1, 0, height.outputs);
     const dim_t together = height.outputs - alone, shared = std::clamp<dim_t>(together, 1, tile);
     const auto cycles = [&](dim_t least) {
@@ -75,6 +85,12 @@ dim_t choose_least_width(const jit_conv_conf_t &conf) {
 }
 
 source_conf_t vector_source(const jit_conv_conf_t &conf) {
+    if (conf.packing().folded_taps) {
+        source_conf_t source{conf.problem, operand_type(conf.dot), conf.problem.ic,
+                             padding_t::for_tiles};
+        source.folded_channels = conf.packing().padded_k();
+        return source;
+    }
     return {conf.problem, operand_type(conf.dot), conf.tap_steps() * conf.packing().v,
             conf.least_width > 1 ? padding_t::of_rows : padding_t::skipped};
 }

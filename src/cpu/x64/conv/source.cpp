@@ -103,9 +103,7 @@ source_copiers_t::source_copiers_t(cpu_isa isa, const forward_problem_t &p,
         stage = {isa, p.src, pbuffer,
                  conf.shift(p) != 0 ? conversion_t::plus_128 : conversion_t::by_value};
     if (conf.channels != p.ic) stage.expect_padding(p.src, {int(p.ic), int(conf.channels)});
-    if (conf.folded_channels != 0)
-        fold = {isa, dense_view(conf.type, {2, 2, 2, 2, 2}),
-                dense_view(conf.type, {2, 2, 2, 2, 2})};
+    if (conf.folded_channels != 0) fold = fetch_run_kernel({isa, conf.type, conf.type});
 }
 
 source_reader_t::source_reader_t(const forward_problem_t &p, const source_conf_t &conf,
@@ -128,24 +126,30 @@ window_t source_reader_t::folded(const phases_t &phases, const slab_t &slab,
                                  const window_t &window) const {
     const dim_t size = size_of(conf_.type);
     const extents_t e = extents_of(slab);
-    const view_t rows = dense_view(conf_.type, {e[0], e[1], e[2], e[3], conf_.folded_channels});
-    view_t taps{conf_.type, {0, 0, 0, 0, 1}};
-    window_t result{folded_, {}, {}};
-    for (int axis = 0; axis < 4; ++axis) {
-        taps.strides[axis] = window.output_bytes[axis] / size;
-        result.output_bytes[axis] = rows.strides[axis] * size;
-    }
+    const dim_t pixel = p_.ic * size, row = conf_.folded_channels * size;
     // Neighbours in the row are copied as one run.
-    const dim_t run = window.tap_bytes[2] == p_.ic * size ? phases[2].taps : 1;
-    const box_t box{{}, {e[0], e[1], e[2], e[3], run * p_.ic}};
-    char *to = folded_;
-    for (dim_t d = 0; d < phases[0].taps; ++d)
-        for (dim_t h = 0; h < phases[1].taps; ++h)
-            for (dim_t w = 0; w < phases[2].taps; w += run, to += run * p_.ic * size)
-                copiers_.fold(window.origin + d * window.tap_bytes[0] + h * window.tap_bytes[1] +
-                                  w * window.tap_bytes[2],
-                              taps, box, to, rows, box);
-    return result;
+    const dim_t run = window.tap_bytes[2] == pixel ? phases[2].taps : 1;
+    copy_args_t args{};
+    args.count = run * p_.ic;
+    args.rows = e[3];
+    args.from_row = window.output_bytes[3];
+    args.to_row = row;
+    args.planes = phases[1].taps;
+    args.from_plane = window.tap_bytes[1];
+    args.to_plane = phases[2].taps * pixel;
+    // A row of the image at a time, which stays in L1 until all its taps are there.
+    for (dim_t i = 0; i < e[0] * e[1] * e[2]; ++i) {
+        const char *const from = window.origin + i / (e[1] * e[2]) * window.output_bytes[0] +
+                                 i / e[2] % e[1] * window.output_bytes[1] +
+                                 i % e[2] * window.output_bytes[2];
+        for (dim_t d = 0; d < phases[0].taps; ++d)
+            for (dim_t w = 0; w < phases[2].taps; w += run) {
+                args.from = from + d * window.tap_bytes[0] + w * window.tap_bytes[2];
+                args.to = folded_ + i * e[3] * row + d * args.planes * args.to_plane + w * pixel;
+                copiers_.fold(args);
+            }
+    }
+    return {folded_, {e[1] * e[2] * e[3] * row, e[2] * e[3] * row, e[3] * row, row}, {}};
 }
 
 window_t source_reader_t::in_place(const phases_t &phases, const slab_t &slab, dim_t group) const {

@@ -45,7 +45,8 @@ struct source_conf_t {
 struct source_copiers_t {
     source_copiers_t(cpu_isa isa, const forward_problem_t &p, const source_conf_t &conf);
 
-    box_copier_t stage, fold;
+    box_copier_t stage;
+    copy_kernel_t fold;
 };
 
 // One thread's reading in one execution.

@@ -28,12 +28,18 @@ private:
         if (!corrector_.differs_by_row()) return;
         for (const region_t &region : table_.regions())
             corrector_.sum_rows(
-                reduction_of(region, {region.taps, {0, tap_steps_}}, window_.origin),
+                reduction_of(region, {reduced_taps(region), {0, tap_steps_}}, window_.origin),
                 region.rows.begin);
+    }
+
+    // Folded taps are a single one, which holds zeros for the padding.
+    tap_ranges_t reduced_taps(const region_t &region) const {
+        return packing_.folded_taps ? tap_ranges_t{{{0, 1}, {0, 1}, {0, 1}}} : region.taps;
     }
 
     void cut_chunks() {
         chunks_.sizes = {phases_[0].taps, phases_[1].taps, phases_[2].taps, tap_steps_};
+        if (packing_.folded_taps) chunks_.sizes = {1, 1, 1, tap_steps_};
         for (int axis = 0; axis < 4; ++axis) {
             const dim_t size = chunks_.sizes[axis], most = conf_.blocking.chunk[axis];
             chunks_.parts[axis] = size <= most ? 1 : div_up(size, most);
@@ -93,7 +99,7 @@ private:
         bool starts = chunk.steps.begin == 0, ends = chunk.steps.end == tap_steps_;
         for (int axis = 0; axis < 3; ++axis) {
             range_t &taps = chunk.taps[axis];
-            const range_t valid = region.taps[axis];
+            const range_t valid = reduced_taps(region)[axis];
             taps = {std::max(taps.begin, valid.begin), std::min(taps.end, valid.end)};
             if (taps.empty()) return;
             starts &= taps.begin == valid.begin;

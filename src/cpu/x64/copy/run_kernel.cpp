@@ -77,9 +77,24 @@ private:
             const auto v = lease_vector();
             for_each_row([&](auto from, auto to) { move_masked(from, to, half_of(v)); });
         };
-        if (!tail_mask_) return general();
+        if (!is_packed()) return general();
+        if (!is_avx512()) return move_both_ends(width_ / 2);
         cmp(tail_, width_ / 2);
         when(condition_t::less_equal, halves, general);
+    }
+
+    // Two pieces that overlap cover any row from one piece long to two.
+    void move_both_ends(int piece) {
+        if (piece == 1) return for_each_row([&](auto from, auto to) { move(from, to, 0, 1); });
+        const auto both_ends = [&] {
+            for_each_row([&](const Reg64 &from, const Reg64 &to) {
+                move_packed(from, to, piece);
+                move_packed(from + tail_ * from_size_ - piece * from_size_,
+                            to + tail_ * to_size_ - piece * to_size_, piece);
+            });
+        };
+        cmp(tail_, piece);
+        when(condition_t::greater_equal, both_ends, [&] { move_both_ends(piece / 2); });
     }
 
     void move_row(const Reg64 &from_start, const Reg64 &to_start, const Reg64 &whole) {
@@ -151,7 +166,7 @@ private:
     void move_packed(const RegExp &from, const RegExp &to, int count) {
         const auto whole = lease_vector();
         const Vmm v = count == width_ ? Vmm(whole) : xmm_of(whole);
-        if (widens() && count == width_) {
+        if (widens() && count * to_size_ >= 16) {
             widen_bytes(v, ptr[from]);
         } else {
             load_bytes(v, from, count * from_size_);
