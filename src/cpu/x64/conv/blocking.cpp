@@ -146,12 +146,18 @@ private:
         const extents_t slab = b.slabs.largest();
         const dim_t panels = div_up(packing_.panels(), b.panel_blocks);
         const double mean_rows = double(volume(b.slabs.sizes)) / double(b.slabs.count());
-        const double mean_panels =
+        // A thread's items run through a few blocks, which may all be of the larger kind.
+        const dim_t blocks = div_up(items, b.slabs.count());
+        const double all_panels =
             double(packing_.groups * div_up(packing_.n, vector_lanes(conf_.isa))) /
-            double(conf_.panel_vectors() * b.panel_blocks);
+            double(conf_.panel_vectors());
+        const double mean_panels =
+            std::min(double(div_up(packing_.panels() * blocks, b.panel_blocks)), all_panels) /
+            double(blocks);
         // Sizes alternate, so a thread's share passes the mean by one large item's excess at most.
-        const double products = double(items - 1) * product_cycles(mean_rows, mean_panels) +
-                                product_cycles(double(volume(slab)), double(panels));
+        const double products =
+            double(items - 1) * product_cycles(mean_rows, mean_panels) +
+            product_cycles(double(volume(slab)), std::min(double(panels), all_panels));
         return products + double(items) * (source_cycles(slab, panels) + item_cycles) +
                weights_cycles(b, panels, items) + (b.threads > 1 ? team_cycles : 0);
     }
