@@ -9,6 +9,9 @@
 
 namespace kiln::impl::x64::winograd {
 
+// Buffers that lie an odd number of cache lines apart fall into different sets of the cache.
+constexpr dim_t odd_lines(dim_t bytes) { return (div_up(bytes, 64) | 1) * 64; }
+
 // Tile t of an axis reads `inputs` from first + t * step on, and writes `outputs` from
 // t * outputs on. Depth is not transformed: its tiles are single outputs, and its inputs taps.
 struct tiling_t {
@@ -36,9 +39,11 @@ struct geometry_t {
 
     dim_t depth_taps() const { return tilings[0].inputs; }
     dim_t tile_pixels() const { return tilings[1].outputs * tilings[2].outputs; }
+    int register_rows() const { return tile_rows(isa, dot, packing.n_block / vector_lanes(isa)); }
     dim_t channels() const { return vectors * vector_lanes(isa) * packing.v; }
     dim_t source_row_bytes() const { return vectors * vector_bytes(isa); }
     dim_t sums_row_bytes() const { return packing.n_block * dim_t(4); }
+    dim_t sums_tile_bytes() const { return odd_lines(positions * sums_row_bytes()); }
     // The transformed tiles of a slab include the depths that only its taps reach.
     dim_t source_rows(const extents_t &slab) const {
         return slab[0] * tilings[0].inputs_of({0, slab[1]}).size() * slab[2] * slab[3];
@@ -54,13 +59,6 @@ struct blocking_t {
     dim_t items() const { return slabs.count() * panel_blocks; }
 };
 
-// The outputs of a tile that lie within the image.
-struct tile_t {
-    point_t origin;
-    dim_t height, width;
-    dim_t offset; // of the first one's row, for the epilogue
-};
-
 struct conf_t {
     forward_problem_t problem;
     geometry_t geometry;
@@ -70,12 +68,16 @@ struct conf_t {
 
     bool stages_source = false;
     scratch_t<char> staged_source, padding;
-    scratch_t<char> transformed, sums; // [position][tile][channel]
-    dim_t transformed_position_bytes = 0, sums_position_bytes = 0;
-    scratch_t<char> pixels;        // a tile, or for integers that and each tile's partial outputs
-    scratch_t<uint32_t> constants; // of the integers' columns
+    bool looks_ahead = false; // the activations are too large to come from a cache
+
+    scratch_t<char> transformed; // [position][tile][channel]
+    dim_t transformed_position_bytes = 0;
+    scratch_t<char> sums;                      // [tile][position][column]
+    scratch_t<char> pixels;                    // the outputs of one tile
+    scratch_t<uint32_t> common_start, partial; // integers only: [column], and [tile][pixel][column]
     scratch_t<row_t> rows;
     scratch_t<tile_t> tiles;
+    scratch_t<dim_t> offsets;
 };
 
 // A pure function of its arguments. It replaces the descriptor's `any` layouts, and declines

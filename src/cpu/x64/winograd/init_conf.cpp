@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "common/error.hpp"
+#include "common/layout.hpp"
 #include "cpu/x64/winograd/conf.hpp"
 
 namespace kiln::impl::x64::winograd {
@@ -27,7 +28,9 @@ geometry_t::geometry_t(cpu_isa isa, const forward_problem_t &p, scheme_ids_t sch
         }
         tiles[axis + 1] = div_up(a.out, tilings[axis].outputs);
     }
-    packing.winograd = {positions * depth_taps(), {int(schemes[0]), int(schemes[1])}, p.transposed};
+    packing.winograd = {(weight_rows(schemes).back() + 1) * depth_taps(),
+                        {int(schemes[0]), int(schemes[1])},
+                        p.transposed};
     if (dot == dot_t::fma) return;
     const dim_t largest_sum = INT32_MAX >> std::countr_zero(gain);
     const dim_t largest_step = p.taps() * packing.v * 128 * 128;
@@ -184,9 +187,6 @@ scheme_ids_t choose_schemes(forward_problem_t p, const conv_desc_t &desc, machin
     return *best;
 }
 
-// An odd number of cache lines apart, the positions of a tile fall into different cache sets.
-dim_t position_bytes(dim_t bytes) { return (div_up(bytes, 64) | 1) * 64; }
-
 void book(conf_t &conf, scratchpad_t &scratchpad) {
     const geometry_t &g = conf.geometry;
     const int threads = conf.blocking.threads;
@@ -202,15 +202,17 @@ void book(conf_t &conf, scratchpad_t &scratchpad) {
         conf.staged_source = scratchpad.book<char>(inputs * pixel_bytes, threads);
     conf.padding = scratchpad.book<char>(pixel_bytes, threads);
 
-    conf.transformed_position_bytes = position_bytes(g.source_rows(slab) * g.source_row_bytes());
-    conf.sums_position_bytes = position_bytes(tiles * g.sums_row_bytes());
+    conf.transformed_position_bytes = odd_lines(g.source_rows(slab) * g.source_row_bytes());
     conf.transformed =
         scratchpad.book<char>(g.positions * conf.transformed_position_bytes, threads);
-    conf.sums = scratchpad.book<char>(g.positions * conf.sums_position_bytes, threads);
-    const dim_t tile_buffers = g.dot == dot_t::fma ? 1 : 1 + tiles;
-    conf.pixels =
-        scratchpad.book<char>(tile_buffers * g.tile_pixels() * g.sums_row_bytes(), threads);
-    conf.constants = scratchpad.book<uint32_t>(g.packing.n_block, threads);
+    conf.sums = scratchpad.book<char>(tiles * g.sums_tile_bytes(), threads);
+    conf.pixels = scratchpad.book<char>(g.tile_pixels() * g.sums_row_bytes(), threads);
+    if (g.packing.has_sums) {
+        conf.common_start = scratchpad.book<uint32_t>(g.packing.n_block, threads);
+        conf.partial =
+            scratchpad.book<uint32_t>(tiles * g.tile_pixels() * g.packing.n_block, threads);
+    }
+    conf.offsets = scratchpad.book<dim_t>(tiles * g.tile_pixels(), threads);
     conf.rows = scratchpad.book<row_t>(tiles, threads);
     conf.tiles = scratchpad.book<tile_t>(tiles, threads);
     conf.weights.book(scratchpad, threads, panels);
@@ -232,6 +234,8 @@ conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes, const machin
     const plan_limits_t limits{conf.weights.is_staged(),
                                conf.output.needs_box_per_image() ? 1 : p.mb};
     conf.blocking = choose_blocking(g, machine, limits).first;
+    const dim_t activations = bytes_of(desc.src) + bytes_of(desc.dst);
+    conf.looks_ahead = activations > 8 * machine.l2_bytes;
     book(conf, scratchpad);
     return conf;
 }

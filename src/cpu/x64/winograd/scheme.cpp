@@ -99,11 +99,11 @@ scheme_t down(const scheme_t &pair) {
     const int outputs = pair.outputs(), positions = pair.positions();
     program_t d{2 * outputs + 1}, g{3}, m{positions + outputs};
     d.outputs = joined(d.call(pair.source, sequence(0, outputs + 1, 2)), sequence(1, outputs, 2));
-    const int middle = g.scale(pair.gain, 1);
-    g.outputs = joined(g.call(pair.weights, {0, 2}), sequence(middle, outputs, 0));
+    g.outputs = g.call(pair.weights, {0, 2});
+    g.outputs.push_back(g.scale(pair.gain, 1));
     m.outputs = m.call(pair.output, sequence(0, positions));
     for (int i = 0; i < outputs; ++i) m.outputs[i] = m.add(m.outputs[i], 1, positions + i);
-    return {d, g, m, pair.gain};
+    return {d, g, m, pair.gain, outputs - 1};
 }
 
 // Even and odd outputs each have two taps, and their inputs lie one apart.
@@ -132,6 +132,18 @@ const scheme_t &scheme_of(scheme_id_t id) {
         {},          f2_3(1), f4_3(11.0 / 16, 1.5, 1, 1), down(f2_2()),  down(f4_2(1)), up(f2_2()),
         up(f4_2(1)), f2_3(2), f4_3(1, 2, 24, 2),          down(f4_2(6)), up(f4_2(6))};
     return schemes->at(size_t(id));
+}
+
+std::vector<int> weight_rows(scheme_ids_t schemes) {
+    const scheme_t &height = scheme_of(schemes[0]), &width = scheme_of(schemes[1]);
+    const int weights_high = height.positions() - height.sharers;
+    const int weights_wide = width.positions() - width.sharers;
+    std::vector<int> rows;
+    for (int j = 0; j < width.positions(); ++j)
+        for (int i = 0; i < height.positions(); ++i)
+            rows.push_back(std::min(j, weights_wide - 1) * weights_high +
+                           std::min(i, weights_high - 1));
+    return rows;
 }
 
 std::vector<scheme_id_t> schemes_for(const forward_problem_t &p, int axis) {

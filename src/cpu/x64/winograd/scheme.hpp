@@ -45,7 +45,8 @@ enum class scheme_id_t {
 
 struct scheme_t {
     program_t source, weights, output;
-    int gain = 1; // integer schemes leave their outputs multiplied by this
+    int gain = 1;    // integer schemes leave their outputs multiplied by this
+    int sharers = 0; // so many positions at the end take the same weight as the one before them
 
     int inputs() const { return source.inputs; }
     int taps() const { return weights.inputs; }
@@ -59,5 +60,8 @@ const scheme_t &scheme_of(scheme_id_t id);
 std::vector<scheme_id_t> schemes_for(const forward_problem_t &p, int axis);
 
 using scheme_ids_t = std::array<scheme_id_t, 2>; // height, width
+
+// The transformed weight that each position of a tile takes. The last position takes the last.
+std::vector<int> weight_rows(scheme_ids_t schemes);
 
 } // namespace kiln::impl::x64::winograd

@@ -182,6 +182,8 @@ private:
                 [&](const Vmm &value, int j, int i) {
                     imul(offset, stride, j * int(height_.outputs.size()) + i);
                     vmovups(ptr[to + offset], value);
+                    // The positions are more streams than the hardware follows.
+                    prefetcht0(ptr[to + offset + 64]);
                 });
             add(from, vector_bytes() / (is_integer(type_) ? 2 : 4) * size_of(type_));
             add(to, vector_bytes());
@@ -210,38 +212,51 @@ public:
           vectors_(int(div_up(conf.columns, vector_lanes()))) {}
 
     void generate() {
-        load_factors(height_.output, width_.output);
-        pixels();
-        drop_factors();
-        const Address finished = argument(offsetof(args_t, finished));
-        cmp(finished, 0);
-        when(condition_t::not_equal, [&] {
-            const lanes_t last_lanes(*this, conf_.columns - (vectors_ - 1) * vector_lanes());
-            const auto pixels = lease_argument(offsetof(args_t, pixels));
-            const auto offsets = lease_argument(offsetof(args_t, offsets));
-            emit_epilogue(*this, conf_.epilogue, pixels, conf_.pixel_bytes, finished, vectors_,
-                          {argument(offsetof(args_t, values)), offsets, sizeof(dim_t),
-                           argument(offsetof(args_t, column)), last_lanes});
+        const int whole_tile = height_.outputs() * width_.outputs();
+        loop(argument(offsetof(args_t, tile_count)), [&] {
+            transform_tile();
+            if (is_exact()) {
+                cmp(tiles_, 0);
+                when(
+                    condition_t::equal,
+                    [&] {
+                        add(argument(offsetof(args_t, pixels)), whole_tile * conf_.pixel_bytes);
+                    },
+                    [&] { finish_tile(); });
+                const auto bytes = lease_gpr();
+                imul(bytes, argument(offsetof(args_t, start_pixel_bytes)), whole_tile);
+                add(argument(offsetof(args_t, start)), bytes);
+            } else {
+                finish_tile();
+            }
+            add(argument(offsetof(args_t, sums)),
+                lease_argument(offsetof(args_t, sums_tile_bytes)));
         });
     }
 
 private:
-    void pixels() {
+    bool is_exact() const { return conf_.epilogue.sums == s32; }
+
+    // Each row of outputs overwrites what the row before it has beyond the image.
+    void transform_tile() {
         const auto sums = lease_argument(offsetof(args_t, sums));
-        const auto stride = lease_argument(offsetof(args_t, position_bytes));
         const auto start = lease_argument(offsetof(args_t, start));
         const auto to = lease_argument(offsetof(args_t, pixels));
         const auto row_bytes = lease_gpr(), offset = lease_gpr();
-        imul(row_bytes, argument(offsetof(args_t, width)), conf_.pixel_bytes);
+        mov(row_bytes, width_.outputs() * conf_.pixel_bytes);
+        mov(offset, tiles_);
+        test(offset, offset);
+        when(condition_t::not_equal,
+             [&] { imul(row_bytes, qword[offset + offsetof(tile_t, width)], conf_.pixel_bytes); });
+        load_factors(height_.output, width_.output);
         repeat(vectors_, [&] {
             transform(
                 height_.output, width_.output,
                 [&](const Vmm &value, int j, int i) {
-                    imul(offset, stride, j * height_.positions() + i);
-                    vmovups(value, ptr[sums + offset]);
+                    vmovups(value, ptr[sums + (j * height_.positions() + i) * conf_.pixel_bytes]);
                 },
                 [&](const Vmm &value, int row, int column) {
-                    if (conf_.epilogue.sums == s32) {
+                    if (is_exact()) {
                         remove_gain(value);
                         imul(offset, argument(offsetof(args_t, start_pixel_bytes)),
                              row * width_.outputs() + column);
@@ -252,6 +267,21 @@ private:
                 });
             for (const Reg64 *pointer : {&sums, &start, &to}) add(*pointer, vector_bytes());
         });
+        drop_factors();
+    }
+
+    void finish_tile() {
+        const lanes_t last_lanes(*this, conf_.columns - (vectors_ - 1) * vector_lanes());
+        const auto pixels = lease_argument(offsetof(args_t, pixels));
+        const auto offsets = lease_argument(offsetof(args_t, offsets));
+        const auto count = lease_argument(offsetof(args_t, tiles));
+        mov(count, qword[count + offsetof(tile_t, pixels)]);
+        emit_epilogue(*this, conf_.epilogue, pixels, conf_.pixel_bytes, count, vectors_,
+                      {argument(offsetof(args_t, values)), offsets, sizeof(dim_t),
+                       argument(offsetof(args_t, column)), last_lanes});
+        lea(offsets, ptr[offsets + count * sizeof(dim_t)]);
+        mov(argument(offsetof(args_t, offsets)), offsets);
+        add(tiles_, sizeof(tile_t));
     }
 
     // The gain's odd part has an inverse modulo 2³². Its even part costs the top bits of the sum.
@@ -267,6 +297,7 @@ private:
     inverse_conf_t conf_;
     const scheme_t &height_, &width_;
     int vectors_;
+    Address tiles_ = argument(offsetof(args_t, tiles));
 };
 
 } // namespace

@@ -35,18 +35,22 @@ struct inverse_conf_t {
     epilogue_conf_t epilogue;
 };
 
-// One tile of one panel.
+// The outputs of a tile that lie within the image.
+struct tile_t {
+    dim_t width, pixels;
+};
+
+// All tiles of one panel. Positions, like pixels, lie pixel_bytes apart.
 struct inverse_args_t {
     const char *sums;
-    dim_t position_bytes;
-    const char *start; // integers only: what is added to each output of the whole tile
-    dim_t start_pixel_bytes;
-    // Receives the outputs row by row. Each row overwrites what the last has beyond `width`.
-    char *pixels;
-    dim_t width;
+    dim_t sums_tile_bytes, tile_count;
+    // Integers only: what is added to each output of the whole tiles.
+    const uint32_t *start = nullptr;
+    dim_t start_pixel_bytes = 0;
 
-    dim_t finished; // so many of the pixels go through the epilogue; possibly none
-    const dim_t *offsets;
+    void *pixels;         // holds one tile on its way to the epilogue
+    const tile_t *tiles;  // null: there is no epilogue, and `pixels` receives all tiles, whole
+    const dim_t *offsets; // the epilogue's, of each pixel of each tile
     const epilogue_values_t *values;
     dim_t column;
 };
