@@ -230,13 +230,18 @@ private:
             equal, [&] { run_tile(widths_[index]); }, [&] { run_any_tile(index + 1); });
     }
 
-    void run_tile(int width) {
-        const register_tile_t sums = lease_tile(width, 1);
-        vpbroadcastq(sums(0, 0), row_dst_);
+    void find_outputs(int width) {
+        const auto row = lease_vector(), offsets = lease_vector();
+        vpbroadcastq(row, row_dst_);
         for (int at = 0; at < width * 8; at += vector_bytes()) {
-            vpaddq(sums(1, 0), sums(0, 0), ptr[tile_ + offsetof(narrow_tile_t, dst) + at]);
-            vmovaps(ptr[offsets_ + at], sums(1, 0));
+            vpaddq(offsets, row, ptr[tile_ + offsetof(narrow_tile_t, dst) + at]);
+            vmovaps(ptr[offsets_ + at], offsets);
         }
+    }
+
+    void run_tile(int width) {
+        find_outputs(width);
+        const register_tile_t sums = lease_tile(width, 1);
         mov(src_, row_src_);
         add(src_, of_tile(offsetof(narrow_tile_t, src)));
         for_each_panel([&] {
@@ -443,8 +448,8 @@ std::vector<int> tile_widths(const narrow_kernel_conf_t &conf) {
                                 registers - epilogue_registers(conf.isa, conf.epilogue));
     // Rows are mostly multiples of 8 or of 7. Long windows make for much code, and little gain.
     std::vector<int> widths{std::min(widest, has_avx512(conf.isa) ? max_tile_width : 12)};
-    for (const int width : {14, 8, 7})
-        if (width < widths[0] && (width == 8 || conf.taps <= 7)) widths.push_back(width);
+    for (const int width : {14, 8, 7, 4, 1})
+        if (width < widths[0] && (width % 7 != 0 || conf.taps <= 7)) widths.push_back(width);
     return widths;
 }
 
