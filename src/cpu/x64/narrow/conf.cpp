@@ -105,17 +105,21 @@ dim_t staged_outputs(const narrow_conf_t &c) {
            c.weights.packing.n_block;
 }
 
-// The fewest blocks from `least` on that keep all threads about equally busy.
-dim_t balanced_blocks(dim_t least, dim_t panels, dim_t rows, int threads) {
-    dim_t best = least;
-    double best_use = 0;
-    for (dim_t blocks = least; blocks <= std::min(panels, least + threads); ++blocks) {
-        const dim_t longest = div_up(blocks * rows, threads) * div_up(panels, blocks);
-        const double use = double(panels * rows) / double(longest * threads);
-        if (use < best_use + 0.05) continue;
-        best = blocks;
-        best_use = use;
-    }
+// The parts that keep the threads busiest. Cores prefetch beyond what they write, so each edge
+// between two threads costs about a row of outputs, or a few cache lines in every pixel.
+dim_t choose_parts(const narrow_conf_t &c) {
+    constexpr double edge_bytes = 96;
+    const dim_t panels = c.weights.packing.panels(), lines = std::max<dim_t>(c.lines(), 1);
+    const double edge_panels =
+        edge_bytes / (c.weights.packing.n_block * size_of(c.problem.dst.type));
+    const auto cost = [&](dim_t parts) {
+        const bool cuts_rows = parts % c.threads != 0 && c.outputs[1] > 1;
+        return double(div_up(parts * lines, c.threads) + dim_t(cuts_rows)) *
+               (double(div_up(panels, parts)) + (parts > 1 ? edge_panels : 0));
+    };
+    dim_t best = 1;
+    for (dim_t parts = 2; parts <= std::min<dim_t>(panels, c.threads); ++parts)
+        if (cost(parts) < cost(best)) best = parts;
     return best;
 }
 
@@ -136,8 +140,9 @@ void choose_strips(narrow_conf_t &c, const machine_t &machine) {
     const bool is_one_row = c.outputs[1] == 1;
 
     const dim_t widest = is_one_row || is_staged ? max_strip_width
-                         : waits_for_memory      ? 256 / vector_lanes(k.isa)
-                                                 : 64;
+                         : waits_for_memory
+                             ? (p.axes[2].stride > 1 ? 16 : 256 / vector_lanes(k.isa))
+                             : 64;
     const dim_t width = std::max<dim_t>(c.outputs[2], 1);
     const dim_t share = div_up(width, div_up(width, widest));
     c.strip_width = std::min({width, round_up(share, 7), round_up(share, 8)});
@@ -149,7 +154,8 @@ void choose_strips(narrow_conf_t &c, const machine_t &machine) {
         p.ic > k.v && inputs_under(p, 2, max_tile_width) > cached_pixels(k.pixel_bytes, machine);
     c.widest_tile = thrashes ? max_tile_width / 2 : max_tile_width;
 
-    const dim_t pass_bytes = p.ic == 1 ? 256 : 512;
+    // The phases of a strided row each write a share of its pixels, in runs of one pass.
+    const dim_t pass_bytes = p.phases(2) > 1 ? 1024 : p.ic == 1 ? 256 : 512;
     const dim_t panel_src_bytes = k.panel_groups * std::max(p.ic, p.oc) * size_of(k.src);
     c.pass_panels = std::clamp<dim_t>(machine.l2_bytes / 8 / c.weights.packing.panel_bytes(), 1,
                                       pass_bytes / panel_src_bytes);
@@ -174,8 +180,10 @@ void choose_blocking(narrow_conf_t &c, const machine_t &machine) {
 
     dim_t most_panels = std::max<dim_t>(machine.l2_bytes / 4 / packing.panel_bytes(), 1);
     if (c.stages_src || c.output.is_staged()) most_panels = std::min(most_panels, staged_panels(p));
-    c.blocks = balanced_blocks(div_up(panels, most_panels), panels,
-                               std::max<dim_t>(rows * c.segments, 1), c.threads);
+    // Channels-first, a block has its memory to itself, and is worth keeping whole.
+    const dim_t fewest_blocks = div_up(panels, most_panels);
+    c.parts = p.dst.is_channels_last() ? choose_parts(c) : fewest_blocks;
+    c.blocks = std::min(round_up(fewest_blocks, c.parts), panels);
 
     const auto staged_bytes = [&] {
         return staged_src_bytes(c) + staged_outputs(c) * c.output.staged_bytes();
@@ -233,9 +241,9 @@ narrow_conf_t init_narrow_conf(conv_desc_t &desc, const attributes_t &attributes
 }
 
 std::string describe(const narrow_conf_t &c) {
-    return text(c.kernel.groups, " groups a vector, ", c.blocks, " blocks, ", c.strip_width,
-                " pixels a strip, ", c.slab_rows, " rows a slab, ", c.threads, " threads",
-                c.stages_src ? ", src is staged" : "",
+    return text(c.kernel.groups, " groups a vector, ", c.parts, " parts, ", c.blocks, " blocks, ",
+                c.strip_width, " pixels a strip, ", c.slab_rows, " rows a slab, ", c.threads,
+                " threads", c.stages_src ? ", src is staged" : "",
                 c.output.is_staged() ? ", dst is staged" : "",
                 !c.weights.is_staged() ? "" : ", weights are packed at each execution");
 }

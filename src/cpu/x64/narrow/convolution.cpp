@@ -85,14 +85,26 @@ public:
     }
 
     void run(range_t items) {
-        for (dim_t item = items.begin, current = -1; item < items.end;) {
-            dim_t rest = item;
+        const dim_t lines = c_.lines();
+        for (dim_t part = items.begin / lines; part * lines < items.end; ++part) {
+            const range_t blocks = split(c_.blocks, c_.parts, part);
+            for (dim_t block = blocks.begin; block < blocks.end; ++block) {
+                start_block(block);
+                run_lines({std::max<dim_t>(items.begin - part * lines, 0),
+                           std::min(items.end - part * lines, lines)});
+            }
+        }
+    }
+
+private:
+    void run_lines(range_t lines) {
+        while (!lines.empty()) {
+            dim_t rest = lines.begin;
             const auto next = [&](dim_t size) { return std::exchange(rest, rest / size) % size; };
             const dim_t row = next(c_.outputs[1]), segment = next(c_.segments);
-            const dim_t plane = next(c_.outputs[0]), image = next(p_.mb);
-            if (rest != current) start_block(current = rest);
+            const dim_t plane = next(c_.outputs[0]), image = rest;
 
-            const dim_t left = std::min(c_.outputs[1] - row, items.end - item);
+            const dim_t left = std::min(c_.outputs[1] - row, lines.size());
             const dim_t rows = div_up(left, div_up(left, c_.slab_rows));
             const dim_t end = std::min((segment + 1) * c_.segment_width, c_.outputs[2]);
             for (dim_t x = segment * c_.segment_width; x < end; x += c_.strip_width)
@@ -100,11 +112,10 @@ public:
                            {plane, plane + 1},
                            {row, row + rows},
                            {x, std::min(x + c_.strip_width, end)}}});
-            item += rows;
+            lines.begin += rows;
         }
     }
 
-private:
     void start_block(dim_t block) {
         const range_t panels = split(c_.weights.packing.panels(), c_.blocks, block);
         groups_ = {panels.begin * c_.kernel.panel_groups,
