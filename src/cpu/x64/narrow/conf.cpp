@@ -105,16 +105,16 @@ dim_t staged_outputs(const narrow_conf_t &c) {
            c.weights.packing.n_block;
 }
 
-// The parts that keep the threads busiest. Cores prefetch beyond what they write, so each edge
-// between two threads costs about a row of outputs, or a few cache lines in every pixel.
+// The parts that keep the threads busiest. Cores prefetch beyond what they write, so an edge
+// between two parts has them contend for some cache lines in every pixel.
 dim_t choose_parts(const narrow_conf_t &c) {
-    constexpr double edge_bytes = 96;
-    const dim_t panels = c.weights.packing.panels(), lines = std::max<dim_t>(c.lines(), 1);
+    constexpr double edge_bytes = 384;
+    const packing_t &packing = c.weights.packing;
+    const dim_t panels = packing.panels(), lines = std::max<dim_t>(c.lines(), 1);
     const double edge_panels =
-        edge_bytes / (c.weights.packing.n_block * size_of(c.problem.dst.type));
+        edge_bytes / double(packing.n_block * size_of(c.problem.dst.type) * packing.k);
     const auto cost = [&](dim_t parts) {
-        const bool cuts_rows = parts % c.threads != 0 && c.outputs[1] > 1;
-        return double(div_up(parts * lines, c.threads) + dim_t(cuts_rows)) *
+        return double(div_up(parts * lines, c.threads)) *
                (double(div_up(panels, parts)) + (parts > 1 ? edge_panels : 0));
     };
     dim_t best = 1;
@@ -130,7 +130,7 @@ dim_t cached_pixels(dim_t pixel_bytes, const machine_t &machine) {
     return machine.l1_bytes / std::max(std::gcd(pixel_bytes, way_bytes), line_bytes);
 }
 
-// A slab is swept downwards once for each pass, so that the rows which neighbouring outputs share
+// A slab is swept row by row once for each pass, so that the rows which neighbouring outputs share
 // stay in the first-level cache.
 void choose_strips(narrow_conf_t &c, const machine_t &machine) {
     const forward_problem_t &p = c.problem;

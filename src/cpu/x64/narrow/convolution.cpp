@@ -2,7 +2,9 @@
 // work.
 #include "cpu/x64/narrow/convolution.hpp"
 
+#include <algorithm>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "common/error.hpp"
@@ -106,6 +108,7 @@ private:
 
             const dim_t left = std::min(c_.outputs[1] - row, lines.size());
             const dim_t rows = div_up(left, div_up(left, c_.slab_rows));
+            sweeps_up_ = rows == lines.size() && row + rows < c_.outputs[1];
             const dim_t end = std::min((segment + 1) * c_.segment_width, c_.outputs[2]);
             for (dim_t x = segment * c_.segment_width; x < end; x += c_.strip_width)
                 run_slab({{{image, image + 1},
@@ -209,6 +212,18 @@ private:
                      .single_rows = taps.size() - bundles * bundle};
         }
         args_.bands_end = band;
+        if (sweeps_up_) turn_upwards({bands_.data(), band});
+    }
+
+    void turn_upwards(std::span<narrow_band_t> bands) {
+        std::ranges::reverse(bands);
+        for (narrow_band_t &band : bands) {
+            band.src += (band.rows - 1) * args_.src_step;
+            band.dst += (band.rows - 1) * args_.dst_step;
+        }
+        args_.src_step *= -1;
+        args_.dst_step *= -1;
+        if (c_.prefetches) args_.prefetch_bytes = args_.src_step;
     }
 
     void list_tiles(const phase_t &phase, range_t columns, const std::vector<int> &widths,
@@ -260,6 +275,10 @@ private:
     range_t groups_;
     const char *weights_ = nullptr;
     narrow_zero_points_t zero_points_;
+
+    // The processor prefetches past the end of a sweep. Where the rows below are another thread's,
+    // that would take them from its cache once for every pass.
+    bool sweeps_up_ = false;
 
     narrow_args_t args_{};
     std::array<narrow_band_t, max_slab_rows> bands_;
