@@ -20,11 +20,16 @@ void polynomial(const group_t &to, const group_t &x, std::initializer_list<float
         to.multiply_add(x, scale * *next);
 }
 
+// Adding this rounds to an integer n, and leaves the biased exponent of 2^(n - 1) in the low bits.
+constexpr float rounder = 0x1.8p23F + 126;
+
+void move_to_exponent(const group_t &rounded) {
+    for (const Vmm &v : rounded) rounded.generator().vpslld(v, v, mantissa_bits);
+}
+
 // Splits x into n ln 2 + r, leaves r in x and returns 2^(n - 1). Unlike 2^n, that is finite
 // wherever e^x is. It is zero for n = -126 and infinite for n = 129.
 group_t split_exponent(const group_t &x) {
-    // Adding this rounds to an integer, whose low bits are the biased exponent.
-    constexpr float rounder = 0x1.8p23F + 126;
     group_t power = x.spare();
     const group_t n = x.spare();
     power.set(rounder);
@@ -32,7 +37,7 @@ group_t split_exponent(const group_t &x) {
     n.subtract(power, rounder);
     x.subtract_product(n, ln2);
     x.subtract_product(n, ln2_rest);
-    for (const Vmm &v : power) x.generator().vpslld(v, v, mantissa_bits);
+    move_to_exponent(power);
     return power;
 }
 
@@ -58,20 +63,27 @@ void split_mantissa(const group_t &x, const group_t &e, const group_t &f) {
     e.subtract(e, correction);
 }
 
-// For x up to 89.4.
-void bounded_exp(const group_t &x) {
-    x.at_least(-87.3F);
-    const group_t half_power = split_exponent(x);
-    const group_t twice = x.spare();
-    polynomial(twice, x, {0.00831250753F, 0.0418902747F, 0.166671157F, 0.499992311F, 1, 1}, 2);
-    x.multiply(twice, half_power);
+// 2^x for x up to 128, which needs no reduction by ln 2.
+void power_of_two(const group_t &x) {
+    x.at_least(-126);
+    const group_t half_power = x.spare(), term = x.spare();
+    half_power.add(x, rounder);
+    term.subtract(half_power, rounder);
+    x.subtract(x, term);
+    move_to_exponent(half_power);
+    polynomial(term, x, {0.00133002363F, 0.00966974534F, 0.0555056036F, 0.240222812F, ln2, 1}, 2);
+    x.multiply(term, half_power);
 }
 
 } // namespace
 
 void emit_exp(const group_t &x) {
     x.at_most(89.4F);
-    bounded_exp(x);
+    x.at_least(-87.3F);
+    const group_t half_power = split_exponent(x);
+    const group_t twice = x.spare();
+    polynomial(twice, x, {0.00831250753F, 0.0418902747F, 0.166671157F, 0.499992311F, 1, 1}, 2);
+    x.multiply(twice, half_power);
 }
 
 void emit_half_expm1(const group_t &x, float limit) {
@@ -112,9 +124,9 @@ void emit_log1p(const group_t &x) {
 
 void emit_normal_tail(const group_t &to, const group_t &x) {
     polynomial(to, x,
-               {-1.61846231e-06F, 2.33852588e-05F, -0.000111800298F, -0.000132878951F,
-                0.00493996684F, -0.0364135243F, -0.318291992F, -0.797885895F, -ln2});
-    bounded_exp(to);
+               {-2.33494757e-06F, 3.37377969e-05F, -0.000161293734F, -0.000191703803F,
+                0.00712686544F, -0.0525336117F, -0.459198266F, -1.151106F, -1});
+    power_of_two(to);
 }
 
 } // namespace kiln::impl::x64
