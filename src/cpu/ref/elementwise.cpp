@@ -54,9 +54,11 @@ void batch_normalization(const batch_normalization_desc_t &d, const attributes_t
     store_each(execution, attributes, arg::dst, [&](const dims_t &at) {
         const dims_t channel{at[1]};
         const float factor =
-            (scale ? scale.load(channel) : 1) / std::sqrt(variance.load(channel) + d.epsilon);
-        float x = (src.load(at) - mean.load(channel)) * factor;
-        if (shift) x += shift.load(channel);
+            1 / std::sqrt(variance.load(channel) + d.epsilon) * (scale ? scale.load(channel) : 1);
+        const float centre = mean.load(channel), offset = shift ? shift.load(channel) : 0;
+        // Narrow types fold the mean into the offset, as generated code does.
+        float x = size_of(d.src.type) < 4 ? std::fma(src.load(at), factor, offset - centre * factor)
+                                          : std::fma(src.load(at) - centre, factor, offset);
         if (addend) x += addend.load(at);
         return d.fuses_relu && x < 0 ? 0 : x;
     });

@@ -36,31 +36,36 @@ plan_t plan_chain(const char *family, const bound_tensor_t &dst, const std::vect
     return make_plan<pointwise_t>(implementation_name(family, conf.isa), scratchpad, conf);
 }
 
-// Each thread first works out the multiplier of every channel, which the chain then finds as one
-// more argument.
+// Each thread first works out the multiplier of every channel, and perhaps an addend, which the
+// chain then finds among its arguments.
 class normalization_t : public executor_t {
 public:
-    static constexpr int multipliers_argument = -1;
+    static constexpr int multipliers_argument = -2, addends_argument = -3;
     struct conf_t {
-        pointwise_conf_t multipliers, outputs;
-        scratch_t<char> scratch;
+        std::vector<pointwise_conf_t> of_channels;
+        pointwise_conf_t outputs;
+        scratch_t<char> multipliers, addends;
     };
 
     explicit normalization_t(const conf_t &conf)
-        : multipliers_(conf.multipliers), outputs_(conf.outputs), scratch_(conf.scratch) {}
+        : of_channels_(conf.of_channels.begin(), conf.of_channels.end()), outputs_(conf.outputs),
+          multipliers_(conf.multipliers), addends_(conf.addends) {}
 
     void execute(const execution_t &execution) const override {
         parallel(execution, outputs_.threads(), outputs_.items(), [&](range_t items, int thread) {
-            const extended_execution_t extended(execution, multipliers_argument,
-                                                scratch_.get(execution, thread));
-            multipliers_.run(extended, {0, multipliers_.items()}, thread);
+            const extended_execution_t extended(
+                execution, {{multipliers_argument, multipliers_.get(execution, thread), nullptr},
+                            {addends_argument, addends_.get(execution, thread), nullptr}});
+            for (const pointwise_t &chain : of_channels_)
+                chain.run(extended, {0, chain.items()}, thread);
             outputs_.run(extended, items, thread);
         });
     }
 
 private:
-    pointwise_t multipliers_, outputs_;
-    scratch_t<char> scratch_;
+    std::vector<pointwise_t> of_channels_;
+    pointwise_t outputs_;
+    scratch_t<char> multipliers_, addends_;
 };
 
 tensor_t one_float_a_channel(tensor_t tensor) {
@@ -113,28 +118,39 @@ plan_t plan_sum(sum_desc_t &desc, const attributes_t &attributes) {
 }
 
 plan_t plan_batch_normalization(batch_normalization_desc_t &desc, const attributes_t &attributes) {
-    constexpr int multipliers = normalization_t::multipliers_argument;
     const tensor_t channels = one_float_a_channel(desc.src);
-    std::vector<link_t> first = {load(arg::variance, channels),
+    const bound_tensor_t multipliers{normalization_t::multipliers_argument, channels};
+    const bound_tensor_t addends{normalization_t::addends_argument, channels};
+    scratchpad_t scratchpad;
+    std::vector<pointwise_conf_t> of_channels;
+    std::vector<link_t> links = {load(arg::variance, channels),
                                  {kind_t::binary, {binary_add}, {}, {desc.epsilon}},
                                  apply(eltwise_sqrt),
                                  apply(eltwise_pow, 1, -1)};
-    if (desc.has_scale) first.push_back(combine(binary_mul, arg::scale, channels));
+    if (desc.has_scale) links.push_back(combine(binary_mul, arg::scale, channels));
+    of_channels.emplace_back(multipliers, links, 1, scratchpad);
 
-    std::vector<link_t> links = {load(arg::src, desc.src), combine(binary_sub, arg::mean, channels),
-                                 combine(binary_mul, multipliers, channels)};
-    if (desc.has_shift) links.push_back(combine(binary_add, arg::shift, channels));
+    const link_t multiply{kind_t::binary, {binary_mul}, multipliers};
+    // A narrow type has too few digits to lose any when the mean is folded into the addend.
+    if (size_of(desc.src.type) < 4) {
+        links = {load(arg::mean, channels), multiply, {kind_t::binary, {binary_mul}, {}, {-1}}};
+        if (desc.has_shift) links.push_back(combine(binary_add, arg::shift, channels));
+        of_channels.emplace_back(addends, links, 1, scratchpad);
+        links = {load(arg::src, desc.src), {kind_t::multiply_add, {}, multipliers, {}, addends}};
+    } else {
+        links = {load(arg::src, desc.src), combine(binary_sub, arg::mean, channels), multiply};
+        if (desc.has_shift)
+            links.back() = {kind_t::multiply_add, {}, multipliers, {}, {arg::shift, channels}};
+    }
     if (desc.fuses_add) links.push_back(combine(binary_add, arg::src_1, desc.src));
     if (desc.fuses_relu) links.push_back(apply(eltwise_relu));
 
-    scratchpad_t scratchpad;
-    normalization_t::conf_t conf{{{multipliers, channels}, first, 1, scratchpad},
-                                 {{arg::dst, desc.dst},
-                                  with_post_ops(links, desc.dst, attributes),
-                                  attributes.max_threads,
-                                  scratchpad},
-                                 {}};
-    conf.scratch = scratchpad.book<char>(channels.elements() * 4, conf.outputs.threads());
+    const pointwise_conf_t outputs({arg::dst, desc.dst}, with_post_ops(links, desc.dst, attributes),
+                                   attributes.max_threads, scratchpad);
+    const auto book = [&] {
+        return scratchpad.book<char>(channels.elements() * 4, outputs.threads());
+    };
+    const normalization_t::conf_t conf{of_channels, outputs, book(), book()};
     return make_plan<normalization_t>(
         implementation_name("jit_batch_normalization", conf.outputs.isa), scratchpad, conf);
 }

@@ -11,7 +11,7 @@ namespace {
 
 // Spreads the cost of opening a box, where nothing is staged.
 constexpr dim_t box_elements = 65536;
-constexpr int carried_argument = -2;
+constexpr int carried_argument = -1;
 
 class pointwise_kernel_t : public jit_generator {
 public:
@@ -151,8 +151,8 @@ pointwise_t::pointwise_t(const pointwise_conf_t &conf)
 void pointwise_t::execute(const execution_t &execution) const {
     parallel(execution, threads(), items(), [&](range_t range, int thread) {
         if (carried_.size() == 0) return run(execution, range, thread);
-        run(extended_execution_t(execution, carried_argument, carried_.get(execution)), range,
-            thread);
+        run(extended_execution_t(execution, {{carried_argument, carried_.get(execution), nullptr}}),
+            range, thread);
     });
 }
 

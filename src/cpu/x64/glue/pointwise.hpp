@@ -65,12 +65,14 @@ private:
     scratch_t<char> carried_;
 };
 
-// An execution with one more argument, which lies in scratch memory.
+// An execution with more arguments, which lie in scratch memory.
 class extended_execution_t : public execution_t {
 public:
-    extended_execution_t(const execution_t &execution, int argument, char *data)
-        : execution_t(execution), arguments_(arguments.begin(), arguments.end()) {
-        arguments_.push_back({argument, data, nullptr});
+    extended_execution_t(const execution_t &execution, std::initializer_list<argument_t> more)
+        : execution_t(execution) {
+        arguments_.reserve(arguments.size() + more.size());
+        arguments_.assign(arguments.begin(), arguments.end());
+        arguments_.insert(arguments_.end(), more);
         arguments = arguments_;
     }
     extended_execution_t(const extended_execution_t &) = delete;

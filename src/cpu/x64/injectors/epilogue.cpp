@@ -103,6 +103,7 @@ private:
             return for_each_operand(offsetof(epilogue_values_t, dst),
                                     {spread_t::by_element, data_type_t::f32},
                                     [&](const Vmm &x, const Operand &y) { g_.vpaddd(x, x, y); });
+        case kind_t::multiply_add: return multiply_add(step);
         case kind_t::prelu:
             return for_each_operand(
                 field(offsetof(step_values_t, operand)), step.operand,
@@ -200,6 +201,24 @@ private:
         };
         g_.cmp(g_.dword[values_ + field(shift)], 0);
         g_.when(condition_t::not_equal, add_shifted, [&] { add_scaled(dst, old, factor); });
+    }
+
+    // Takes the vectors in an order in which those that share their operands follow each other.
+    void multiply_add(const step_t &step) {
+        const auto factor = g_.lease_vector(), addend = g_.lease_vector();
+        tile_cursor_t factors = cursor(field(offsetof(step_values_t, operand)), step.operand);
+        tile_cursor_t addends = cursor(field(offsetof(step_values_t, condition)), step.condition);
+        const int rows = tile_.rows(), columns = tile_.columns();
+        const bool by_column = step.operand.spread == spread_t::by_column;
+        const int sharing = by_column ? rows : is_same_along_rows(step.operand) ? columns : 1;
+        for (int n = 0; n < rows * columns; ++n) {
+            const int i = by_column ? n % rows * columns + n / rows : n;
+            if (n % sharing == 0) {
+                load(factor, factors, step.operand, i);
+                load(addend, addends, step.condition, i);
+            }
+            g_.vfmadd213ps(vectors_[i], factor, addend);
+        }
     }
 
     void select(const step_t &step) {
