@@ -272,8 +272,10 @@ plan_t plan_softmax(softmax_desc_t &desc, const attributes_t &attributes) {
     const int threads = conf.grid.threads();
     conf.input.book(scratchpad, threads, conf.grid.box_elements());
     conf.output.book(scratchpad, threads, conf.grid.box_elements());
-    conf.kept =
-        scratchpad.book<float>(sizes[axis] * (axis == width_axis ? tile_columns : 1), threads);
+    const dim_t strip = sizes[channel_axis] < tile_columns ? vector_lanes(isa) : tile_columns;
+    conf.kept = scratchpad.book<float>(
+        axis == width_axis ? sizes[axis] * strip : round_up(sizes[axis], vector_lanes(isa)),
+        threads);
     return make_plan<softmax_t>(implementation_name("jit_softmax", isa), scratchpad, conf);
 }
 

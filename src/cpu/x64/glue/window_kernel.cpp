@@ -48,6 +48,8 @@ private:
         const lanes_t &lanes;
     };
 
+    using combine_t = std::function<void(const register_tile_t &, const lanes_t &)>;
+
     RegExp taps_of(int pixel, size_t member) const {
         return taps_ + pixel * sizeof(taps_t) + member;
     }
@@ -71,13 +73,25 @@ private:
             }
             mov(argument(offsetof(args_t, row_offset)), offset);
         }
-        strips_.for_each(widths, [&](int vectors, const lanes_t &lanes) {
-            const auto tile = lease_tile(pixels, vectors);
-            combine_windows(tile, lanes);
-            emit_epilogue(
-                *this, conf_.epilogue, tile,
-                {argument(offsetof(args_t, values)), offsets, 8, strips_.column(), lanes});
-        });
+        const auto finish_strips = [&](const combine_t &fill) {
+            strips_.for_each(widths, [&](int vectors, const lanes_t &lanes) {
+                const auto tile = lease_tile(pixels, vectors);
+                fill(tile, lanes);
+                emit_epilogue(
+                    *this, conf_.epilogue, tile,
+                    {argument(offsetof(args_t, values)), offsets, 8, strips_.column(), lanes});
+            });
+        };
+        const auto finish_any = [&] {
+            finish_strips([&](auto &tile, auto &lanes) { combine_windows(tile, lanes); });
+        };
+        if (conf_.combination == weighted_sum && conf_.tile_pixels == 1) {
+            compare_window_with_square();
+            when(
+                condition_t::equal, [&] { with_square(finish_strips); }, finish_any);
+        } else {
+            finish_any();
+        }
         add(taps_, pixels * sizeof(taps_t));
         sub(pixels_left_, pixels);
     }
@@ -85,6 +99,43 @@ private:
     bool holds_integers() const {
         return conf_.epilogue.sums == data_type_t::s32 ||
                (conf_.combination == average && is_int8(conf_.src));
+    }
+
+    void compare_window_with_square() {
+        const auto span = lease_argument(offsetof(args_t, lines_end));
+        sub(span, argument(offsetof(args_t, lines)));
+        cmp(span, 2 * sizeof(line_t));
+        when(condition_t::equal, [&] { cmp(qword[taps_of(0, offsetof(taps_t, count))], 2); });
+    }
+
+    // Two lines of two taps, the usual window of a weighted sum, keep their addresses and weights
+    // in registers for all the strips of a pixel.
+    void with_square(const std::function<void(const combine_t &)> &finish_strips) {
+        const auto weights = lease_tile(2, 2);
+        std::vector<lease_t<Reg64>> corners;
+        for (int i = 0; i < 4; ++i) corners.push_back(lease_gpr());
+        for (int y = 0; y < 2; ++y) {
+            const auto lines = lease_argument(offsetof(args_t, lines));
+            const RegExp line = lines + y * sizeof(line_t);
+            const Reg64 &left = corners[2 * y], &right = corners[2 * y + 1];
+            mov(left, qword[taps_of(0, offsetof(taps_t, first))]);
+            imul(left, argument(offsetof(args_t, pixel_bytes)));
+            add(left, qword[line + offsetof(line_t, pixel_zero)]);
+            mov(right, left);
+            add(right, argument(offsetof(args_t, tap_bytes)));
+            const auto line_weight = lease_vector();
+            vbroadcastss(line_weight, dword[line + offsetof(line_t, weight)]);
+            for (int x = 0; x < 2; ++x) {
+                vbroadcastss(weights(y, x), dword[taps_of(0, offsetof(taps_t, weights)) + 4 * x]);
+                vmulps(weights(y, x), weights(y, x), line_weight);
+            }
+        }
+        finish_strips([&](const register_tile_t &results, const lanes_t &lanes) {
+            start(results);
+            for (int i = 0; i < 4; ++i)
+                add_run(results, 0, corners[i] + strips_.column() * size_of(conf_.src), lanes,
+                        weights(i / 2, i % 2));
+        });
     }
 
     void combine_windows(const register_tile_t &results, const lanes_t &lanes) {
@@ -101,7 +152,8 @@ private:
         if (conf_.combination == only_tap) {
             start_line();
             for (int pixel = 0; pixel < results.rows(); ++pixel)
-                for (int i = 0; i < results.columns(); ++i) load(results(pixel, i), at, pixel, i);
+                for (int i = 0; i < results.columns(); ++i)
+                    load(results(pixel, i), at.tap + at.firsts[pixel], i, lanes);
             return;
         }
         start(results);
@@ -132,21 +184,18 @@ private:
             bits == 0 ? zero(result) : vmovaps(result, constant_bits(bits));
     }
 
-    RegExp vector_at(const reader_t &at, int pixel, int vector) const {
-        return at.tap + at.firsts[pixel] + vector * vector_lanes() * size_of(conf_.src);
+    RegExp vector_at(const RegExp &run, int vector) const {
+        return run + vector * vector_lanes() * size_of(conf_.src);
     }
 
-    void load(const Vmm &to, const reader_t &at, int pixel, int vector) {
-        (holds_integers() ? load_integers : load_floats)(*this, to, vector_at(at, pixel, vector),
-                                                         conf_.src, at.lanes);
+    void load(const Vmm &to, const RegExp &run, int vector, const lanes_t &lanes) {
+        (holds_integers() ? load_integers : load_floats)(*this, to, vector_at(run, vector),
+                                                         conf_.src, lanes);
     }
 
     void add_tap(const register_tile_t &results, const reader_t &at) {
-        const auto x = lease_vector(), weight = lease_vector(), line_weight = lease_vector();
+        const auto weight = lease_vector(), line_weight = lease_vector();
         const bool is_weighted = conf_.combination == weighted_sum;
-        // vmaxps skips a NaN only as its first operand, which cannot be memory.
-        const bool from_memory =
-            conf_.src == data_type_t::f32 && at.lanes.all() && conf_.combination != maximum;
         if (is_weighted) vbroadcastss(line_weight, dword[at.line + offsetof(line_t, weight)]);
         for (int pixel = 0; pixel < results.rows(); ++pixel) {
             if (is_weighted) {
@@ -154,14 +203,24 @@ private:
                              dword[taps_of(pixel, offsetof(taps_t, weights)) + at.index * 4]);
                 vmulps(weight, weight, line_weight);
             }
-            for (int i = 0; i < results.columns(); ++i)
-                if (from_memory) {
-                    combine(results(pixel, i), ptr[vector_at(at, pixel, i)], weight);
-                } else {
-                    load(x, at, pixel, i);
-                    combine(results(pixel, i), x, weight);
-                }
+            add_run(results, pixel, at.tap + at.firsts[pixel], at.lanes, weight);
         }
+    }
+
+    // Combines a run of channels with the results of one pixel.
+    void add_run(const register_tile_t &results, int pixel, const RegExp &run, const lanes_t &lanes,
+                 const Vmm &weight) {
+        // vmaxps skips a NaN only as its first operand, which cannot be memory.
+        const bool from_memory =
+            conf_.src == data_type_t::f32 && lanes.all() && conf_.combination != maximum;
+        const auto x = lease_vector();
+        for (int i = 0; i < results.columns(); ++i)
+            if (from_memory) {
+                combine(results(pixel, i), ptr[vector_at(run, i)], weight);
+            } else {
+                load(x, run, i, lanes);
+                combine(results(pixel, i), x, weight);
+            }
     }
 
     void combine(const Vmm &result, const Operand &x, const Vmm &weight) {
