@@ -1,7 +1,7 @@
 // Lays out the quads, and derives them from the pairs.
 #include "common/quads.hpp"
 
-#include <cstdlib>
+#include <emmintrin.h>
 
 namespace kiln::impl {
 namespace {
@@ -14,9 +14,24 @@ void write_number(char *numbers, dim_t index, dim_t value) {
     std::memcpy(numbers + index * number_bytes, &number, sizeof number);
 }
 
-// 255 times 128 fits 16 bits, and 255 times 129 does not.
-bool can_saturate(char first, char second) {
-    return std::abs(int8_t(first) + int8_t(second)) > 128;
+// Of eight pairs, the second weight of those that can saturate: 255 times 128 fits 16 bits, and 255
+// times 129 does not.
+__m128i spilled_of(__m128i pairs) {
+    const __m128i firsts = _mm_srai_epi16(_mm_slli_epi16(pairs, 8), 8);
+    const __m128i sums = _mm_adds_epi16(firsts, _mm_srai_epi16(pairs, 8));
+    const __m128i too_large = _mm_or_si128(_mm_cmpgt_epi16(sums, _mm_set1_epi16(128)),
+                                           _mm_cmplt_epi16(sums, _mm_set1_epi16(-128)));
+    return _mm_and_si128(pairs, _mm_slli_epi16(too_large, 8));
+}
+
+__m128i load_pairs(const char *from) {
+    return _mm_loadu_si128(reinterpret_cast<const __m128i *>(from));
+}
+
+void store_quads(char *to, __m128i low_pairs, __m128i high_pairs) {
+    _mm_storeu_si128(reinterpret_cast<__m128i *>(to), _mm_unpacklo_epi16(low_pairs, high_pairs));
+    _mm_storeu_si128(reinterpret_cast<__m128i *>(to) + 1,
+                     _mm_unpackhi_epi16(low_pairs, high_pairs));
 }
 
 } // namespace
@@ -45,17 +60,18 @@ quads_t::quads_t(const packing_t &pairs) : pairs_(pairs), packing_(pairs) {
 }
 
 bool quads_t::split_vector(const char *pairs, bool has_second, char *quads, char *spill) const {
-    bool has_spilled = false;
-    for (dim_t half = 0; half < (has_second ? 2 : 1); ++half) {
-        const char *from = pairs + half * pairs_.step_bytes();
-        for (dim_t at = 2 * half; at < vector_bytes_; at += 4, from += 2) {
-            const bool spills = can_saturate(from[0], from[1]);
-            quads[at] = from[0];
-            (spills ? spill : quads)[at + 1] = from[1];
-            has_spilled |= spills;
-        }
+    const __m128i zero = _mm_setzero_si128();
+    __m128i any = zero;
+    const char *const second = pairs + pairs_.n_block * 2;
+    for (dim_t at = 0; at < vector_bytes_; at += 32) {
+        const __m128i low = load_pairs(pairs + at / 2);
+        const __m128i high = has_second ? load_pairs(second + at / 2) : zero;
+        const __m128i low_spilled = spilled_of(low), high_spilled = spilled_of(high);
+        store_quads(quads + at, _mm_xor_si128(low, low_spilled), _mm_xor_si128(high, high_spilled));
+        store_quads(spill + at, low_spilled, high_spilled);
+        any = _mm_or_si128(any, _mm_or_si128(low_spilled, high_spilled));
     }
-    return has_spilled;
+    return _mm_movemask_epi8(_mm_cmpeq_epi8(any, zero)) != 0xffff;
 }
 
 void quads_t::derive(char *panel) const {
@@ -64,6 +80,7 @@ void quads_t::derive(char *panel) const {
     std::memset(quads, 0, pairs_.quads.bytes);
     std::memcpy(quads + packing_.sums_offset(), panel + pairs_.sums_offset(),
                 pairs_.taps * pairs_.n_block * sizeof(int32_t));
+    const dim_t depth = pairs_.padded_k();
     dim_t count = 0;
     std::array<char, 64> spill{};
     for (dim_t list = 0; list < lists_; ++list) {
@@ -73,13 +90,12 @@ void quads_t::derive(char *panel) const {
         const dim_t step_bytes = packing_.step_bytes();
         write_number(quads + firsts_offset_, list, count);
         for (dim_t step = 0; step < steps_; ++step, from += step_bytes, to += step_bytes) {
-            if (!split_vector(from, 4 * step + 2 < pairs_.padded_k(), to, spill.data())) continue;
+            if (!split_vector(from, 4 * step + 2 < depth, to, spill.data())) continue;
             if (count == most_spills_)
                 return write_number(quads + firsts_offset_, lists_, too_many);
             write_number(quads + steps_offset_, count, step);
             std::memcpy(quads + spills_offset_ + count++ * vector_bytes_, spill.data(),
                         vector_bytes_);
-            spill = {};
         }
     }
     write_number(quads + firsts_offset_, lists_, count);
