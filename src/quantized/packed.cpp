@@ -85,7 +85,9 @@ problem_t typical_problem(const shape_t &shape, const api::weight_quantization &
             .weight_zero_points = zero_points_to_pass(quantization)};
 }
 
-void copy(memory from, memory to) { reorder(from, to).execute(stream(cpu_engine()), from, to); }
+void copy(const memory &from, const memory &to) {
+    reorder(from, to).execute(stream(cpu_engine()), from, to);
+}
 
 } // namespace
 

@@ -93,7 +93,7 @@ void run(const layer_t &layer, const c_call_t &c) {
 using task_t = std::function<void()>;
 
 task_t half_product(int64_t m, int64_t n, int64_t k, void *src, void *weights, void *dst) {
-    using enum memory::data_type;
+    using enum kiln::detail::data_type;
     using tag = memory::format_tag;
     const kiln::engine cpu(kiln::engine::kind::cpu, 0);
     const kiln::stream stream(cpu);

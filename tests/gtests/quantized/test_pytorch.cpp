@@ -27,7 +27,7 @@ struct case_t {
     stored_t kernel, input, add, expected;
 };
 
-void copy(memory from, memory to) {
+void copy(const memory &from, const memory &to) {
     reorder(from, to).execute(stream(from.get_engine()), from, to);
 }
 
