@@ -37,6 +37,7 @@ public:
         if (conf_.uses_tiles()) return best;
         if (conf_.weights.in_place()) return in_place(best);
         best.chunk = chunk();
+        best.prefetches_outputs = waits_for_stores();
         const dim_t panels_in_l1 = machine_.l1_bytes * 3 / 5 / packing_.panel_bytes();
         best.pass_panels = std::clamp<dim_t>(panels_in_l1, 1, packing_.panels_per_run());
         return best;
@@ -160,6 +161,16 @@ private:
             product_cycles(double(volume(slab)), std::min(double(panels), all_panels));
         return products + double(items) * (source_cycles(slab, panels) + item_cycles) +
                weights_cycles(b, panels, items) + (b.threads > 1 ? team_cycles : 0);
+    }
+
+    // A short reduction cannot hide the stores to a destination that no cache holds.
+    bool waits_for_stores() const {
+        constexpr dim_t short_reduction = 32, last_cache_in_l2s = 16;
+        double bytes = double(p_.mb * p_.groups * p_.oc) * size_of(p_.dst.type);
+        for (const axis_t &axis : p_.axes) bytes *= double(axis.out);
+        return !conf_.output.is_staged() &&
+               packing_.tap_rows() * conf_.tap_steps() <= short_reduction * phase_count_ &&
+               bytes > double(last_cache_in_l2s * machine_.l2_bytes);
     }
 
     // A chunk's weights stay in cache while all tiles of the slab use them.

@@ -19,6 +19,7 @@ struct blocking_t {
     dim_t panel_blocks = 1;
     dim_t pass_panels = 1;
     extents_t chunk{}; // the most taps on each axis, then the most steps of a tap
+    bool prefetches_outputs = false;
 
     dim_t items() const { return slabs.count() * panel_blocks; }
 };

@@ -9,6 +9,8 @@ namespace {
 
 int prefetches_of(cpu_isa isa) { return has_avx512(isa) ? 2 : 1; }
 
+constexpr dim_t lead_bytes = 8 << 10; // of a prefetch that must cover the latency of memory
+
 // A part of the reduction: a box of taps, and the same steps of each.
 struct chunk_t {
     tap_ranges_t taps;
@@ -24,6 +26,7 @@ public:
 
 private:
     void begin_slab(const slab_t &, bool is_new) override {
+        is_first_pass_ = true;
         if (is_new) cut_chunks();
         if (!corrector_.differs_by_row()) return;
         for (const region_t &region : table_.regions())
@@ -60,12 +63,23 @@ private:
             ahead_ = (is_last ? pass.next_weights : pass.weights) + lowest_offset(next);
             const dim_t bytes = volume(next.taps) * next.steps.size() * strides_.step * pass.panels;
             ahead_row_bytes_ = float(bytes) / float(table_.row_count());
+            if (std::exchange(is_first_pass_, false) && chunks == 1) prefer_source_ahead();
             for (const region_t &region : table_.regions()) {
                 if (volume(region.taps) > 0) run_chunk(pass, region, chunk);
                 if (volume(region.taps) == 0 && index == 0) run_without_taps(pass, region);
             }
             chunk = next;
         }
+    }
+
+    // The rows of a tile are several short streams, which the hardware does not fetch ahead. So the
+    // first pass over a pointwise source fetches that, if it is larger than the next weights.
+    void prefer_source_ahead() {
+        const dim_t bytes = window_.output_bytes[width_axis];
+        const bool is_stream = !conf_.source.is_staged && p_.taps() == 1 && bytes == tap_steps_ * 4;
+        if (!is_stream || conf_.weights.in_place() || float(bytes) <= ahead_row_bytes_) return;
+        ahead_ = window_.origin + tile_rows_ * bytes + lead_bytes;
+        ahead_row_bytes_ = float(bytes);
     }
 
     dim_t lowest_offset(const chunk_t &chunk) const {
@@ -172,6 +186,7 @@ private:
         args.ldb = conf_.weights.ldb;
         args.values = &writer_.values();
         args.column = pass.column;
+        if (conf_.blocking.prefetches_outputs) args.outputs_ahead = args.values->dst + lead_bytes;
         kernels_.of(pass.is_whole)(args);
     }
 
@@ -218,7 +233,8 @@ private:
     const dim_t tap_steps_ = conf_.tap_steps();
     const int tile_rows_ = tile_rows(conf_.isa, conf_.dot, conf_.panel_vectors());
     slab_grid_t chunks_;
-    const char *ahead_ = nullptr; // the weights of the next chunk
+    bool is_first_pass_ = true;   // over the slab
+    const char *ahead_ = nullptr; // the weights of the next chunk, or the source
     float ahead_row_bytes_ = 0;   // how many of them each row fetches
 };
 

@@ -1,18 +1,12 @@
-// Generates the vector body for every dot-product policy and vector width.
+// Generates the loops of the vector body: over tiles, panels, taps and steps.
 #include "cpu/x64/reduction/vector_body.hpp"
 
-#include "cpu/x64/register_transpose.hpp"
-#include "cpu/x64/wide_register.hpp"
+#include "cpu/x64/reduction/products.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
 
 using enum condition_t;
-
-int steps_in_vector(const reduction_conf_t &conf) {
-    if (conf.dot != dot_t::fma || conf.step_bytes == 0) return 1;
-    return std::max(vector_lanes(conf.isa) * size_of(conf.weights) / conf.step_bytes, 1);
-}
 
 class vector_body_t : public jit_generator {
 public:
@@ -28,9 +22,6 @@ public:
                                                : tile_rows(isa(), conf_.dot, vectors_);
         plan_tiles(max_rows);
         turn_strides_into_skips();
-        if (shared_steps_ > 1)
-            vmovups(by_column_.emplace(lease_vector()),
-                    transposition(vector_lanes() / shared_steps_));
         loop(tiles_left_, [&] {
             shrink_after_larger_tiles();
             dispatch(tile_rows_, 1, max_rows, [&](int rows) { tile(rows); });
@@ -99,7 +90,10 @@ private:
         loop(panels_left_, [&] {
             const register_tile_t sums = lease_tile(rows, vectors_);
             start(sums);
+            if (conf_.has_epilogue != 0) prefetch_outputs(rows);
+            products_.begin();
             reduce(sums);
+            products_.end(sums);
             finish_tile(sums);
             add(panel_, lease_argument(offsetof(args_t, panel_bytes)));
             add(column_, conf_.columns);
@@ -140,20 +134,16 @@ private:
         };
         cmp(argument(offsetof(args_t, start)), 0);
         when(equal, clear, [&] {
-            for_raw_sums(sums, offsetof(args_t, start), offsetof(args_t, start_row_bytes),
-                         [&](const Vmm &sum, const RegExp &from) {
-                             load_step(sum, from, data_type_t::f32);
-                         });
+            for_raw_sums(
+                sums, offsetof(args_t, start), offsetof(args_t, start_row_bytes),
+                [&](const Vmm &sum, const RegExp &from) { products_.load_raw(sum, from); });
         });
     }
 
     void finish_tile(const register_tile_t &sums) {
-        if (shared_steps_ > 1) add_up_lanes(sums);
         const auto store_raw = [&] {
             for_raw_sums(sums, offsetof(args_t, sums), offsetof(args_t, sums_row_bytes),
-                         [&](const Vmm &sum, const RegExp &to) {
-                             store_floats(*this, to, sum, data_type_t::f32, step_lanes_);
-                         });
+                         [&](const Vmm &sum, const RegExp &to) { products_.store_raw(to, sum); });
         };
         if (conf_.has_epilogue == 0) return store_raw();
         cmp(argument(offsetof(args_t, sums)), 0);
@@ -165,63 +155,44 @@ private:
         });
     }
 
-    // The permutation that transposes lanes which lie in rows of this length.
-    Address transposition(int length) {
-        const int rows = vector_lanes() / length;
-        std::array<uint32_t, 16> sources{};
-        for (int lane = 0; lane < vector_lanes(); ++lane)
-            sources[lane] = lane % rows * length + lane / rows;
-        return constant_table(sources);
-    }
-
-    void permute(const Vmm &v, const Vmm &sources) { vpermps(wide(v), wide(sources), v); }
-
-    // Where steps share a vector, a column has a lane for each, and this fills the first of them.
-    void load_step(const Vmm &to, const RegExp &from, data_type_t type) {
-        load_floats(*this, to, from, type, step_lanes_);
-        if (by_column_) permute(to, *by_column_);
-    }
-
-    void add_up_lanes(const register_tile_t &sums) {
-        constexpr uint8_t swap_neighbours = 0xb1, swap_pairs = 0x4e;
-        const auto by_step = lease_vector(), swapped = lease_vector();
-        vmovups(by_step, transposition(shared_steps_));
-        for (const Vmm &sum : sums.all()) {
-            for (int width = 1; width < shared_steps_; width *= 2) {
-                vpermilps(swapped, sum, width == 1 ? swap_neighbours : swap_pairs);
-                vaddps(sum, sum, swapped);
+    void prefetch_outputs(int rows) {
+        const auto at = lease_argument(offsetof(args_t, outputs_ahead));
+        test(at, at);
+        when(not_equal, [&] {
+            const int size = size_of(conf_.epilogue.dst);
+            const auto table = lease_argument(offsetof(args_t, rows)), offset = lease_gpr();
+            mov(offset, column_);
+            lea(at, ptr[at + offset * size]);
+            for (int row = 0; row < rows; ++row) {
+                mov(offset, qword[table + row * sizeof(row_t) + offsetof(row_t, output)]);
+                for (int line = 0; line < conf_.columns * size; line += 64)
+                    prefetcht0(ptr[at + offset * size + line]);
             }
-            permute(sum, by_step);
-        }
+        });
     }
 
-    struct pointers_t {
-        lease_t<Reg64> a, b, prefetch;
-        std::vector<lease_t<Reg64>> rows; // offsets from `a`
+    struct pointers_t : operands_t {
+        lease_t<Reg64> prefetch;
     };
 
     void reduce(const register_tile_t &sums) {
-        pointers_t at{lease_gpr(), lease_gpr(), lease_gpr(), {}};
+        pointers_t at{{lease_gpr(), lease_gpr(), {}}, lease_gpr()};
         mov(at.a, argument(offsetof(args_t, rows)));
         for (int row = 0; row < sums.rows(); ++row)
             mov(at.rows.emplace_back(lease_gpr()), qword[at.a + row * sizeof(row_t)]);
         mov(at.a, argument(offsetof(args_t, a)));
         mov(at.b, panel_);
+        if (is_column_major()) return squares(sums, at);
         if (conf_.prefetches > 0) mov(at.prefetch, argument(offsetof(args_t, prefetch)));
         if (conf_.prefetches > 0 && has_ldb()) sub(at.prefetch, argument(offsetof(args_t, b)));
-        if (is_column_major()) return squares(sums, at);
-        if (conf_.dot == dot_t::maddubs)
-            vmovaps(ones_.emplace(lease_vector()), constant_bits(0x10001));
         taps(0, sums, at);
         if (conf_.dot == dot_t::maddubs) add_spills(sums, at);
-        ones_.reset();
         if (conf_.prefetches > 0 && !has_ldb())
             mov(argument(offsetof(args_t, prefetch)), at.prefetch);
     }
 
     void add_spills(const register_tile_t &sums, const pointers_t &at) {
         const auto next = lease_gpr();
-        const auto weights = lease_vector(), value = lease_vector();
         const auto take = [&] {
             mov(at.b, qword[next + offsetof(spill_t, weights)]);
             mov(at.a, qword[next + offsetof(spill_t, a)]);
@@ -232,13 +203,7 @@ private:
         test(next, next);
         when(not_equal, [&] {
             for (int v = 0; v < vectors_; ++v)
-                loop_while(not_equal, take, [&] {
-                    vmovups(weights, ptr[at.b]);
-                    for (int row = 0; row < sums.rows(); ++row) {
-                        vbroadcastss(value, dword[at.a + at.rows[row]]);
-                        multiply_add(sums(row, v), value, weights);
-                    }
-                });
+                loop_while(not_equal, take, [&] { products_.spill(sums, at, v); });
             mov(spills_, next);
         });
     }
@@ -276,7 +241,7 @@ private:
         loop_while(
             greater_equal, [&] { cmp(left, side); },
             [&] {
-                square(sums, at, [](int, const auto &step) { step(); });
+                products_.square(sums, at, [](int, const auto &step) { step(); });
                 add(at.a, 4 * side);
                 add(at.b, size * side);
                 sub(left, side);
@@ -285,46 +250,21 @@ private:
         when(not_equal, [&] {
             lea(at.a, ptr[at.a + left * 4 - 4 * side]);
             lea(at.b, ptr[at.b + left * size - size * side]);
-            square(sums, at, [&](int index, const auto &step) {
+            products_.square(sums, at, [&](int index, const auto &step) {
                 cmp(left, side - index);
                 when(greater_equal, step);
             });
         });
     }
 
-    template <typename guard_t>
-    void square(const register_tile_t &sums, const pointers_t &at, const guard_t &guard) {
-        constexpr int ahead = 384; // bytes
-        const register_tile_t leased = lease_tile(vector_lanes() + 1, 1);
-        std::vector<Vmm> weights = leased.all();
-        const auto column = lease_gpr(), ldb = lease_argument(offsetof(args_t, ldb));
-        mov(column, at.b);
-        for (int i = 0; i < conf_.columns; ++i) {
-            load_floats(*this, weights[i], column, conf_.weights);
-            prefetcht0(ptr[column + ahead]);
-            add(column, ldb);
-        }
-        for (int i = conf_.columns; i < vector_lanes(); ++i) zero(weights[i]);
-        transpose_registers(*this, weights);
-        for (int index = 0; index < vector_lanes(); ++index)
-            guard(index, [&] {
-                for (int row = 0; row < sums.rows(); ++row) {
-                    vbroadcastss(weights.back(), dword[at.a + at.rows[row] + 4 * index]);
-                    vfmadd231ps(sums(row, 0), weights.back(), weights[index]);
-                }
-            });
-    }
-
     void unrolled(int count, const register_tile_t &sums, const pointers_t &at) {
-        const int prefetches = count > 1 && shared_steps_ == 1 && !has_ldb() ? conf_.prefetches : 0;
+        const int prefetches =
+            count > 1 && !products_.steps_share_vectors() && !has_ldb() ? conf_.prefetches : 0;
         for (int i = 0; i < count; ++i) {
             for (int line = i; line < prefetches; line += count)
                 prefetcht1(ptr[at.prefetch + line * 64]);
             if (conf_.prefetches > 0 && has_ldb()) prefetcht1(ptr[at.b + at.prefetch]);
-            if (shared_steps_ == 1)
-                step(sums, at, i);
-            else if (i % shared_steps_ == 0)
-                shared_step(sums, at, i, count == 1);
+            products_.step(sums, at, i, count);
             if (has_ldb()) add(at.b, argument(offsetof(args_t, ldb)));
         }
         if (prefetches > 0) add(at.prefetch, argument(offsetof(args_t, prefetch_step)));
@@ -332,84 +272,14 @@ private:
         add_offset(at.b, count * conf_.step_bytes);
     }
 
-    void step(const register_tile_t &sums, const pointers_t &at, int index) {
-        const register_tile_t weights = lease_tile(1, vectors_);
-        const int weight_bytes =
-            vector_lanes() * values_per_step(conf_.dot) * size_of(conf_.weights);
-        for (int v = 0; v < vectors_; ++v)
-            load_weights(weights(0, v), at.b + index * conf_.step_bytes + v * weight_bytes, v);
-        const auto value = lease_vector();
-        for (int row = 0; row < sums.rows(); ++row) {
-            vbroadcastss(value, dword[at.a + at.rows[row] + 4 * index]);
-            for (int v = 0; v < vectors_; ++v) multiply_add(sums(row, v), value, weights(0, v));
-        }
-    }
-
-    // The steps from `index` on that fill a vector, or that step alone.
-    void shared_step(const register_tile_t &sums, const pointers_t &at, int index, bool is_alone) {
-        const auto weights = lease_vector(), values = lease_vector();
-        load_floats(*this, weights, at.b + index * conf_.step_bytes, conf_.weights,
-                    is_alone ? step_lanes_ : all_lanes_);
-        permute(weights, *by_column_);
-        for (int row = 0; row < sums.rows(); ++row) {
-            const Address from = ptr[at.a + at.rows[row] + 4 * index];
-            if (is_alone)
-                broadcast_to_first_step(values, from);
-            else if (shared_steps_ == 2)
-                vbroadcastsd(wide(values), from);
-            else if (is_avx512())
-                vbroadcastf32x4(wide(values), from);
-            else
-                vbroadcastf128(wide(values), from);
-            vfmadd231ps(sums(row, 0), values, weights);
-        }
-    }
-
-    // The other lanes are zero, since their weights are, and infinity times zero is NaN.
-    void broadcast_to_first_step(const Vmm &to, const Address &from) {
-        std::array<uint32_t, 16> first{};
-        for (int lane = 0; lane < vector_lanes(); lane += shared_steps_) first[lane] = UINT32_MAX;
-        vbroadcastss(to, from);
-        vandps(to, to, constant_table(first));
-    }
-
-    void load_weights(const Vmm &to, const RegExp &from, int vector) {
-        if (conf_.dot == dot_t::fma) {
-            const bool is_partial = has_ldb() && vector == vectors_ - 1;
-            if (is_partial) return load_floats(*this, to, from, conf_.weights, last_lanes_);
-            return load_floats(*this, to, from, conf_.weights);
-        }
-        if (conf_.dot == dot_t::maddwd && conf_.weights != s16) return vpmovsxbw(to, ptr[from]);
-        vmovups(to, ptr[from]);
-    }
-
-    void multiply_add(const Vmm &sum, const Vmm &a, const Vmm &b) {
-        const auto encoding = is_avx512() ? xbyak::EvexEncoding : xbyak::VexEncoding;
-        if (conf_.dot == dot_t::fma) return vfmadd231ps(sum, a, b);
-        if (conf_.dot == dot_t::dpbf16) return vdpbf16ps(sum, a, b);
-        if (conf_.dot == dot_t::dpbusd) return vpdpbusd(sum, a, b, encoding);
-        if (has_vnni(isa())) return vpdpwssd(sum, a, b, encoding);
-        const auto product = lease_vector();
-        if (ones_) {
-            vpmaddubsw(product, a, b);
-            vpmaddwd(product, product, *ones_);
-        } else {
-            vpmaddwd(product, a, b);
-        }
-        vpaddd(sum, sum, product);
-    }
-
     reduction_conf_t conf_;
     int vectors_;
     lanes_t last_lanes_;
-    int shared_steps_ = steps_in_vector(conf_);
-    lanes_t all_lanes_, step_lanes_{*this, vector_lanes() / shared_steps_};
-    std::optional<lease_t<Vmm>> by_column_; // puts the steps of each column side by side
+    products_t products_{*this, conf_, last_lanes_};
     Address tiles_left_ = stack_slot(), smaller_tiles_ = stack_slot(), tile_rows_ = stack_slot();
     Address panels_left_ = stack_slot(), panel_ = stack_slot(), column_ = stack_slot();
     Address panel_sums_ = stack_slot(); // the panel's offset in a row of raw sums
     Address spills_ = stack_slot();
-    std::optional<lease_t<Vmm>> ones_; // of 16 bits, while maddubs reduces
 };
 
 } // namespace

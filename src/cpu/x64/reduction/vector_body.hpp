@@ -67,11 +67,13 @@ struct reduction_args_t {
     const epilogue_values_t *values = nullptr;
     dim_t column = 0;
 
-    // Weights that a later call needs. The address moves on after each reduction_unroll steps.
+    // What a later call or tile reads. The address moves on after each reduction_unroll steps.
     // With `ldb`, each step fetches one line as far from this address as the step lies from `b`,
     // and the address moves on after each tile.
     const char *prefetch = nullptr;
     dim_t prefetch_step = 0;
+    // Null, or an address from which each tile fetches the offsets of its outputs.
+    const char *outputs_ahead = nullptr;
 };
 
 using reduction_kernel_t = kernel_t<reduction_args_t>;
