@@ -106,7 +106,7 @@ void draw_product_attributes(sweep_t &s, const strings_t &types, const product_c
             append(zero_points, draw_zero_point(s, "dst", activation_policies));
         s.flag("attr-scales", scales);
         s.flag("attr-zero-points", zero_points);
-        if (s.chance(0.2)) s.flag("fill", s.word("bell extreme"));
+        if (s.chance(0.3)) s.flag("fill", s.word("bell ends extreme"));
     }
     draw_post_ops(s, {.rank = rank,
                       .dst_type = dst,

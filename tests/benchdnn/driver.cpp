@@ -30,12 +30,14 @@ void keep_outputs_in_range(problem_t &p) {
 }
 
 void apply_fill(problem_t &p, const std::string &fill, bool timed) {
-    choice(fill, "full extreme bell");
+    choice(fill, "full extreme bell ends");
     if (fill == "full" && !timed) keep_outputs_in_range(p);
     for (auto &tensor : p.tensors) {
         if (tensor.name != "src" && tensor.name != "wei") continue;
         range_t &range = tensor.range;
-        if (fill == "bell" && tensor.name == "wei") range.fill = fill_t::bell;
+        if (among(fill, "bell ends") && tensor.name == "wei") range.fill = fill_t::bell;
+        // Under the largest activations, any pair of weights that can saturate a 16-bit sum does.
+        if (fill == "ends" && tensor.name == "src") range.fill = fill_t::ends;
         if (fill != "extreme" || size_of(tensor.type) != 1) continue;
         if (!p.find("wei"))
             range.fill = fill_t::ends;

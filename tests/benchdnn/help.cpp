@@ -43,7 +43,7 @@ Flags, for the descriptors that follow; a,b,c runs each value
   --attr-zero-points=src:common:3+wei:per_oc+dst:per_dim_1
   --attr-post-ops=sum:0.5+relu+add:f32:per_oc+prelu:per_oc
   --attr-scratchpad=user|library, --attr-fpmath=MODE, --attr-deterministic=BOOL
-  --fill=full|extreme|bell, --guard=after|before|odd|none, --threads=N
+  --fill=full|extreme|bell|ends, --guard=after|before|odd|none, --threads=N
 
 Drivers, each with a descriptor and its own flags
   --conv, --deconv  g2mb1ic8ih9oc16oh5kh3sh2ph1dh0n"net:layer*2"

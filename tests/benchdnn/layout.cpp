@@ -97,7 +97,7 @@ std::string spell_out(const std::string &tag, std::size_t rank) {
     for (std::size_t i = 0; i < outer.size(); ++i) {
         if (lower.find(lower[i]) != i) reject("a format tag that names each dimension once", tag);
         if (lower[i] == 'x') {
-            for (char letter = 'a'; letter < 'a' + int(rank); ++letter)
+            for (char letter = 'a'; dimension_of(letter) < int(rank); ++letter)
                 if (lower.find(letter) == std::string::npos) spelled += letter;
         } else if (!open || dimension_of(outer[i]) < int(rank)) {
             spelled += outer[i];

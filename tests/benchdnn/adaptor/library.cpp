@@ -90,8 +90,8 @@ private:
         return {to_desc(tensor.dims, tensor.type, row_major(tensor.dims.size())), engine(), data};
     }
 
-    void reorder(memory from, memory to) {
-        dnnl::reorder(from, to).execute(stream_, from, to);
+    void reorder(const memory &from, const memory &to) {
+        dnnl::reorder(from, to).execute(stream_, {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
         stream_.wait();
     }
 

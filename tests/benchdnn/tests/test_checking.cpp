@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace benchdnn {
 namespace {
@@ -153,6 +154,20 @@ TEST(values, fills_span_the_type_and_the_bell_has_its_deviation) {
         double squares = 0;
         for (const double weight : weights) squares += weight * weight;
         EXPECT_NEAR(std::sqrt(squares / double(weights.size())), 32, 0.5);
+    });
+}
+
+TEST(values, ends_leaves_nothing_between_the_ends_of_the_source) {
+    script_t("--dt=u8:s8:s32 --fill=ends ic8oc8ih9kh1").for_each_case([](const case_t &source) {
+        const values_t src = draw_inputs(parse_case(source, false)).at("src");
+        EXPECT_EQ(std::set(src.begin(), src.end()), (std::set<double>{0, 255}));
+    });
+}
+
+TEST(values, a_large_timed_tensor_gets_a_sample_and_a_checked_one_does_not) {
+    script_t("mb1ic64oc1ih64kh1").for_each_case([](const case_t &source) {
+        EXPECT_EQ(draw_inputs(parse_case(source, false)).at("src").size(), 64U * 64 * 64);
+        EXPECT_LT(draw_inputs(parse_case(source, true)).at("src").size(), 100000U);
     });
 }
 
