@@ -21,7 +21,7 @@ const engine &cpu() {
 template <typename value_t>
 memory list_of(const std::vector<value_t> &values) {
     const type of = std::is_same_v<value_t, float> ? type::f32 : type::s32;
-    const memory list({{memory::dim(values.size())}, of, tag::x}, cpu());
+    memory list({{memory::dim(values.size())}, of, tag::x}, cpu());
     std::ranges::copy(values, list.map_data<value_t>());
     return list;
 }
