@@ -130,40 +130,50 @@ dim_t cached_pixels(dim_t pixel_bytes, const machine_t &machine) {
     return machine.l1_bytes / std::max(std::gcd(pixel_bytes, way_bytes), line_bytes);
 }
 
-// A slab is swept row by row once for each pass, so that the rows which neighbouring outputs share
-// stay in the first-level cache.
+// Depthwise floats do so little with each input that fetching it takes as long.
+bool waits_for_memory(const narrow_conf_t &c) {
+    return c.problem.ic == 1 && !is_integer(c.kernel.src) && !c.stages_src && !c.output.is_staged();
+}
+
+// A slab is swept row by row once for each pass. The inputs that neighbouring rows share should
+// stay in the first-level cache, while copies go best in long runs.
+dim_t widest_strip(const narrow_conf_t &c) {
+    if (c.outputs[1] == 1 || c.stages_src || c.output.is_staged()) return max_strip_width;
+    if (!waits_for_memory(c)) return 64;
+    if (!c.problem.transposed && c.problem.axes[2].stride > 1) return 8;
+    return has_avx512(c.kernel.isa) ? 16 : 32;
+}
+
 void choose_strips(narrow_conf_t &c, const machine_t &machine) {
     const forward_problem_t &p = c.problem;
-    const narrow_kernel_conf_t &k = c.kernel;
-    const bool is_staged = c.stages_src || c.output.is_staged();
-    const bool waits_for_memory = p.ic == 1 && !is_integer(k.src) && !is_staged;
     const bool is_one_row = c.outputs[1] == 1;
-
-    const dim_t widest = is_one_row || is_staged ? max_strip_width
-                         : waits_for_memory
-                             ? (p.axes[2].stride > 1 ? 16 : 256 / vector_lanes(k.isa))
-                             : 64;
     const dim_t width = std::max<dim_t>(c.outputs[2], 1);
-    const dim_t share = div_up(width, div_up(width, widest));
+    const dim_t share = div_up(width, div_up(width, widest_strip(c)));
     c.strip_width = std::min({width, round_up(share, 7), round_up(share, 8)});
-    c.segment_width = c.strip_width * (is_one_row ? 1 : 16);
+    c.segment_width = c.strip_width * (is_one_row ? 1 : div_up(512, c.strip_width));
     c.segments = div_up(width, c.segment_width);
 
     // Each step of a group reads the inputs under the tile again.
-    const bool thrashes =
-        p.ic > k.v && inputs_under(p, 2, max_tile_width) > cached_pixels(k.pixel_bytes, machine);
+    const bool thrashes = p.ic > c.kernel.v && inputs_under(p, 2, max_tile_width) >
+                                                   cached_pixels(c.kernel.pixel_bytes, machine);
     c.widest_tile = thrashes ? max_tile_width / 2 : max_tile_width;
 
-    // The phases of a strided row each write a share of its pixels, in runs of one pass.
-    const dim_t pass_bytes = p.phases(2) > 1 ? 1024 : p.ic == 1 ? 256 : 512;
-    const dim_t panel_src_bytes = k.panel_groups * std::max(p.ic, p.oc) * size_of(k.src);
-    c.pass_panels = std::clamp<dim_t>(machine.l2_bytes / 8 / c.weights.packing.panel_bytes(), 1,
-                                      pass_bytes / panel_src_bytes);
-
-    const double src_bytes =
-        double(p.mb * p.axes[0].in) * double(p.axes[1].in * p.axes[2].in) * double(k.pixel_bytes);
+    const double src_bytes = double(p.mb * p.axes[0].in) * double(p.axes[1].in * p.axes[2].in) *
+                             double(c.kernel.pixel_bytes);
     c.prefetches =
-        waits_for_memory && !is_one_row && src_bytes > 2 * double(machine.l2_bytes * c.threads);
+        waits_for_memory(c) && !is_one_row && 2 * src_bytes > double(machine.l2_bytes * c.threads);
+}
+
+// A pass takes whole cache lines of each pixel, and leaves no short pass after it.
+dim_t choose_pass(const narrow_conf_t &c, const machine_t &machine) {
+    const forward_problem_t &p = c.problem;
+    // The phases of a strided row each write a share of its pixels, in runs of one pass.
+    const dim_t run_bytes = p.phases(2) > 1 ? 1024 : p.ic == 1 ? 256 : 512;
+    const dim_t bytes = c.kernel.panel_groups * std::max(p.ic, p.oc) * size_of(c.kernel.src);
+    const dim_t wanted = std::clamp<dim_t>(machine.l2_bytes / 8 / c.weights.packing.panel_bytes(),
+                                           1, run_bytes / bytes);
+    const dim_t panels = block_panels(c), passes = div_up(2 * panels + wanted, 2 * wanted) - 1;
+    return std::min(round_up(div_up(panels, std::max<dim_t>(passes, 1)), 64 / bytes), panels);
 }
 
 void choose_blocking(narrow_conf_t &c, const machine_t &machine) {
@@ -184,6 +194,7 @@ void choose_blocking(narrow_conf_t &c, const machine_t &machine) {
     const dim_t fewest_blocks = div_up(panels, most_panels);
     c.parts = p.dst.is_channels_last() ? choose_parts(c) : fewest_blocks;
     c.blocks = std::min(round_up(fewest_blocks, c.parts), panels);
+    c.pass_panels = choose_pass(c, machine);
 
     const auto staged_bytes = [&] {
         return staged_src_bytes(c) + staged_outputs(c) * c.output.staged_bytes();

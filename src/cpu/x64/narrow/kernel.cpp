@@ -2,6 +2,7 @@
 // and spread over its group's lanes once for all the taps that meet it. Padding is jumped over.
 #include "cpu/x64/narrow/kernel.hpp"
 
+#include <bit>
 #include <map>
 
 #include "cpu/x64/narrow/operands.hpp"
@@ -263,7 +264,16 @@ private:
         test(ahead, ahead);
         when(not_equal, [&] {
             add(ahead, src_);
-            for (int i = 0; i < width + std::min(c_.taps - 1, width); ++i)
+            // The panels that share a cache line take turns along the row.
+            const int turns = c_.oc == 1 ? 64 / (n_block_ * size_of(c_.src)) : 1;
+            if (turns > 1) {
+                const auto turn = lease_copy(column_);
+                shr(turn, std::countr_zero(unsigned(n_block_)));
+                and_(turn, turns - 1);
+                imul(turn, turn, c_.pixel_bytes);
+                add(ahead, turn);
+            }
+            for (int i = 0; i < width + std::min(c_.taps - 1, width); i += turns)
                 prefetcht0(ptr[ahead + i * c_.pixel_bytes]);
         });
     }
