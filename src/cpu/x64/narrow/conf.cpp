@@ -130,16 +130,12 @@ dim_t cached_pixels(dim_t pixel_bytes, const machine_t &machine) {
     return machine.l1_bytes / std::max(std::gcd(pixel_bytes, way_bytes), line_bytes);
 }
 
-// Depthwise floats do so little with each input that fetching it takes as long.
-bool waits_for_memory(const narrow_conf_t &c) {
-    return c.problem.ic == 1 && !is_integer(c.kernel.src) && !c.stages_src && !c.output.is_staged();
-}
-
 // A slab is swept row by row once for each pass. The inputs that neighbouring rows share should
 // stay in the first-level cache, while copies go best in long runs.
 dim_t widest_strip(const narrow_conf_t &c) {
     if (c.outputs[1] == 1 || c.stages_src || c.output.is_staged()) return max_strip_width;
-    if (!waits_for_memory(c)) return 64;
+    if (c.problem.ic > 1 || is_integer(c.kernel.src)) return 64;
+    // Depthwise floats do so little with each input that fetching it takes as long.
     if (!c.problem.transposed && c.problem.axes[2].stride > 1) return 8;
     return has_avx512(c.kernel.isa) ? 16 : 32;
 }
@@ -161,7 +157,7 @@ void choose_strips(narrow_conf_t &c, const machine_t &machine) {
     const double src_bytes = double(p.mb * p.axes[0].in) * double(p.axes[1].in * p.axes[2].in) *
                              double(c.kernel.pixel_bytes);
     c.prefetches =
-        waits_for_memory(c) && !is_one_row && 2 * src_bytes > double(machine.l2_bytes * c.threads);
+        !c.stages_src && !is_one_row && 2 * src_bytes > double(machine.l2_bytes * c.threads);
 }
 
 // A pass takes whole cache lines of each pixel, and leaves no short pass after it.

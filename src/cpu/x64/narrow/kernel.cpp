@@ -256,16 +256,17 @@ private:
         });
     }
 
-    // Where an input serves few products, memory is the limit, and a tile's strides are too short
-    // and too many for the processor to follow.
+    // A tile's runs are too short and too many for the processor to follow them into memory.
     void prefetch(int width) {
-        if (c_.ic > 1 || is_integer(c_.src) || c_.in_step > 1) return;
+        if (c_.in_step > 1) return;
         const auto ahead = lease_argument(offsetof(args_t, prefetch_bytes));
         test(ahead, ahead);
         when(not_equal, [&] {
             add(ahead, src_);
             // The panels that share a cache line take turns along the row.
-            const int turns = c_.oc == 1 ? 64 / (n_block_ * size_of(c_.src)) : 1;
+            const int turns = c_.ic == c_.oc && n_block_ == vector_lanes()
+                                  ? 64 / (n_block_ * size_of(c_.src))
+                                  : 1;
             if (turns > 1) {
                 const auto turn = lease_copy(column_);
                 shr(turn, std::countr_zero(unsigned(n_block_)));
