@@ -7,7 +7,12 @@
 namespace kiln::impl::x64 {
 namespace {
 
-int prefetches_of(cpu_isa isa) { return has_avx512(isa) ? 2 : 1; }
+// A panel narrower than a vector is bound by its loads, and only a pointwise source repays more.
+int prefetches_of(const jit_conv_conf_t &conf) {
+    if (conf.weights.order == weights_order_t::column_major) return 0;
+    if (conf.packing().n_block < vector_lanes(conf.isa) && conf.problem.taps() > 1) return 0;
+    return has_avx512(conf.isa) ? 2 : 1;
+}
 
 constexpr dim_t lead_bytes = 8 << 10; // of a prefetch that must cover the latency of memory
 
@@ -202,7 +207,7 @@ private:
         const auto rows = float(std::min<dim_t>(args.row_count, tile_rows_));
         args.prefetch = ahead_ + dim_t(ahead_row_bytes_ * float(region.rows.begin));
         const auto step = dim_t(ahead_row_bytes_ * rows / float(std::max<dim_t>(rounds, 1)));
-        args.prefetch_step = std::min<dim_t>(step, 64 * prefetches_of(conf_.isa));
+        args.prefetch_step = std::min<dim_t>(step, 64 * prefetches_);
     }
 
     void correct(const region_t &region, reduction_args_t &args) const {
@@ -232,6 +237,7 @@ private:
     spill_t *const spills_;
     const dim_t tap_steps_ = conf_.tap_steps();
     const int tile_rows_ = tile_rows(conf_.isa, conf_.dot, conf_.panel_vectors());
+    const int prefetches_ = prefetches_of(conf_);
     slab_grid_t chunks_;
     bool is_first_pass_ = true;   // over the slab
     const char *ahead_ = nullptr; // the weights of the next chunk, or the source
@@ -245,8 +251,8 @@ public:
               const int step_bytes = conf.weights.in_place() ? 0 : int(conf.packing().step_bytes());
               const bool is_column_major = conf.weights.order == weights_order_t::column_major;
               return fetch_reduction({conf.isa, conf.dot, conf.packing().element, columns,
-                                      step_bytes, is_column_major ? 0 : prefetches_of(conf.isa), 1,
-                                      conf.output.epilogue(), int(is_column_major)});
+                                      step_bytes, prefetches_of(conf), 1, conf.output.epilogue(),
+                                      int(is_column_major)});
           }) {}
 
     void execute(const execution_t &execution) const override {

@@ -19,8 +19,6 @@ public:
     // Emits the loads of what it keeps in registers for the whole kernel.
     products_t(jit_generator &g, const reduction_conf_t &conf, const lanes_t &last_lanes);
 
-    bool steps_share_vectors() const { return shared_steps_ > 1; }
-
     // The steps of a tile lie between these two, after which each lane is one column's sum.
     void begin();
     void end(const register_tile_t &sums);
@@ -38,6 +36,7 @@ public:
     void square(const register_tile_t &sums, const operands_t &at, const guard_t &guard) const;
 
 private:
+    bool steps_share_vectors() const { return shared_steps_ > 1; }
     void whole_step(const register_tile_t &sums, const operands_t &at, int index) const;
     void shared_step(const register_tile_t &sums, const operands_t &at, int index,
                      bool is_alone) const;

@@ -258,8 +258,7 @@ private:
     }
 
     void unrolled(int count, const register_tile_t &sums, const pointers_t &at) {
-        const int prefetches =
-            count > 1 && !products_.steps_share_vectors() && !has_ldb() ? conf_.prefetches : 0;
+        const int prefetches = count > 1 && !has_ldb() ? conf_.prefetches : 0;
         for (int i = 0; i < count; ++i) {
             for (int line = i; line < prefetches; line += count)
                 prefetcht1(ptr[at.prefetch + line * 64]);
