@@ -23,7 +23,7 @@ using impl::x64::cache_statistics;
 
 const engine cpu(engine::kind::cpu, 0);
 
-memory reordered(memory from, const memory::desc &as) {
+memory reordered(const memory &from, const memory::desc &as) {
     memory to(as, cpu);
     stream on(cpu);
     reorder(from, to).execute(on, from, to);
