@@ -48,7 +48,8 @@ primitive_attr attributes_of(const problem_t &p) {
     return attr;
 }
 
-primitive_desc describe(const problem_t &p, const memory::desc &weights, bool allow_empty = false) {
+primitive_desc describe(const problem_t &p, const memory::desc &weights, bool allow_empty = false,
+                        algorithm wanted = algorithm::convolution_direct) {
     const shape_t &s = p.shape;
     const memory::desc bias = p.has_bias ? list_desc(s.output_channels, f32) : memory::desc();
     const auto as = [&]<typename desc_t>(algorithm alg) -> primitive_desc {
@@ -59,7 +60,14 @@ primitive_desc describe(const problem_t &p, const memory::desc &weights, bool al
     if (s.transposed)
         return as.operator()<deconvolution_forward::primitive_desc>(
             algorithm::deconvolution_direct);
-    return as.operator()<convolution_forward::primitive_desc>(algorithm::convolution_direct);
+    return as.operator()<convolution_forward::primitive_desc>(wanted);
+}
+
+// Empty unless Winograd is the faster algorithm.
+primitive_desc describe_winograd(const problem_t &p, const memory::dims &weights) {
+    const primitive_desc pd =
+        describe(p, {weights, s8, memory::format_tag::any}, true, algorithm::convolution_auto);
+    return pd && pd.get_algorithm() == algorithm::convolution_winograd ? pd : primitive_desc();
 }
 
 bool is_portable(const primitive_desc &pd) {
@@ -107,11 +115,16 @@ packed_t::packed_t(const api::weights &weights, const shape_t &shape)
     require(given.get_data_type() == s8, "the weights must be s8, but are ", given.get_data_type());
     check_quantization(weights.quantization, shape.output_channels);
     const memory plain = in_primitive_order(weights.values);
-    const primitive_desc pd = describe(typical_problem(shape, weights.quantization),
-                                       {plain.get_desc().get_dims(), s8, memory::format_tag::any});
+    const problem_t typical = typical_problem(shape, weights.quantization);
+    const primitive_desc pd =
+        describe(typical, {plain.get_desc().get_dims(), s8, memory::format_tag::any});
     is_portable_ = is_portable(pd);
     packed_ = memory(pd.weights_desc(), cpu_engine());
     copy(plain, packed_);
+    if (const primitive_desc faster = describe_winograd(typical, plain.get_desc().get_dims())) {
+        transformed_ = memory(faster.weights_desc(), cpu_engine());
+        copy(plain, transformed_);
+    }
 }
 
 // The same buffer as [groups,] OC, IC and the kernel.
@@ -139,12 +152,17 @@ memory packed_t::unpack() const {
     return values;
 }
 
+// Both algorithms give the same bytes, so each problem may take the faster.
 // Where only the portable path or none reads these packed weights, plain ones serve better.
 packed_t::entry_t packed_t::make_entry(const problem_t &problem) const {
+    if (transformed_ && describe_winograd(problem, transformed_.get_desc().get_dims()))
+        if (const primitive_desc pd =
+                describe(problem, transformed_.get_desc(), true, algorithm::convolution_winograd))
+            return {problem, primitive(pd), transformed_};
     const primitive_desc pd = describe(problem, packed_.get_desc(), true);
-    if (pd && (is_portable_ || !is_portable(pd))) return {problem, primitive(pd), true};
+    if (pd && (is_portable_ || !is_portable(pd))) return {problem, primitive(pd), packed_};
     const memory plain({dims_, s8, memory::dims()}, cpu_engine(), KILN_MEMORY_NONE);
-    return {problem, primitive(describe(problem, in_primitive_order(plain).get_desc())), false};
+    return {problem, primitive(describe(problem, in_primitive_order(plain).get_desc())), {}};
 }
 
 packed_t::kernel_t packed_t::kernel_for(const problem_t &problem) const {
@@ -158,7 +176,7 @@ packed_t::kernel_t packed_t::kernel_for(const problem_t &problem) const {
         found = recent_.insert(recent_.begin(), std::move(made));
     }
     recent_.splice(recent_.begin(), recent_, found);
-    if (found->takes_packed) return {found->convolution, packed_, {}};
+    if (found->weights) return {found->convolution, found->weights, {}};
     const primitive convolution = found->convolution;
     lock.unlock();
     const memory plain = unpack();

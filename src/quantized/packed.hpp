@@ -51,15 +51,16 @@ private:
     struct entry_t {
         problem_t problem;
         primitive convolution;
-        bool takes_packed;
+        memory weights; // empty if the primitive takes them unpacked
     };
 
     entry_t make_entry(const problem_t &problem) const;
     memory in_primitive_order(const memory &values) const;
 
-    memory::dims dims_; // in PyTorch's order
-    shape_t shape_;     // that they were packed for
-    memory packed_;
+    memory::dims dims_;  // in PyTorch's order
+    shape_t shape_;      // that they were packed for
+    memory packed_;      // for the direct convolution, which takes any call
+    memory transformed_; // for Winograd, if that is faster on an image of middling size
     bool is_portable_ = false;
 
     mutable std::mutex mutex_;

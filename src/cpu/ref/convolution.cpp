@@ -13,6 +13,7 @@ void choose_layouts(conv_desc_t &desc) {
     supported(desc.alg != algorithm::convolution_winograd &&
                   desc.alg != algorithm::deconvolution_winograd,
               "the portable path has no Winograd");
+    supported(desc.weights.packing.winograd.rows == 0, "the weights are packed for Winograd");
     if (desc.alg == algorithm::convolution_auto) desc.alg = algorithm::convolution_direct;
     for (tensor_t *tensor : {&desc.src, &desc.dst, &desc.bias})
         if (tensor->is_any()) *tensor = tensor->as_channels_last();

@@ -38,6 +38,10 @@ foreach(entry conv:2000 deconv:800 matmul:500 ip:200 reorder:800 eltwise:300 bin
     add_benchdnn_test(${driver}_portable ${benchdnn} --${driver} --sweep=10 --seed=5
         --isa=sse41 --expect-impl=^ref)
 endforeach()
+foreach(driver conv deconv)
+    add_slow_benchdnn_test(${driver}_winograd
+        ${benchdnn} --${driver} --sweep=300 --seed=8 --alg=wino --isa=all ${generated})
+endforeach()
 add_slow_benchdnn_test(hard_shapes
     ${benchdnn} --isa=all ${generated} --batch=hard_shapes --batch=hard_crossed)
 add_benchdnn_test(glue_corners ${benchdnn} --isa=all ${generated} --batch=glue_corners)

@@ -40,7 +40,8 @@ memory::dim forward_t::out_size() const {
 
 primitive_desc forward_t::describe() const {
     const memory::desc input({mb, groups * ic, size, size}, src, tag::any);
-    const memory::desc packed({groups, oc, ic, kernel, kernel}, weights, tag::any);
+    const memory::desc filters =
+        packed.value_or(memory::desc({groups, oc, ic, kernel, kernel}, weights, tag::any));
     const memory::desc output({mb, groups * oc, out_size(), out_size()}, dst, tag::any);
     const memory::dims strides{stride, stride}, pads{padding, padding};
     primitive_attr attr;
@@ -49,9 +50,9 @@ primitive_desc forward_t::describe() const {
     if (has_zero_point) attr.set_zero_points_mask(KILN_ARG_SRC, 0);
     constexpr auto inference = prop_kind::forward_inference;
     if (is_transposed())
-        return deconvolution_forward::primitive_desc(cpu(), inference, alg, input, packed, output,
+        return deconvolution_forward::primitive_desc(cpu(), inference, alg, input, filters, output,
                                                      strides, pads, pads, attr);
-    return convolution_forward::primitive_desc(cpu(), inference, alg, input, packed, output,
+    return convolution_forward::primitive_desc(cpu(), inference, alg, input, filters, output,
                                                strides, pads, pads, attr);
 }
 
@@ -60,13 +61,13 @@ memory forward_t::pack(const values_t &values) const {
     return copied(around(values, desc), poisoned(desc));
 }
 
-values_t forward_t::run(const values_t &input, const memory &packed, int32_t zero_point) const {
+values_t forward_t::run(const values_t &input, const memory &filters, int32_t zero_point) const {
     const primitive_desc pd = describe();
     const memory output = poisoned(pd.dst_desc());
     primitive(pd).execute(
         stream(cpu()),
         {{KILN_ARG_SRC, copied(around(input, pd.src_desc()), poisoned(pd.src_desc()))},
-         {KILN_ARG_WEIGHTS, packed},
+         {KILN_ARG_WEIGHTS, filters},
          {KILN_ARG_DST, output},
          {KILN_ARG_ATTR_ZERO_POINTS | KILN_ARG_SRC, memory({{1}, s32, tag::a}, cpu(), &zero_point)},
          {KILN_ARG_SCRATCHPAD, poisoned(pd.scratchpad_desc())}});

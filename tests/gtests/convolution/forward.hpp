@@ -21,8 +21,11 @@ struct forward_t {
     algorithm alg = algorithm::convolution_direct;
     int threads = 2;
     bool has_zero_point = false;
+    std::optional<memory::desc> packed{}; // the weights' layout, in place of `any`
 
-    bool is_transposed() const { return alg == algorithm::deconvolution_direct; }
+    bool is_transposed() const {
+        return alg == algorithm::deconvolution_direct || alg == algorithm::deconvolution_winograd;
+    }
     memory::dim out_size() const;
     memory::dim src_count() const { return mb * groups * ic * size * size; }
     memory::dim weights_count() const { return groups * oc * ic * kernel * kernel; }
@@ -30,7 +33,7 @@ struct forward_t {
     primitive_desc describe() const;
     memory pack(const values_t &values) const;
     // The scratchpad and the destination start as NaN.
-    values_t run(const values_t &input, const memory &packed, int32_t zero_point = 0) const;
+    values_t run(const values_t &input, const memory &filters, int32_t zero_point = 0) const;
     values_t naive(const values_t &input, const values_t &values, int32_t zero_point = 0) const;
 };
 

@@ -126,6 +126,23 @@ TEST_F(quantized_layer, takes_a_geometry_that_it_was_not_packed_for) {
     }
 }
 
+// A weight zero point rules Winograd out, and moves each weight by as much.
+TEST_F(quantized_layer, gives_the_same_bytes_by_either_algorithm_at_any_size) {
+    set_max_cpu_isa(cpu_isa::avx2);
+    const weights centred = random_weights({64, 64, 3, 3});
+    const weights moved = random_weights({64, 64, 3, 3}, {{1e-3F}, {1}});
+    for (int i = 0; i < 64 * 64 * 9; ++i) {
+        int8_t &value = centred.values.map_data<int8_t>()[i];
+        value = std::min<int8_t>(value, 126);
+        moved.values.map_data<int8_t>()[i] = int8_t(value + 1);
+    }
+    const convolution fast(centred, {}, same_), direct(moved, {}, same_);
+    for (const memory::dim size : {1, 7, 30}) {
+        const tensor input = random_tensor(u8, {1, 64, size, size});
+        EXPECT_EQ(bytes_of(fast.run(input, f32).values), bytes_of(direct.run(input, f32).values));
+    }
+}
+
 TEST_F(quantized_layer, generates_no_code_for_new_scales_and_zero_points) {
     const auto run = [&](float scale, int32_t zero_point) {
         const tensor input(input_.values, scale, zero_point);

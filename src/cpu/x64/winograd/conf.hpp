@@ -68,6 +68,7 @@ struct conf_t {
 
     bool stages_source = false;
     scratch_t<char> staged_source, padding;
+    bool evens_out = false;   // threads that finish early take over panels from the others
     bool looks_ahead = false; // the activations are too large to come from a cache
 
     scratch_t<char> transformed; // [position][tile][channel]
@@ -78,6 +79,8 @@ struct conf_t {
     scratch_t<row_t> rows;
     scratch_t<tile_t> tiles;
     scratch_t<dim_t> offsets;
+
+    dim_t block_panels() const { return div_up(geometry.packing.panels(), blocking.panel_blocks); }
 };
 
 // A pure function of its arguments. It replaces the descriptor's `any` layouts, and declines

@@ -3,8 +3,10 @@
 #include "cpu/x64/winograd/convolution.hpp"
 
 #include "common/error.hpp"
+#include "common/team.hpp"
 #include "common/threading.hpp"
 #include "cpu/x64/winograd/source.hpp"
+#include "cpu/x64/winograd/work_list.hpp"
 #include "cpu/x64/winograd/zero_point.hpp"
 
 namespace kiln::impl::x64 {
@@ -57,7 +59,8 @@ public:
     worker_t(const convolution_t &c, const execution_t &execution, int thread)
         : c_(c), conf_(c.conf), p_(conf_.problem), g_(conf_.geometry), b_(conf_.blocking),
           packing_(g_.packing), panel_bytes_(packing_.panel_bytes()),
-          group_panels_(packing_.panels_per_run()), zero_point_(conf_, execution),
+          group_panels_(packing_.panels_per_run()), block_panels_(conf_.block_panels()),
+          zero_point_(conf_, execution),
           source_(conf_, c.source, execution, thread, zero_point_.padding()),
           weights_(conf_.weights, c.packer, execution, thread),
           writer_(c.output, execution, thread),
@@ -69,33 +72,44 @@ public:
           tiles_(conf_.tiles.get(execution, thread)),
           offsets_(conf_.offsets.get(execution, thread)) {}
 
-    void run_item(dim_t item, bool has_next) {
-        const slab_t slab = slab_of(item);
-        read_weights(block_of(item));
-        open(slab);
-        const dim_t turns = g_.chunks * g_.positions;
-        for (dim_t panel = block_.begin; panel < block_.end; ++panel) {
-            const dim_t group = panel / group_panels_;
-            if (panel == block_.begin || panel % group_panels_ == 0) {
-                source_.transform(slab, group, transformed_);
-                const dim_t end = std::min((group + 1) * group_panels_, block_.end);
-                if (conf_.looks_ahead && end < block_.end)
-                    next_source_ = source_.lookahead(slab, group + 1, turns * (end - panel));
-                else if (conf_.looks_ahead && has_next)
-                    next_source_ = source_.lookahead(slab_of(item + 1),
-                                                     block_of(item + 1).begin / group_panels_,
-                                                     turns * (end - panel));
-            }
-            if (conf_.looks_ahead && !conf_.output.is_staged()) outputs_ = outputs_of(panel, turns);
-            for (dim_t chunk = 0; chunk < g_.chunks; ++chunk) {
-                multiply(panel, chunk);
-                transform_back(panel, chunk);
-            }
+    // A unit is one panel of an item. Those of a staged item must all be run, and in a row.
+    void run(dim_t unit) {
+        if (unit / block_panels_ != item_) enter(unit / block_panels_);
+        const dim_t panel = block_.begin + unit % block_panels_;
+        if (panel >= block_.end) return;
+        if (panel / group_panels_ != group_) transform_source(panel);
+        if (conf_.looks_ahead && !conf_.output.is_staged()) outputs_ = outputs_of(panel);
+        for (dim_t chunk = 0; chunk < g_.chunks; ++chunk) {
+            multiply(panel, chunk);
+            transform_back(panel, chunk);
         }
-        writer_.close();
+        if (panel + 1 == block_.end) writer_.close();
     }
 
 private:
+    void enter(dim_t item) {
+        if (item_ < 0 || item % b_.slabs.count() != item_ % b_.slabs.count()) group_ = -1;
+        item_ = item;
+        slab_ = slab_of(item);
+        read_weights(block_of(item));
+        open(slab_);
+    }
+
+    // The inputs that come next are fetched during the products of this group's panels.
+    void transform_source(dim_t panel) {
+        group_ = panel / group_panels_;
+        source_.transform(slab_, group_, transformed_);
+        if (!conf_.looks_ahead) return;
+        const dim_t end = std::min((group_ + 1) * group_panels_, block_.end);
+        const dim_t turns = panel_turns() * (end - panel), next = item_ + 1;
+        if (end < block_.end)
+            next_source_ = source_.lookahead(slab_, group_ + 1, turns);
+        else if (next < b_.items())
+            next_source_ =
+                source_.lookahead(slab_of(next), block_of(next).begin / group_panels_, turns);
+    }
+
+    dim_t panel_turns() const { return g_.chunks * g_.positions; }
     slab_t slab_of(dim_t item) const { return b_.slabs[item % b_.slabs.count()]; }
     range_t block_of(dim_t item) const {
         return spread(packing_.panels(), b_.panel_blocks, item / b_.slabs.count());
@@ -161,11 +175,11 @@ private:
         });
     }
 
-    lookahead_t outputs_of(dim_t panel, dim_t turns) const {
+    lookahead_t outputs_of(dim_t panel) const {
         point_t extent = box_.extent;
         extent[channel_axis] = column_of(panel + 1) - column_of(panel);
         return {writer_.values().dst + column_of(panel) * size_of(p_.dst.type), p_.dst, extent,
-                turns};
+                panel_turns()};
     }
 
     const char *transformed_weights(dim_t panel, dim_t chunk) const {
@@ -250,7 +264,7 @@ private:
     const geometry_t &g_;
     const blocking_t &b_;
     const packing_t &packing_;
-    const dim_t panel_bytes_, group_panels_;
+    const dim_t panel_bytes_, group_panels_, block_panels_;
     const zero_point_t zero_point_;
 
     source_transformer_t source_;
@@ -262,6 +276,8 @@ private:
     tile_t *tiles_;
     dim_t *offsets_;
 
+    dim_t item_ = -1, group_ = -1; // that is open, and whose source is transformed
+    slab_t slab_;
     range_t block_;
     const char *block_weights_ = nullptr;
     box_t box_;
@@ -271,12 +287,27 @@ private:
 };
 
 void convolution_t::execute(const execution_t &execution) const {
-    parallel(execution, conf.blocking.threads, conf.blocking.items(),
-             [&](range_t items, int thread) {
-                 worker_t worker(*this, execution, thread);
-                 for (dim_t item = items.begin; item < items.end; ++item)
-                     worker.run_item(item, item + 1 < items.end);
-             });
+    const int threads = conf.blocking.threads;
+    const dim_t items = conf.blocking.items(), panels = conf.block_panels();
+    const bool is_one_share = execution.team != nullptr && execution.team->shares > 1;
+    if (!conf.evens_out || is_one_share)
+        return parallel(execution, threads, items, [&](range_t own, int thread) {
+            worker_t worker(*this, execution, thread);
+            for (dim_t unit = own.begin * panels; unit < own.end * panels; ++unit) worker.run(unit);
+        });
+
+    std::vector<work_list_t> lists(threads);
+    for (int i = 0; i < threads; ++i) {
+        const range_t own = split(items, threads, i);
+        lists[i].assign({own.begin * panels, own.end * panels});
+    }
+    parallel(execution, threads, threads, [&](range_t own, int thread) {
+        worker_t worker(*this, execution, thread);
+        for (dim_t i = own.begin; i < own.end; ++i)
+            while (const auto unit = lists[i].take_first()) worker.run(*unit);
+        for (dim_t i = own.end; i < own.begin + threads; ++i)
+            while (const auto unit = lists[i % threads].take_last()) worker.run(*unit);
+    });
 }
 
 } // namespace

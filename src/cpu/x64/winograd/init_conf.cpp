@@ -1,6 +1,7 @@
 // Chooses the schemes and the blocking by estimates of their cycles, and books the scratch.
+#include <bit>
 #include <cmath>
-#include <numeric>
+#include <optional>
 
 #include "common/error.hpp"
 #include "common/layout.hpp"
@@ -43,7 +44,7 @@ namespace {
 // Cycles a byte, for what is not in the core's own caches.
 constexpr double read_cycles = 1.0 / 20, pack_cycles = 1.0 / 6;
 // Cycles a vector and position; of a register tile beside its steps; of a call of the body.
-constexpr double forward_cycles = 3.5, inverse_cycles = 3, tile_cycles = 30, call_cycles = 60;
+constexpr double forward_cycles = 3.5, inverse_cycles = 3, tile_cycles = 30, call_cycles = 150;
 constexpr double item_cycles = 400, team_cycles = 4000;
 
 // Work that is overlapped with reading takes a little longer than the longer of the two.
@@ -63,14 +64,14 @@ double item_estimate(const geometry_t &g, const machine_t &machine, const extent
                                 double(g.steps * g.depth_taps()) * vectors / width +
                             double(g.chunks) * (register_tiles * tile_cycles + call_cycles);
 
-    const dim_t weights = g.depth_taps() * g.packing.tap_bytes();
+    const dim_t weights = g.packing.winograd.rows * g.packing.tap_bytes() / g.positions;
     const dim_t buffers = source_rows * g.source_row_bytes() + 2 * tiles * g.sums_row_bytes();
     const auto misses = [&](dim_t bytes) {
         return std::clamp(double(g.positions * bytes) / double(machine.l2_bytes) - 0.7, 0.0, 1.0);
     };
     const double reading = read_cycles * (double(weights) * misses(panels * weights + buffers) +
                                           double(buffers) * misses(weights + buffers));
-    const double spilling = 1 + misses(weights + buffers);
+    const double spilling = 1 + 0.5 * misses(weights + buffers);
     const auto groups = double(div_up(panels, g.packing.panels_per_run()));
     const double forward = groups * double(source_rows * g.vectors) * forward_cycles;
     const double inverse = double(panels * tiles * g.chunks) * vectors * inverse_cycles;
@@ -145,11 +146,19 @@ double direct_estimate(const forward_problem_t &p, const machine_t &machine, boo
     }
     const auto bytes = double(packing.bytes());
     const double reading = bytes > double(machine.l2_bytes) ? bytes * read_cycles : 0;
+    // Where pairs are multiplied and added apart, the direct kernel mostly takes quads in three
+    // steps.
+    if (dot == dot_t::maddwd && !packs) products *= 0.85;
+    // Few columns share a vector among two or four steps.
+    if (dot == dot_t::fma)
+        products /= double(std::clamp<dim_t>(vector_lanes(machine.isa) / p.oc, 1, 2));
     return overlapped(products / 2, reading) + (packs ? bytes * pack_cycles : 0);
 }
 
 void check(const forward_problem_t &p, const attributes_t &attributes) {
-    supported(p.ic > 0 && p.mb > 0 && p.oc > 0, "the problem is empty");
+    const auto has_pixels = [](const axis_t &a) { return a.in > 0 && a.out > 0; };
+    supported(p.mb > 0 && p.ic > 0 && p.oc > 0 && std::ranges::all_of(p.axes, has_pixels),
+              "the problem is empty");
     supported(p.axes[0].stride == 1 && p.axes[0].dilation == 1,
               "the depth has a stride or a dilation");
     supported(!attributes.has_zero_points(arg::weights) &&
@@ -191,8 +200,7 @@ void book(conf_t &conf, scratchpad_t &scratchpad) {
     const geometry_t &g = conf.geometry;
     const int threads = conf.blocking.threads;
     const extents_t slab = conf.blocking.slabs.largest();
-    const dim_t tiles = volume(slab),
-                panels = div_up(g.packing.panels(), conf.blocking.panel_blocks);
+    const dim_t tiles = volume(slab), panels = conf.block_panels();
     const dim_t pixel_bytes = g.channels() * size_of(conf.problem.src.type);
 
     dim_t inputs = slab[0];
@@ -234,6 +242,8 @@ conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes, const machin
     const plan_limits_t limits{conf.weights.is_staged(),
                                conf.output.needs_box_per_image() ? 1 : p.mb};
     conf.blocking = choose_blocking(g, machine, limits).first;
+    conf.evens_out =
+        conf.blocking.threads > 1 && !conf.weights.is_staged() && !conf.output.is_staged();
     const dim_t activations = bytes_of(desc.src) + bytes_of(desc.dst);
     conf.looks_ahead = activations > 8 * machine.l2_bytes;
     book(conf, scratchpad);

@@ -129,8 +129,8 @@ scheme_t up(const scheme_t &pair) {
 // values of up to ±128 still fit 16 bits.
 const scheme_t &scheme_of(scheme_id_t id) {
     static const auto *const schemes = new std::vector<scheme_t>{
-        {},          f2_3(1), f4_3(11.0 / 16, 1.5, 1, 1), down(f2_2()),  down(f4_2(1)), up(f2_2()),
-        up(f4_2(1)), f2_3(2), f4_3(1, 2, 24, 2),          down(f4_2(6)), up(f4_2(6))};
+        {},          f2_3(1), f4_3(11.0 / 16, 1.5, 1, 1), down(f2_2()), down(f4_2(1)), up(f2_2()),
+        up(f4_2(1)), f2_3(2), f4_3(1, 2, 24, 2),          down(f4_2(6))};
     return schemes->at(size_t(id));
 }
 
@@ -156,8 +156,8 @@ std::vector<scheme_id_t> schemes_for(const forward_problem_t &p, int axis) {
         return {exact ? exact_f2_3 : f2_3, exact ? exact_f4_3 : f4_3};
     if (a.stride == 2 && a.kernel == 3 && !p.transposed)
         return {down2, exact ? exact_down4 : down4};
-    if (a.stride == 2 && a.kernel == 4 && p.transposed && a.pad % 2 != 0)
-        return {up4, exact ? exact_up8 : up8};
+    if (a.stride == 2 && a.kernel == 4 && p.transposed && a.pad % 2 != 0 && !exact)
+        return {up4, up8};
     return {};
 }
 

@@ -40,7 +40,6 @@ enum class scheme_id_t {
     exact_f2_3,
     exact_f4_3,
     exact_down4,
-    exact_up8,
 };
 
 struct scheme_t {

@@ -43,8 +43,7 @@ bool zero_point_t::is_valid(const point_t &pixel, dim_t tap) const {
     for (int axis = 2; axis >= 0; --axis) {
         const axis_t &a = p_.axes[axis];
         const dim_t reach = tap % a.kernel - a.pad, at = pixel[axis + 1];
-        if (p_.transposed && (at - reach) % a.stride != 0) return false;
-        const dim_t input = p_.transposed ? (at - reach) / a.stride : at * a.stride + reach;
+        const dim_t input = p_.transposed ? at - reach : at * a.stride + reach;
         if (input < 0 || input >= a.in) return false;
         tap /= a.kernel;
     }

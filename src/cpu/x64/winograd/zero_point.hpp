@@ -2,6 +2,7 @@
 //
 // The kernels multiply x − centre, and padding holds the value nearest to the zero point z:
 //   Σ_valid (x − z)·w = Σ_all (x − centre)·w + (centre − padding)·Σ_all w + (padding − z)·Σ_valid w
+// Every output meets all taps, so a transposed problem must have stride 1.
 #pragma once
 
 #include "cpu/x64/winograd/conf.hpp"
