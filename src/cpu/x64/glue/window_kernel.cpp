@@ -113,6 +113,7 @@ private:
     void with_square(const std::function<void(const combine_t &)> &finish_strips) {
         const auto weights = lease_tile(2, 2);
         std::vector<lease_t<Reg64>> corners;
+        corners.reserve(4);
         for (int i = 0; i < 4; ++i) corners.push_back(lease_gpr());
         for (int y = 0; y < 2; ++y) {
             const auto lines = lease_argument(offsetof(args_t, lines));
