@@ -81,9 +81,9 @@ TEST_P(convolution, packed_weights_that_were_never_filled_are_safe_to_run) {
     const forward_t l = quantized({.ic = 64, .oc = 64, .size = 3, .kernel = 3, .padding = 1});
     const memory packed = l.pack(values_t(l.weights_count()));
     const values_t zeros(l.src_count());
-    for (const uint32_t limit : {2U, 40U, 1000U, UINT32_MAX}) {
+    for (const uint32_t limit : {2U, 40U, 150U, 1000U, UINT32_MAX}) {
         for (size_t i = 0; i < packed.get_desc().get_size() / 4; ++i)
-            packed.map_data<uint32_t>()[i] = random() % limit;
+            packed.map_data<uint32_t>()[i] = random() % 2 * limit;
         EXPECT_EQ(l.run(zeros, packed), zeros);
     }
 }
