@@ -27,8 +27,10 @@ double tile_use(const packing_t &packing) {
 // With few columns, several steps share a vector. A tap must be whole rounds of the unrolled loop,
 // so that each channel keeps its lane, and the sum its rounding, when taps run as one.
 int shared_steps(const packing_t &packing, int lanes) {
-    constexpr dim_t least_channels = 16; // to repay the adding up of the lanes
-    if (packing.k < least_channels || packing.k % reduction_unroll != 0) return 1;
+    constexpr dim_t least = 16; // to repay the adding up of the lanes
+    const dim_t steps = packing.padded_k() / packing.v;
+    if (packing.k < least || packing.taps * steps < least || steps % reduction_unroll != 0)
+        return 1;
     return 4 * packing.n <= lanes ? 4 : 2 * packing.n <= lanes ? 2 : 1;
 }
 
@@ -51,7 +53,10 @@ packing_t choose_body(jit_conv_conf_t &conf) {
     if (has_amx(conf.isa)) conf.isa = cpu_isa::avx512_core_bf16;
     packing_t packing =
         packing_for(conf.isa, conf.dot, conf.problem.weights_type, conf.problem.packing());
-    if (conf.dot == dot_t::fma) packing.n_block /= shared_steps(packing, vector_lanes(conf.isa));
+    if (const int steps = shared_steps(packing, vector_lanes(conf.isa)); steps > 1) {
+        packing.n_block /= steps;
+        return packing;
+    }
     packing.folded_taps = repays_folding(conf.problem, packing, vector_lanes(conf.isa));
     return conf.dot == dot_t::maddwd ? with_quads(packing, vector_lanes(conf.isa)) : packing;
 }

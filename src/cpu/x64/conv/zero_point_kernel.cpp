@@ -1,12 +1,15 @@
 // Generates the zero-point buffer kernel.
 #include "cpu/x64/conv/zero_point_kernel.hpp"
 
+#include "common/arithmetic.hpp"
+#include "cpu/x64/vector_io.hpp"
+
 namespace kiln::impl::x64 {
 namespace {
 
 struct zero_point_kernel_conf_t {
     cpu_isa isa;
-    int vectors;
+    int columns; // whole vectors, or part of one
 };
 
 class zero_point_kernel_t : public jit_generator {
@@ -14,7 +17,9 @@ public:
     using args_t = zero_point_args_t;
 
     explicit zero_point_kernel_t(const zero_point_kernel_conf_t &conf)
-        : jit_generator("zero_points", conf.isa, sizeof(args_t)), vectors_(conf.vectors) {}
+        : jit_generator("zero_points", conf.isa, sizeof(args_t)), columns_(conf.columns),
+          vectors_(int(div_up(columns_, vector_lanes()))),
+          lanes_(*this, std::min(columns_, vector_lanes())) {}
 
     void generate() {
         const auto panel = lease_argument(offsetof(args_t, tap_sums));
@@ -32,7 +37,7 @@ public:
                 condition_t::equal, [&] { store_rows(to, sums); },
                 [&] { store_weighed_rows(to, sums, zero_points); });
             add(panel, argument(offsetof(args_t, panel_bytes)));
-            add(to, vectors_ * vector_bytes());
+            add(to, columns_ * 4);
         });
     }
 
@@ -53,13 +58,21 @@ private:
             return walk(first, offsetof(args_t, tap_counts) + axis * sizeof(dim_t),
                         offsetof(args_t, tap_bytes) + axis * sizeof(dim_t),
                         [&](const Reg64 &at) { add_taps(axis + 1, at, sums); });
-        for (int v = 0; v < vectors_; ++v)
-            vpaddd(sums(0, v), sums(0, v), ptr[first + v * vector_bytes()]);
+        const auto value = lease_vector();
+        for (int v = 0; v < vectors_; ++v) {
+            load_integers(*this, value, first + v * vector_bytes(), data_type_t::s32, lanes_);
+            vpaddd(sums(0, v), sums(0, v), value);
+        }
+    }
+
+    // A part is half a vector at most, and storing that leaves the register as it was.
+    void store(const Reg64 &row, int vector, const Vmm &value) {
+        store_packed(*this, row + vector * vector_bytes(), value, 4, lanes_);
     }
 
     void store_rows(const Reg64 &to, const register_tile_t &sums) {
         walk(to, offsetof(args_t, rows), offsetof(args_t, row_bytes), [&](const Reg64 &row) {
-            for (int v = 0; v < vectors_; ++v) vmovups(ptr[row + v * vector_bytes()], sums(0, v));
+            for (int v = 0; v < vectors_; ++v) store(row, v, sums(0, v));
         });
     }
 
@@ -72,22 +85,24 @@ private:
             vpaddd(row_sum, bias, ptr[row_sums]);
             add(row_sums, argument(offsetof(args_t, row_sum_bytes)));
             for (int v = 0; v < vectors_; ++v) {
-                vpmulld(value, row_sum, ptr[zero_points + v * vector_bytes()]);
+                load_integers(*this, value, zero_points + v * vector_bytes(), data_type_t::s32,
+                              lanes_);
+                vpmulld(value, value, row_sum);
                 vpsubd(value, sums(0, v), value);
-                vmovups(ptr[row + v * vector_bytes()], value);
+                store(row, v, value);
             }
         });
-        add(zero_points, vectors_ * vector_bytes());
+        add(zero_points, columns_ * 4);
     }
 
-    int vectors_;
+    int columns_, vectors_;
+    lanes_t lanes_;
 };
 
 } // namespace
 
 kernel_t<zero_point_args_t> fetch_zero_point_kernel(cpu_isa isa, int n_block) {
-    return fetch_kernel<zero_point_kernel_t>(
-        zero_point_kernel_conf_t{base_isa(isa), n_block / vector_lanes(isa)});
+    return fetch_kernel<zero_point_kernel_t>(zero_point_kernel_conf_t{base_isa(isa), n_block});
 }
 
 } // namespace kiln::impl::x64

@@ -1,6 +1,8 @@
 // The loads and permutations for each data type and size of group.
 #include "cpu/x64/narrow/operands.hpp"
 
+#include "cpu/x64/wide_register.hpp"
+
 namespace kiln::impl::x64 {
 
 using enum detail::data_type;
@@ -11,9 +13,6 @@ constexpr uint32_t zero_bytes = 0x80808080; // as vpshufb's index
 constexpr uint32_t sign_bits = 0x80808080;
 
 bool needs_product(const narrow_kernel_conf_t &c) { return is_integer(c.src) && !has_vnni(c.isa); }
-
-// Xbyak declares some instructions for Ymm, and its subclass Zmm, alone.
-Ymm wide(const Vmm &v) { return v.isZMM() ? Ymm(Zmm(v.getIdx())) : ymm_of(v); }
 
 } // namespace
 

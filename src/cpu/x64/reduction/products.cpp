@@ -8,8 +8,9 @@ namespace kiln::impl::x64 {
 namespace {
 
 int steps_in_vector(const reduction_conf_t &conf) {
-    if (conf.dot != dot_t::fma || conf.step_bytes == 0) return 1;
-    return std::max(vector_lanes(conf.isa) * size_of(conf.weights) / conf.step_bytes, 1);
+    if (conf.step_bytes == 0) return 1;
+    const int column_bytes = values_per_step(conf.dot) * size_of(conf.weights);
+    return std::max(vector_lanes(conf.isa) * column_bytes / conf.step_bytes, 1);
 }
 
 // The permutation that transposes lanes which lie in rows of this length.
@@ -70,7 +71,10 @@ void products_t::add_up_lanes(const register_tile_t &sums) const {
     for (const Vmm &sum : sums.all()) {
         for (int width = 1; width < shared_steps_; width *= 2) {
             g_.vpermilps(swapped, sum, width == 1 ? swap_neighbours : swap_pairs);
-            g_.vaddps(sum, sum, swapped);
+            if (sum_type(conf_.dot) == data_type_t::s32)
+                g_.vpaddd(sum, sum, swapped);
+            else
+                g_.vaddps(sum, sum, swapped);
         }
         permute(g_, sum, by_step);
     }
@@ -99,8 +103,13 @@ void products_t::whole_step(const register_tile_t &sums, const operands_t &at, i
 void products_t::shared_step(const register_tile_t &sums, const operands_t &at, int index,
                              bool is_alone) const {
     const auto weights = g_.lease_vector(), values = g_.lease_vector();
-    load_floats(g_, weights, at.b + index * conf_.step_bytes, conf_.weights,
-                is_alone ? step_lanes_ : all_lanes_);
+    const RegExp first = at.b + index * conf_.step_bytes;
+    // Bytes that are widened may run on into the panel's sums, where they meet zeros.
+    if (is_alone && (conf_.dot != dot_t::maddwd || conf_.weights == s16))
+        load_floats(g_, weights, first, conf_.dot == dot_t::fma ? conf_.weights : data_type_t::f32,
+                    step_lanes_);
+    else
+        load_weights(weights, first, false);
     if (by_column_) permute(g_, weights, *by_column_);
     for (int row = 0; row < sums.rows(); ++row) {
         const Address from = g_.ptr[at.a + at.rows[row] + 4 * index];
@@ -112,7 +121,7 @@ void products_t::shared_step(const register_tile_t &sums, const operands_t &at, 
             g_.vbroadcastf32x4(wide(values), from);
         else
             g_.vbroadcastf128(wide(values), from);
-        g_.vfmadd231ps(sums(row, 0), values, weights);
+        multiply_add(sums(row, 0), values, weights);
     }
 }
 

@@ -6,7 +6,7 @@
 
 namespace kiln::impl::x64 {
 
-// With `fma`, a zero-padded panel may be a half or a quarter of a vector wide. Two or four steps
+// Without quads, a zero-padded panel may be a half or a quarter of a vector wide. Two or four steps
 // then share each product, and a row of raw sums is as narrow as the panel.
 struct reduction_conf_t {
     cpu_isa isa = cpu_isa::avx2;
