@@ -34,7 +34,7 @@ include(cmake/install.cmake)
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
     enable_testing()
     foreach(folder tests/audit tests/emulator tests/benchdnn tests/gtests examples
-                   tests/classify tests/pytorch)
+                   tests/classify tests/fuzz tests/pytorch)
         add_subdirectory(${folder})
     endforeach()
 endif()

@@ -6,18 +6,9 @@
 #include <cstring>
 #include <functional>
 
-#include "kiln/kiln.hpp"
+#include "memories.hpp"
 
 namespace kiln::test {
-
-using tag = memory::format_tag;
-using desc = memory::desc;
-using arguments = std::unordered_map<int, memory>;
-using enum detail::data_type;
-
-inline const engine cpu(engine::kind::cpu, 0);
-inline const stream on(cpu);
-constexpr auto inference = prop_kind::forward_inference;
 
 // Whether `call` throws an error of this status whose message has all the phrases.
 testing::AssertionResult refuses(status kind, const std::vector<std::string> &phrases,
@@ -32,16 +23,6 @@ inline testing::AssertionResult is_not_offered(const std::vector<std::string> &p
                                                const std::function<void()> &call) {
     return refuses(status::unimplemented, phrases, call);
 }
-
-// Values are listed row-major, and repeat if there are too few.
-memory holding(const desc &as, const std::vector<float> &values);
-// Seeded real numbers in [-scale, scale].
-memory random_memory(const desc &as, float scale = 1);
-std::vector<float> values_of(const memory &of);
-std::vector<char> bytes_of(const memory &of);
-
-// Random memories for all the main tensors of `pd`, and a scratchpad.
-arguments arguments_for(const primitive_desc_base &pd);
 
 // A convolution that tests change one field of.
 struct layer_t {
