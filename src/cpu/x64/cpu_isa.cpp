@@ -105,6 +105,8 @@ bool tiles_permitted() {
         constexpr int request_permission = 0x1023, tile_data = 18;
         if (syscall(SYS_arch_prctl, request_permission, tile_data) == 0) return true;
         const int reason = errno;
+        // Linux knows nothing of emulated tiles, but a lack of room counts for them too.
+        if (!host_has(cpu_isa::avx512_core_amx) && reason != ENOSPC) return true;
         if (verbose_enabled())
             verbose_print(text("isa,AMX is not used: Linux refused the tile state: ",
                                reason == ENOSPC ? "a thread's sigaltstack is too small for it"
@@ -156,9 +158,8 @@ cpu_isa effective_isa() {
     const cpu_isa limit = cap();
     for (const auto &known : known_isas) {
         if (limit != cpu_isa::isa_default && !includes(unsigned(limit), known.isa)) continue;
-        if (host_has(known.isa) ? !has_amx(known.isa) || tiles_permitted()
-                                : includes(pretended_features, known.isa))
-            return known.isa;
+        if (!host_has(known.isa) && !includes(pretended_features, known.isa)) continue;
+        if (!has_amx(known.isa) || tiles_permitted()) return known.isa;
     }
     return cpu_isa::sse41;
 }

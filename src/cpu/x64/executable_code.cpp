@@ -20,6 +20,9 @@ namespace {
 
 constexpr size_t page_bytes = 4096;
 
+// A sandbox may close after the first kernels were made, and never opens again.
+std::atomic<bool> system_refuses = false;
+
 // Null if the system forbids executable memory.
 void *map_executable(std::span<const uint8_t> bytes, size_t mapped_bytes) {
     void *pages = mmap(nullptr, mapped_bytes, PROT_READ | PROT_WRITE,
@@ -30,6 +33,7 @@ void *map_executable(std::span<const uint8_t> bytes, size_t mapped_bytes) {
     const bool out_of_memory = errno == ENOMEM;
     munmap(pages, mapped_bytes);
     if (out_of_memory) throw std::bad_alloc();
+    system_refuses = true;
     return nullptr;
 }
 
@@ -72,7 +76,7 @@ bool can_generate_code() {
         if (page != nullptr) munmap(page, page_bytes);
         return page != nullptr;
     }();
-    return allowed;
+    return allowed && !system_refuses;
 }
 
 executable_code_t::executable_code_t(std::span<const uint8_t> bytes, size_t entry,

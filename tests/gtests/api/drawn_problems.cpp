@@ -262,7 +262,8 @@ std::string difference(const std::vector<float> &got, const std::vector<float> &
 
 trial_t try_drawn_problem(std::span<const uint8_t> bytes) {
     if (bytes.empty()) return {};
-    constexpr std::array isas = {cpu_isa::isa_default, cpu_isa::avx2, cpu_isa::avx512_core, cpu_isa::avx2_vnni};
+    constexpr std::array isas = {cpu_isa::isa_default, cpu_isa::avx2, cpu_isa::avx512_core,
+                                 cpu_isa::avx2_vnni};
     set_max_cpu_isa(isas[bytes[0] % isas.size()]);
     bytes = bytes.subspan(1);
     primitive_desc_base pd;

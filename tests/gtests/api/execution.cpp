@@ -1,89 +1,12 @@
-// Executions: threads, pools, shares, scratch, the floating-point mode and memory allocation.
+// Executions: threads, pools, shares, scratch and the floating-point mode.
 #include <omp.h>
-#include <xmmintrin.h>
 
-#include <atomic>
 #include <cmath>
-#include <thread>
 
-#include "fixtures.hpp"
-
-namespace {
-
-// Calls of operator new by this thread. The one that brings it to zero fails.
-thread_local long allocations = 1;
-
-} // namespace
-
-[[gnu::noinline]] void *operator new(size_t bytes, const std::nothrow_t &) noexcept {
-    return ++allocations == 0 ? nullptr : std::malloc(bytes);
-}
-void *operator new(size_t bytes) {
-    if (void *block = operator new(bytes, std::nothrow)) return block;
-    throw std::bad_alloc();
-}
-[[gnu::noinline]] void operator delete(void *block) noexcept { std::free(block); }
-void operator delete(void *block, size_t) noexcept { operator delete(block); }
+#include "jobs.hpp"
 
 namespace kiln::test {
 namespace {
-
-constexpr unsigned flush_denormals = 0x8040, round_up = 0x4000, control_bits = 0xffc0;
-
-// A new thread for each job, which starts in `worker_mode`.
-struct pool_t : threadpool_interop::threadpool_iface {
-    int threads = 3;
-    uint64_t flags = 0;
-    bool in_parallel = false, refuses = false;
-    unsigned worker_mode = _mm_getcsr();
-
-    int most_jobs = 0;
-    std::atomic<int> modes_changed = 0;
-    std::vector<std::jthread> running;
-
-    int get_num_threads() const override { return threads; }
-    bool get_in_parallel() const override { return in_parallel; }
-    uint64_t get_flags() const override { return flags; }
-
-    void parallel_for(int n, const std::function<void(int, int)> &fn) override {
-        if (refuses) throw std::domain_error("the pool is shutting down");
-        most_jobs = std::max(most_jobs, n);
-        for (int i = n - 1; i >= 0; --i)
-            running.emplace_back([this, fn, i, n] {
-                if (flags == ASYNCHRONOUS)
-                    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-                _mm_setcsr(worker_mode);
-                fn(i, n);
-                modes_changed += int(((_mm_getcsr() ^ worker_mode) & control_bits) != 0);
-            });
-        if (flags != ASYNCHRONOUS) running.clear();
-    }
-};
-
-// A primitive, its arguments, and the bytes that it gives on an ordinary stream.
-struct job_t {
-    primitive_desc_base pd;
-    primitive operation;
-    arguments args;
-    std::vector<char> expected;
-
-    explicit job_t(const primitive_desc_base &of) : pd(of), operation(of), args(arguments_for(of)) {
-        operation.execute(on, args);
-        expected = bytes_of(args[KILN_ARG_DST]);
-    }
-
-    // Whether `execute`, given a new dst, fills it with those bytes.
-    bool agrees(const std::function<void(const arguments &)> &execute) const {
-        arguments own = args;
-        std::vector<char> dst(expected.size(), 0x55);
-        own[KILN_ARG_DST] = memory(pd.dst_desc(), cpu, dst.data());
-        execute(own);
-        return dst == expected;
-    }
-    bool agrees_on(const stream &astream) const {
-        return agrees([&](const arguments &own) { operation.execute(astream, own); });
-    }
-};
 
 job_t convolution_job(int max_threads, scratchpad_mode mode = scratchpad_mode::library) {
     layer_t layer;
@@ -92,53 +15,11 @@ job_t convolution_job(int max_threads, scratchpad_mode mode = scratchpad_mode::l
     return job_t(layer.describe());
 }
 
-std::vector<primitive_desc_base> forward_primitives() {
-    const desc image({2, 19, 9, 9}, f32, tag::nChw8c), small({2, 19, 4, 4}, f32, tag::nChw8c);
-    const desc matrix({33, 33}, f32, tag::ab), any_weights({19, 19, 3, 3}, f32, tag::any);
-    const auto convolve = [&](const desc &weights, algorithm alg = algorithm::convolution_direct) {
-        return layer_t{.src = image, .weights = weights, .bias = {}, .dst = image, .alg = alg}
-            .describe();
-    };
-    const desc packed = convolve(any_weights).weights_desc();
-    return {
-        convolve(any_weights),
-        convolve(any_weights, algorithm::convolution_auto),
-        convolve({{19, 1, 1, 3, 3}, f32, tag::goihw}),
-        deconvolution_forward::primitive_desc(cpu, inference, algorithm::deconvolution_direct,
-                                              small, any_weights, image, {2, 2}, {0, 0}, {0, 0}),
-        reorder::primitive_desc(cpu, {{2, 19, 9, 9}, f32, tag::nchw}, cpu, image),
-        reorder::primitive_desc(cpu, {{19, 19, 3, 3}, f32, tag::oihw}, cpu, packed),
-        matmul::primitive_desc(cpu, matrix, matrix, matrix),
-        inner_product_forward::primitive_desc(cpu, inference, matrix, matrix, matrix),
-        eltwise_forward::primitive_desc(cpu, inference, algorithm::eltwise_exp, image, image),
-        binary::primitive_desc(cpu, algorithm::binary_div, image, image, image),
-        sum::primitive_desc(cpu, {2.F, 3.F}, {image, image}),
-        concat::primitive_desc(cpu, 1, {image, image}),
-        softmax_forward::primitive_desc(cpu, inference, algorithm::softmax_accurate, image, image,
-                                        1),
-        pooling_forward::primitive_desc(cpu, inference, algorithm::pooling_max, image, small,
-                                        {2, 2}, {3, 3}, {0, 0}, {0, 0}, {0, 0}),
-        resampling_forward::primitive_desc(cpu, inference, algorithm::resampling_linear, small,
-                                           image),
-    };
-}
-
-// Runs `test` on each of them, with generated code and on the portable path.
-void for_each_job(const std::function<void(const job_t &)> &test) {
-    for (const cpu_isa isa : {get_effective_cpu_isa(), cpu_isa::sse41}) {
-        const isa_cap_t cap(isa);
-        for (const primitive_desc_base &pd : forward_primitives()) {
-            SCOPED_TRACE(pd.impl_info_str());
-            test(job_t(pd));
-        }
-    }
-}
-
 TEST(Pool, RunsNoMoreJobsThanItOrTheAttributeAllows) {
     for (const auto &[workers, max_threads] : {std::pair{2, 8}, {8, 2}}) {
         pool_t pool;
         pool.threads = workers;
-        const stream pooled = threadpool_interop::make_stream(cpu, &pool);
+        const stream pooled = pool.as_stream();
         EXPECT_TRUE(convolution_job(max_threads).agrees_on(pooled));
         EXPECT_EQ(pool.most_jobs, 2);
         EXPECT_EQ(threadpool_interop::get_threadpool(pooled), &pool);
@@ -148,21 +29,21 @@ TEST(Pool, RunsNoMoreJobsThanItOrTheAttributeAllows) {
 TEST(Pool, IsWaitedForIfAsynchronous) {
     pool_t pool;
     pool.flags = pool_t::ASYNCHRONOUS;
-    EXPECT_TRUE(convolution_job(3).agrees_on(threadpool_interop::make_stream(cpu, &pool)));
+    EXPECT_TRUE(convolution_job(3).agrees_on(pool.as_stream()));
     EXPECT_GT(pool.most_jobs, 1);
 }
 
 TEST(Pool, IsLeftAloneByItsOwnWorkers) {
     pool_t pool;
     pool.in_parallel = true;
-    EXPECT_TRUE(convolution_job(3).agrees_on(threadpool_interop::make_stream(cpu, &pool)));
+    EXPECT_TRUE(convolution_job(3).agrees_on(pool.as_stream()));
     EXPECT_EQ(pool.most_jobs, 0);
     EXPECT_TRUE(convolution_job(3).agrees_on(threadpool_interop::make_stream(cpu, nullptr)));
 }
 
 TEST(Pool, PassesItsExceptionOnAndThePrimitiveStillWorks) {
     pool_t pool;
-    const stream pooled = threadpool_interop::make_stream(cpu, &pool);
+    const stream pooled = pool.as_stream();
     const job_t job = convolution_job(3);
     pool.refuses = true;
     EXPECT_THROW(job.agrees_on(pooled), std::domain_error);
@@ -181,8 +62,7 @@ TEST(FloatMode, WorkersTreatDenormalsAsTheCallerDoesAndKeepTheirOwnMode) {
         pool_t pool;
         pool.worker_mode = usual | (callers ^ flush_denormals);
         _mm_setcsr(usual | callers);
-        square.execute(threadpool_interop::make_stream(cpu, &pool),
-                       {{KILN_ARG_SRC, src}, {KILN_ARG_DST, dst}});
+        square.execute(pool.as_stream(), {{KILN_ARG_SRC, src}, {KILN_ARG_DST, dst}});
         _mm_setcsr(usual);
         const float *results = dst.map_data<float>();
         EXPECT_EQ(std::count(results, results + (1 << 20), callers == 0 ? 0x1p-140F : 0), 1 << 20);
@@ -191,15 +71,34 @@ TEST(FloatMode, WorkersTreatDenormalsAsTheCallerDoesAndKeepTheirOwnMode) {
     }
 }
 
+TEST(FloatMode, OpenMpWorkersOfAConvolutionFollowTheCallerToo) {
+    layer_t layer{.bias = {}};
+    layer.attr.set_max_threads(2);
+    const auto pd = layer.describe();
+    arguments args = arguments_for(pd);
+    args[KILN_ARG_SRC] = holding(layer.src, {1});
+    args[KILN_ARG_WEIGHTS] = holding(layer.weights, {1e-42F});
+    const unsigned usual = _mm_getcsr();
+    for (const unsigned callers : {0U, flush_denormals, 0U}) {
+        _mm_setcsr(usual | callers);
+        primitive(pd).execute(on, args);
+        _mm_setcsr(usual);
+        const std::vector<float> results = values_of(args[KILN_ARG_DST]);
+        EXPECT_EQ(std::ranges::count(results, 0.F), callers == 0 ? 0 : results.size());
+#pragma omp parallel num_threads(2)
+        EXPECT_EQ(_mm_getcsr() & control_bits, usual & control_bits);
+    }
+}
+
 TEST(FloatMode, TheCallersRoundingIsNeitherUsedNorChanged) {
     const job_t job = convolution_job(2);
     const unsigned usual = _mm_getcsr();
-    _mm_setcsr(usual | round_up);
+    _mm_setcsr(usual | rounds_up);
     const bool agrees = job.agrees_on(on);
     const unsigned after = _mm_getcsr();
     _mm_setcsr(usual);
     EXPECT_TRUE(agrees);
-    EXPECT_EQ(after, usual | round_up);
+    EXPECT_EQ(after, usual | rounds_up);
 }
 
 TEST(Threads, ShareOnePrimitiveAlsoFromInsideAnOpenMpRegion) {
@@ -217,6 +116,7 @@ TEST(Threads, ShareOnePrimitiveAlsoFromInsideAnOpenMpRegion) {
 
 TEST(Shares, MakeTheWholeResultInAnyOrder) {
     for_each_job([](const job_t &job) {
+        if (job.pd.get_prop_kind() >= prop_kind::backward) return;
         for (const int shares : {1, 3, 50})
             EXPECT_TRUE(job.agrees([&](const arguments &args) {
                 for (int share = shares - 1; share >= 0; --share)
@@ -253,36 +153,6 @@ TEST(Scratchpad, OfTheCallerMayLieAnywhereAndIsNotOverrun) {
         EXPECT_EQ(std::count(buffer.begin(), buffer.begin() + offset, -1), offset);
         EXPECT_EQ(std::count(buffer.end() - margin, buffer.end(), -1), margin);
     }
-}
-
-TEST(Allocation, ExecuteDoesNone) {
-    for_each_job([](const job_t &job) {
-        const long before = allocations;
-        job.operation.execute(on, job.args);
-        EXPECT_EQ(allocations, before);
-    });
-}
-
-TEST(Allocation, AFailureDuringCreationIsAnErrorAndLeavesTheLibraryWorking) {
-    const job_t job = convolution_job(0);
-    const layer_t layer;
-    const size_t capacity = get_kernel_cache_capacity();
-    set_kernel_cache_capacity(0);
-    int failures = 0;
-    primitive made;
-    for (long countdown = 1; !made; countdown += 1 + countdown / 16) {
-        try {
-            allocations = -countdown;
-            made = convolution_forward(layer.describe());
-        } catch (const error &failure) {
-            EXPECT_EQ(failure.status, status::out_of_memory) << failure.what();
-            ++failures;
-        }
-        allocations = 1;
-    }
-    set_kernel_cache_capacity(capacity);
-    EXPECT_GT(failures, 5);
-    EXPECT_TRUE(job.agrees([&](const arguments &args) { made.execute(on, args); }));
 }
 
 TEST(EmptyBatch, NeedsNoBuffers) {

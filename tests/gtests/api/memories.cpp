@@ -39,9 +39,11 @@ std::vector<char> bytes_of(const memory &of) {
 }
 
 std::vector<int> tensor_ids(const primitive_desc_base &pd) {
-    std::vector<int> ids{KILN_ARG_SRC, KILN_ARG_SRC_1, KILN_ARG_WEIGHTS, KILN_ARG_BIAS,
-                         KILN_ARG_DST, KILN_ARG_MEAN, KILN_ARG_VARIANCE, KILN_ARG_MULTIPLE_SRC, KILN_ARG_MULTIPLE_SRC + 1,
-                         KILN_ARG_DIFF_SRC, KILN_ARG_DIFF_DST, KILN_ARG_DIFF_WEIGHTS, KILN_ARG_DIFF_BIAS};
+    std::vector<int> ids{KILN_ARG_SRC,      KILN_ARG_SRC_1,        KILN_ARG_WEIGHTS,
+                         KILN_ARG_BIAS,     KILN_ARG_DST,          KILN_ARG_MEAN,
+                         KILN_ARG_VARIANCE, KILN_ARG_MULTIPLE_SRC, KILN_ARG_MULTIPLE_SRC + 1,
+                         KILN_ARG_DIFF_SRC, KILN_ARG_DIFF_DST,     KILN_ARG_DIFF_WEIGHTS,
+                         KILN_ARG_DIFF_BIAS};
     for (int i = pd.get_primitive_attr().get_post_ops().len() - 1; i >= 0; --i)
         for (const int operand : {KILN_ARG_SRC_1, KILN_ARG_WEIGHTS})
             ids.push_back(KILN_ARG_ATTR_MULTIPLE_POST_OP(i) | operand);

@@ -1,5 +1,5 @@
 // Problems and arguments that are refused, and what the messages say.
-#include "fixtures.hpp"
+#include "jobs.hpp"
 
 namespace kiln::test {
 namespace {
@@ -182,6 +182,30 @@ TEST_F(Execute, TakesUnitAxesOrNoneAndIgnoresUnusedEntries) {
     args_[KILN_ARG_MEAN] = {};
     convolution_.execute(on, args_);
     EXPECT_TRUE(bytes_of(args_[KILN_ARG_DST]) == expected);
+}
+
+TEST(EveryPrimitive, RefusesEachSpoiledArgumentBeforeItWrites) {
+    for_each_job([](const job_t &job) {
+        for (const int id : tensor_ids(job.pd)) {
+            const desc right = job.args.at(id).get_desc();
+            memory::dims sizes = right.get_dims(), gapped(sizes.size(), 2);
+            for (size_t i = 1; i < sizes.size(); ++i) gapped[i] = gapped[i - 1] * sizes[i - 1];
+            const memory misplaced({sizes, right.get_data_type(), gapped}, cpu);
+            const memory mistyped({sizes, s32, memory::dims{}}, cpu);
+            --sizes.back();
+            const memory undersized({sizes, right.get_data_type(), memory::dims{}}, cpu);
+            for (const memory &wrong : {memory(), memory(right, cpu, KILN_MEMORY_NONE), misplaced,
+                                        mistyped, undersized}) {
+                job.agrees([&](arguments args) {
+                    const memory output = args[output_id(job.pd)];
+                    const std::vector<char> before = bytes_of(output);
+                    args[id] = wrong;
+                    EXPECT_TRUE(is_invalid({}, [&] { job.operation.execute(on, args); })) << id;
+                    EXPECT_TRUE(bytes_of(output) == before) << id;
+                });
+            }
+        }
+    });
 }
 
 TEST(RuntimeSizes, MustAgreeAtExecution) {

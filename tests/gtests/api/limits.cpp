@@ -1,0 +1,53 @@
+// Sizes at and beyond the limits, under a cap on memory.
+#include <array>
+#include <random>
+
+#include "child.hpp"
+#include "drawn_problems.hpp"
+#include "fixtures.hpp"
+
+namespace kiln::test {
+namespace {
+
+constexpr memory::dim two_to(int power) { return memory::dim(1) << power; }
+
+TEST(Limits, SizesThatOverflowAreRefusedAtOnce) {
+    in_new_process([] {
+        cap_memory(16 << 20);
+        const auto dense = [](const memory::dims &sizes) { return desc(sizes, f32, tag::any); };
+        EXPECT_TRUE(is_invalid({"too large"}, [&] { dense({two_to(32), two_to(32)}); }));
+        EXPECT_TRUE(is_invalid({"too large"}, [&] { dense({INT64_MAX, 0, INT64_MAX}); }));
+        EXPECT_TRUE(is_invalid({"too large"}, [] {
+            return desc({two_to(20), 2}, f32, memory::dims{two_to(44), 1});
+        }));
+        EXPECT_TRUE(is_invalid({"too large"}, [] {
+            return desc({two_to(46), 1, 1, 1}, f32, tag::nChw16c);
+        }));
+        EXPECT_TRUE(is_invalid({"too large"}, [] {
+            const desc half({two_to(48)}, u8, tag::a);
+            return concat::primitive_desc(cpu, 0, {half, half});
+        }));
+        EXPECT_TRUE(is_invalid({"image of src"}, [&] {
+            layer_t{.src = dense({2, 32, 20, two_to(31)})}.describe();
+        }));
+    });
+}
+
+TEST(Limits, DrawnProblemsAreRefusedOrAgreeWithThePortablePath) {
+    in_new_process([] {
+        cap_memory(size_t(1) << 30);
+        std::mt19937 random(9);
+        std::array<int, 3> reached{};
+        for (int draw = 0; draw < 3000; ++draw) {
+            std::array<uint8_t, 200> bytes{};
+            for (uint8_t &byte : bytes) byte = uint8_t(random());
+            const trial_t trial = try_drawn_problem(bytes);
+            EXPECT_EQ(trial.complaint, "") << "draw " << draw;
+            ++reached[trial.reached];
+        }
+        for (const int count : reached) EXPECT_GT(count, 100);
+    });
+}
+
+} // namespace
+} // namespace kiln::test
