@@ -16,6 +16,10 @@ void check_images(tensor_t &src, tensor_t &dst) {
     require_same_size("the channel count", arg::dst, dst.dims[1], arg::src, src.dims[1]);
     require(!is_empty(src) || is_empty(dst), "dst is ", shape_of{dst},
             ", but src is empty: ", shape_of{src});
+    for (int axis = 2; axis < src.ndims; ++axis)
+        require(std::max(src.dims[axis], dst.dims[axis]) <= INT32_MAX,
+                "image sizes must be below 2^31, but src is ", shape_of{src}, " and dst ",
+                shape_of{dst});
     default_layout(src, dst);
     default_layout(dst, src);
 }

@@ -48,6 +48,8 @@ reorder::primitive_desc::primitive_desc(const engine &src_engine, const memory::
         require_reorderable(arg::dst, desc.dst);
         require_same_dims(arg::dst, desc.dst, arg::src, desc.src);
         request.accept(reorder_rules(desc), desc.dst);
+        supported(request.attributes.post_ops.size() <= 1,
+                  "a reorder takes one sum, but was given ", request.attributes.post_ops.size());
         return desc;
     });
 }

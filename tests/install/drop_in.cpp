@@ -229,9 +229,32 @@ void glue(const desc &image) {
                                       {DNNL_ARG_WORKSPACE, memory(pd.workspace_desc(), cpu)}});
 }
 
+void hints_and_idle_queries() {
+    set_primitive_cache_capacity(7);
+    set_default_fpmath_mode(fpmath_mode::bf16);
+    primitive_attr attr;
+    set_default_fpmath_mode(fpmath_mode::strict);
+    attr.set_scales(DNNL_ARG_SRC, 0, {}, dt::f32, false, quantization_mode::static_sazp);
+    desc dropout({1}, dt::u8, tag::a);
+    attr.get_dropout(dropout);
+    auto flags = stream::flags::in_order | stream::flags::out_of_order;
+    flags &= ~stream::flags::out_of_order;
+    std::printf("hints %d %d %d %d %d\n", get_primitive_cache_capacity(),
+                int(attr.get_fpmath_mode() == fpmath_mode::bf16), int(dropout.is_zero()),
+                int(flags == stream::flags::in_order),
+                int(get_cpu_isa_hints() == cpu_isa_hints::no_hints));
+
+    const desc list({4}, dt::f32, tag::a);
+    const eltwise_forward::primitive_desc pd(cpu, inference, algorithm::eltwise_abs, list, list);
+    std::printf("queries %g %g %d %d %d %d %d\n", pd.get_k(), pd.get_p(), int(pd.get_local_size()),
+                int(pd.get_group_size()), int(pd.get_cell_kind()), int(pd.get_direction()),
+                int(list.get_sparse_encoding()));
+}
+
 } // namespace
 
 int main() {
+    hints_and_idle_queries();
     descriptors();
     all_directions<convolution_forward, convolution_backward_data, convolution_backward_weights>(
         algorithm::convolution_direct, {{2, 8, 6, 5}, dt::f32, tag::nchw},
@@ -245,4 +268,5 @@ int main() {
     const desc image({2, 5, 4, 4}, dt::f32, tag::nhwc);
     eltwise_algorithms(image);
     glue(image);
+    return 0;
 }

@@ -45,6 +45,10 @@ private:
     }
     dim size(int choices = 9) { return rarely() ? 0 : number(1, choices); }
 
+    // Creation may take time in proportion to a kernel or an axis of the output, so these are
+    // either moderate or beyond the limit.
+    static dim length(dim drawn) { return drawn > INT32_MAX ? drawn : drawn % (1 << 12); }
+
     // Overflow wraps, and kiln then has to refuse the result.
     static dim times_plus(dim a, dim b, dim c = 0) { return dim(uint64_t(a) * b + c); }
 
@@ -96,7 +100,7 @@ private:
 
     window_t slide(window_t w) {
         for (int axes = 1 + below(3); axes > 0; --axes) {
-            const dim out = size(), kernel = number(1, 3), stride = number(1, 2);
+            const dim out = length(size()), kernel = length(number(1, 3)), stride = number(1, 2);
             const dim dilation = number(0, 2), in = size();
             const dim last = times_plus(kernel, dilation, times_plus(out, stride, kernel));
             const dim reach = times_plus(-1, stride, times_plus(-1, dilation, last));
@@ -278,9 +282,10 @@ trial_t try_drawn_problem(std::span<const uint8_t> bytes) {
     try {
         const primitive created(pd);
         if (!is_small(pd)) return {trial_t::created, ""};
-        if (const dim scratch = pd.query_s64(query::memory_consumption_s64);
-            scratch > (dim(16) << 20) * pd.get_primitive_attr().get_max_threads())
+        const dim scratch = pd.query_s64(query::memory_consumption_s64), plenty = 16 << 20;
+        if (scratch > plenty * pd.get_primitive_attr().get_max_threads())
             return {trial_t::created, name + " wants " + std::to_string(scratch) + " of scratch"};
+        if (scratch > plenty) return {trial_t::created, ""};
 
         const std::vector<float> got = result_of(pd);
         set_max_cpu_isa(cpu_isa::sse41);

@@ -30,7 +30,39 @@ TEST(Limits, SizesThatOverflowAreRefusedAtOnce) {
         EXPECT_TRUE(is_invalid({"image of src"}, [&] {
             layer_t{.src = dense({2, 32, 20, two_to(31)})}.describe();
         }));
+        EXPECT_TRUE(is_invalid({"below 2^31"}, [&] {
+            return resampling_forward::primitive_desc(cpu, inference, algorithm::resampling_nearest,
+                                                      dense({1, 1, 1}), dense({1, 1, two_to(31)}));
+        }));
     });
+}
+
+TEST(Limits, AnInnerProductOverAnEmptyImageGivesItsBias) {
+    const desc src({2, 3, 0}, f32, tag::any), weights({4, 3, 0}, f32, tag::any);
+    const desc bias({4}, f32, tag::a), dst({2, 4}, f32, tag::ab);
+    const memory result = holding(dst, {7});
+    inner_product_forward({cpu, inference, src, weights, bias, dst})
+        .execute(on, {{KILN_ARG_BIAS, holding(bias, {5})}, {KILN_ARG_DST, result}});
+    EXPECT_EQ(values_of(result), std::vector<float>(8, 5));
+}
+
+TEST(Limits, AnImageWithoutRowsCanLeaveTheAlgorithmOpen) {
+    const layer_t layer{.src = {{2, 32, 0, 20}, f32, tag::any},
+                        .dst = {{2, 48, 0, 20}, f32, tag::any},
+                        .alg = algorithm::convolution_auto};
+    EXPECT_EQ(layer.describe().get_algorithm(), algorithm::convolution_direct);
+}
+
+TEST(Limits, AReorderTakesOneSum) {
+    post_ops sums;
+    sums.append_sum();
+    sums.append_sum();
+    primitive_attr attr;
+    attr.set_post_ops(sums);
+    const desc list({8}, f32, tag::a);
+    EXPECT_TRUE(is_not_offered({"one sum", "given 2"}, [&] {
+        return reorder::primitive_desc(cpu, list, cpu, list, attr);
+    }));
 }
 
 TEST(Limits, DrawnProblemsAreRefusedOrAgreeWithThePortablePath) {

@@ -2,6 +2,7 @@
 #include "cpu/x64/conv/convolution.hpp"
 
 #include "common/error.hpp"
+#include "common/layout.hpp"
 #include "cpu/x64/conv/worker.hpp"
 
 namespace kiln::impl::x64 {
@@ -40,7 +41,7 @@ plan_t jit_convolution(conv_desc_t &desc, const attributes_t &attributes) {
     supported(desc.alg != algorithm::convolution_winograd &&
                   desc.alg != algorithm::deconvolution_winograd,
               "Winograd was asked for");
-    supported(desc.ic > 0 && desc.oc > 0, "there are no channels");
+    supported(!is_empty(desc.weights), "the weights are empty");
     if (desc.alg == algorithm::convolution_auto) desc.alg = algorithm::convolution_direct;
 
     plan_t plan;
