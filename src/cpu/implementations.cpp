@@ -8,9 +8,18 @@
 #include "cpu/x64/matmul/matmul.hpp"
 #include "cpu/x64/narrow/convolution.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
+#include "cpu/x64/reorder/plain_copies.hpp"
 #include "cpu/x64/winograd/convolution.hpp"
 
 namespace kiln::impl {
+namespace {
+
+template <candidate_t<conv_desc_t> direct>
+plan_t unpacking(conv_desc_t &desc, const attributes_t &attributes) {
+    return x64::with_unpacked_weights(direct, desc, attributes);
+}
+
+} // namespace
 
 list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
     // Convolution, deconvolution and the backward-data of both.
@@ -18,6 +27,8 @@ list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
         {"jit_narrow", x64::jit_narrow_convolution},
         {"jit_winograd", x64::jit_winograd},
         {"jit_conv", x64::jit_convolution},
+        {"jit_narrow_unpacking", unpacking<x64::jit_narrow_convolution>},
+        {"jit_conv_unpacking", unpacking<x64::jit_convolution>},
         {"ref", ref::plan_convolution},
     };
     static constexpr entry_t<conv_desc_t> backward_weights[] = {
@@ -36,6 +47,7 @@ list_t<reorder_desc_t> implementations(const reorder_desc_t &) {
     static constexpr entry_t<reorder_desc_t> list[] = {
         {"jit_reorder", x64::jit_reorder},
         {"jit_packing_reorder", x64::jit_packing_reorder},
+        {"jit_unpacking_reorder", x64::jit_reorder_of_unpacked},
         {"ref", ref::plan_reorder},
     };
     return list;

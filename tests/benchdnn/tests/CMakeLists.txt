@@ -45,6 +45,8 @@ endforeach()
 add_slow_benchdnn_test(hard_shapes
     ${benchdnn} --isa=all ${generated} --batch=hard_shapes --batch=hard_crossed)
 add_benchdnn_test(glue_corners ${benchdnn} --isa=all ${generated} --batch=glue_corners)
+add_benchdnn_test(hard_corners ${benchdnn} --isa=all ${generated} --batch=hard_corners)
+add_benchdnn_test(empty_reduction ${benchdnn} --ip mb2ic4ih0oc4 mb2ic0oc4 --matmul 4x0:0x4)
 
 # The types that have instructions of their own, on every ISA, native or not. Integer outputs must
 # be the same bytes on all of them.

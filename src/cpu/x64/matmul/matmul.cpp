@@ -9,8 +9,9 @@
 #include "common/layout.hpp"
 #include "common/scratch_lease.hpp"
 #include "common/threading.hpp"
+#include "cpu/ref/ref.hpp"
 #include "cpu/x64/conv/convolution.hpp"
-#include "cpu/x64/reorder/jit_reorder.hpp"
+#include "cpu/x64/reorder/plain_copies.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
@@ -56,15 +57,7 @@ struct walk_t {
     dims_t bytes;
 };
 
-// A row-major copy of an input whose blocks the convolution cannot address.
-struct plain_copy_t {
-    int argument;
-    plan_t reorder;
-    scratch_t<char> values, scratch;
-};
-
 struct matmul_conf_t {
-    std::vector<plain_copy_t> copies;
     plan_t convolution;
     std::vector<dim_t> instances; // their sizes
     std::vector<walk_t> walks;
@@ -81,14 +74,9 @@ struct matmul_conf_t {
 class matmul_t : public executor_t {
 public:
     explicit matmul_t(const matmul_conf_t &conf)
-        : conf_(conf), convolution_(conf.convolution.instantiate()) {
-        for (const plain_copy_t &copy : conf.copies)
-            reorders_.push_back(copy.reorder.instantiate());
-    }
+        : conf_(conf), convolution_(conf.convolution.instantiate()) {}
 
-    void execute(const execution_t &given) const override {
-        arguments_t arguments;
-        const execution_t execution = with_plain_copies(given, arguments);
+    void execute(const execution_t &execution) const override {
         if (conf_.threads == 1) return run({0, conf_.count()}, execution, 0, execution.team);
         parallel(execution, conf_.threads, conf_.count(), [&](range_t instances, int thread) {
             run(instances, execution, thread, nullptr);
@@ -97,21 +85,6 @@ public:
 
 private:
     using arguments_t = std::array<argument_t, 2 * max_post_ops + 16>;
-
-    // The calling thread makes them, since each share of an execution needs them whole.
-    execution_t with_plain_copies(const execution_t &given, arguments_t &arguments) const {
-        if (reorders_.empty()) return given;
-        std::ranges::copy(given.arguments, arguments.begin());
-        for (size_t i = 0; i < reorders_.size(); ++i) {
-            const plain_copy_t &copy = conf_.copies[i];
-            argument_t &input = arguments[given.find(copy.argument) - given.arguments.data()];
-            const std::array ends{argument_t{arg::src, input.data, nullptr},
-                                  argument_t{arg::dst, copy.values.get(given), nullptr}};
-            reorders_[i]->execute({ends, copy.scratch.get(given), nullptr});
-            input.data = copy.values.get(given);
-        }
-        return {{arguments.data(), given.arguments.size()}, given.scratch, given.team};
-    }
 
     void run(range_t instances, const execution_t &execution, int thread,
              const team_t *team) const {
@@ -139,7 +112,6 @@ private:
 
     matmul_conf_t conf_;
     std::unique_ptr<executor_t> convolution_;
-    std::vector<std::unique_ptr<executor_t>> reorders_;
 };
 
 class lowering_t {
@@ -237,9 +209,8 @@ private:
 
 // The convolution takes one block on the columns of an activation, and any within a matrix of
 // weights. Other inputs are replaced by their copies.
-std::vector<plain_copy_t> unblock(matmul_desc_t &desc, attributes_t &attributes,
-                                  scratchpad_t &scratchpad) {
-    std::vector<plain_copy_t> copies;
+plain_copies_t unblock(matmul_desc_t &desc, attributes_t &attributes) {
+    plain_copies_t copies(attributes.max_threads);
     const auto visit = [&](int id, tensor_t &tensor) {
         if (id == arg::dst || tensor.inner_blocks == 0) return;
         const dim_t outermost =
@@ -247,14 +218,7 @@ std::vector<plain_copy_t> unblock(matmul_desc_t &desc, attributes_t &attributes,
         if (id == arg::weights ? outermost >= tensor.ndims - 2
                                : outermost == tensor.ndims - 1 && tensor.inner_blocks == 1)
             return;
-        reorder_desc_t ends{tensor, tensor.as_row_major()};
-        attributes_t alone;
-        alone.max_threads = 1;
-        const plan_t reorder = jit_reorder(ends, alone);
-        tensor = ends.dst;
-        copies.push_back({id, reorder,
-                          scratchpad.book<char>(tensor.elements() * size_of(tensor.type)),
-                          scratchpad.book(reorder.scratchpad)});
+        copies.add(id, tensor);
     };
     visit(arg::src, desc.src);
     visit(arg::weights, desc.weights);
@@ -265,13 +229,12 @@ std::vector<plain_copy_t> unblock(matmul_desc_t &desc, attributes_t &attributes,
 plan_t plan_fixed_sizes(matmul_desc_t &desc, attributes_t attributes) {
     scratchpad_t scratchpad;
     matmul_desc_t plain = desc;
-    std::vector<plain_copy_t> copies = unblock(plain, attributes, scratchpad);
+    const plain_copies_t copies = unblock(plain, attributes);
     matmul_conf_t conf = lowering_t(plain).lower(plain, attributes, plain.weights);
     if (desc.weights.is_any()) desc.weights = plain.weights;
-    conf.copies = std::move(copies);
     conf.scratch = scratchpad.book(conf.convolution.scratchpad, conf.threads);
-    return make_plan<matmul_t>(renamed("jit_matmul", conf.convolution), scratchpad, conf,
-                               conf.convolution.details);
+    return copies.before(make_plan<matmul_t>(renamed("jit_matmul", conf.convolution), scratchpad,
+                                             conf, conf.convolution.details));
 }
 
 // Plans at each execution, which finds its kernels in the cache.
@@ -286,7 +249,9 @@ public:
         desc.weights = execution.tensor(arg::weights);
         for_each_output_tensor(desc, attributes,
                                [&](int id, tensor_t &tensor) { tensor = execution.tensor(id); });
-        const plan_t plan = plan_fixed_sizes(desc, attributes);
+        // Without products, only the bias and the post-ops are left.
+        const plan_t plan = is_empty(desc.src) ? ref::plan_matmul(desc, attributes)
+                                               : plan_fixed_sizes(desc, attributes);
         const scratch_lease_t scratch(plan.scratchpad.bytes());
         plan.instantiate()->execute({execution.arguments, scratch.data(), execution.team});
     }
@@ -314,6 +279,26 @@ matmul_desc_t stand_in(const matmul_desc_t &desc) {
     return fixed;
 }
 
+// Where src and the weights each hold their channels and pixels as one run, in the same order,
+// this makes that run their channels.
+void flatten_images(tensor_t &src, tensor_t &weights) {
+    if (!src.is_plain() || !weights.is_plain()) return;
+    dim_t run = 1, last = 0;
+    for (int axis = 1; axis < src.ndims; ++axis) {
+        if (src.dims[axis] != 1 &&
+            (src.strides[axis] != weights.strides[axis] || src.strides[axis] == 0))
+            return;
+        run *= src.dims[axis];
+        last += (src.dims[axis] - 1) * src.strides[axis];
+    }
+    if (last + 1 != run) return;
+    for (tensor_t *tensor : {&src, &weights}) {
+        tensor->ndims = 2;
+        tensor->dims = tensor->padded_dims = {tensor->dims[0], run};
+        tensor->strides = {tensor->strides[0], 1};
+    }
+}
+
 } // namespace
 
 plan_t jit_matmul(matmul_desc_t &desc, const attributes_t &attributes) {
@@ -332,26 +317,25 @@ plan_t jit_matmul(matmul_desc_t &desc, const attributes_t &attributes) {
 
 // An inner product is a convolution whose kernel covers the image.
 plan_t jit_inner_product(inner_product_desc_t &desc, const attributes_t &attributes) {
-    conv_desc_t conv{desc.prop,
-                     false,
-                     algorithm::convolution_direct,
-                     desc.src,
-                     desc.weights,
-                     desc.bias,
-                     desc.dst,
-                     false,
-                     desc.dst.dims[0],
-                     1,
-                     desc.src.dims[1],
-                     desc.dst.dims[1],
+    if (desc.src.is_any() && same_tensor(desc.weights, desc.weights.as_row_major()))
+        desc.src = desc.src.as_row_major();
+    tensor_t src = desc.src, weights = desc.weights;
+    if (attributes.zero_point_mask(arg::src) == 0) flatten_images(src, weights);
+    conv_desc_t conv{desc.prop, false,       algorithm::convolution_direct,
+                     src,       weights,     desc.bias,
+                     desc.dst,  false,       desc.dst.dims[0],
+                     1,         src.dims[1], desc.dst.dims[1],
                      {}};
-    for (int axis = 2; axis < desc.src.ndims; ++axis) {
-        axis_t &spatial = conv.axes[3 - desc.src.ndims + axis];
-        spatial.in = spatial.kernel = desc.src.dims[axis];
+    for (int axis = 2; axis < src.ndims; ++axis) {
+        axis_t &spatial = conv.axes[3 - src.ndims + axis];
+        spatial.in = spatial.kernel = src.dims[axis];
     }
     plan_t plan = jit_convolution(conv, attributes);
     plan.name = renamed("jit_inner_product", plan);
-    desc = {desc.prop, conv.src, conv.weights, conv.bias, conv.dst};
+    if (desc.src.is_any()) desc.src = conv.src;
+    if (desc.weights.is_any()) desc.weights = conv.weights;
+    desc.bias = conv.bias;
+    desc.dst = conv.dst;
     return plan;
 }
 

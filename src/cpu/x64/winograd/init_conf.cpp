@@ -156,9 +156,6 @@ double direct_estimate(const forward_problem_t &p, const machine_t &machine, boo
 }
 
 void check(const forward_problem_t &p, const attributes_t &attributes) {
-    const auto has_pixels = [](const axis_t &a) { return a.in > 0 && a.out > 0; };
-    supported(p.mb > 0 && p.ic > 0 && p.oc > 0 && std::ranges::all_of(p.axes, has_pixels),
-              "the problem is empty");
     supported(p.axes[0].stride == 1 && p.axes[0].dilation == 1,
               "the depth has a stride or a dilation");
     supported(!attributes.has_zero_points(arg::weights) &&
@@ -232,7 +229,10 @@ void book(conf_t &conf, scratchpad_t &scratchpad) {
 conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes, const machine_t &machine,
                  scratchpad_t &scratchpad) {
     conf_t conf;
-    const forward_problem_t &p = conf.problem = forward_problem(desc);
+    forward_problem_t &p = conf.problem = forward_problem(desc);
+    // An empty output is never computed, so the smallest one stands in for it.
+    p.mb = std::max<dim_t>(p.mb, 1);
+    for (axis_t &axis : p.axes) axis.out = std::max<dim_t>(axis.out, 1);
     check(p, attributes);
     const geometry_t &g = conf.geometry = {machine.isa, p, choose_schemes(p, desc, machine)};
     conf.weights = {desc.weights, g.packing};
