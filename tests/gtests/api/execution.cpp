@@ -199,7 +199,7 @@ TEST(Weights, GiveTheSameBitsInPlaceAsPackedForAnyNumberOfRows) {
     for (const desc &matrix : {desc({150, 2100}, f32, tag::ab), desc({37, 45}, f16, tag::ab),
                                desc({16, 17}, bf16, tag::ab), desc({64, 4}, f32, tag::ab)}) {
         const memory weights = random_memory(matrix);
-        for (const memory::dim rows : {1, 7, 16, 31, 70}) {
+        for (const memory::dim rows : {1, 2, 7, 16, 31, 70}) {
             const memory src = random_memory({{rows, matrix.get_dims()[0]}, f32, tag::ab});
             for (const cpu_isa isa : {cpu_isa::avx2, cpu_isa::avx512_core}) {
                 const isa_cap_t cap(isa);

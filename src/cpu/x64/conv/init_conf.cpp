@@ -215,8 +215,9 @@ jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
     merge_pointwise_axes(conf.problem, desc.bias, attributes);
     conf.dot = dot_for(conf.isa, p.src.type);
     conf.weights = {desc.weights, choose_body(conf)};
-    conf.weights.consider_in_place(vector_lanes(conf.isa),
-                                   p.mb * p.axes[0].out * p.axes[1].out * p.axes[2].out);
+    const dim_t rows = p.mb * p.axes[0].out * p.axes[1].out * p.axes[2].out;
+    conf.weights.consider_in_place(vector_lanes(conf.isa), rows);
+    conf.weights.join_panels(conf.isa, rows);
 
     if (!conf.uses_tiles()) conf.least_width = choose_least_width(conf);
     conf.source = conf.uses_tiles() ? tile_source(conf, attributes) : vector_source(conf);

@@ -9,7 +9,8 @@ namespace {
 
 // A panel narrower than a vector is bound by its loads, and only a pointwise source repays more.
 int prefetches_of(const jit_conv_conf_t &conf) {
-    if (conf.weights.order == weights_order_t::column_major) return 0;
+    const weights_order_t order = conf.weights.order;
+    if (order == weights_order_t::column_major || order == weights_order_t::joined_panels) return 0;
     if (conf.packing().n_block < vector_lanes(conf.isa) && conf.problem.taps() > 1) return 0;
     return has_avx512(conf.isa) ? 2 : 1;
 }
@@ -248,7 +249,7 @@ class vector_executor_t : public executor_t {
 public:
     explicit vector_executor_t(const jit_conv_conf_t &conf)
         : stages_(conf), kernels_(conf.packing(), [&](int columns) {
-              const int step_bytes = conf.weights.in_place() ? 0 : int(conf.packing().step_bytes());
+              const int step_bytes = conf.weights.in_place() ? 0 : int(conf.weights.strides.step);
               const bool is_column_major = conf.weights.order == weights_order_t::column_major;
               return fetch_reduction({conf.isa, conf.dot, conf.packing().element, columns,
                                       step_bytes, prefetches_of(conf), 1, conf.output.epilogue(),

@@ -1,7 +1,10 @@
 // Finds packed panels, and stages the others.
 #include "cpu/x64/conv/weights.hpp"
 
+#include <algorithm>
+
 #include "common/error.hpp"
+#include "cpu/x64/reduction/dot.hpp"
 
 namespace kiln::impl::x64 {
 
@@ -44,6 +47,18 @@ void weights_conf_t::consider_in_place(int lanes, dim_t rows) {
         ldb = column_bytes;
     }
     if (in_place()) strides = {packing.n_block * column_bytes, 0, step_bytes};
+}
+
+void weights_conf_t::join_panels(cpu_isa isa, dim_t rows) {
+    const int vectors = packing.n_block / vector_lanes(isa);
+    if (!tensor.is_packed() || packing.v != 1 || packing.groups != 1 || vectors == 0) return;
+    int count = int(std::min<dim_t>(packing.panels(), 3));
+    while (count > 1 && tile_rows(isa, dot_t::fma, count * vectors) < rows) --count;
+    if (count <= 1) return;
+    order = weights_order_t::joined_panels;
+    ldb = strides.panel;
+    strides.panel *= count;
+    packing.n_block *= count;
 }
 
 void weights_conf_t::book(scratchpad_t &scratchpad, int threads, dim_t most_panels) {

@@ -11,7 +11,7 @@ struct weights_strides_t {
     dim_t panel, tap, step; // in bytes
 };
 
-enum class weights_order_t { panels, row_major, column_major };
+enum class weights_order_t { panels, joined_panels, row_major, column_major };
 
 struct weights_conf_t {
     tensor_t tensor;
@@ -19,7 +19,7 @@ struct weights_conf_t {
     dim_t offset = 0;
     weights_strides_t strides{};
     weights_order_t order = weights_order_t::panels;
-    dim_t ldb = 0; // in place: the bytes between rows, or between columns
+    dim_t ldb = 0; // bytes between the rows or columns in place, or between joined panels
     quads_t quads;
     scratch_t<char> panels, packer_scratch;
 
@@ -29,8 +29,12 @@ struct weights_conf_t {
 
     // Reads a plain matrix where it lies, if that is faster for this many rows of outputs.
     void consider_in_place(int lanes, dim_t rows);
+    // Runs packed panels side by side, if so few rows leave one panel's sums waiting on themselves.
+    void join_panels(cpu_isa isa, dim_t rows);
 
-    bool in_place() const { return order != weights_order_t::panels; }
+    bool in_place() const {
+        return order == weights_order_t::row_major || order == weights_order_t::column_major;
+    }
     bool is_staged() const { return !tensor.is_packed() && !in_place(); }
     bool has_quads() const { return tensor.is_packed() && tensor.packing.quads.lanes != 0; }
     void read_quads();

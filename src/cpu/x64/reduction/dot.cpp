@@ -20,9 +20,12 @@ packing_t packing_for(cpu_isa isa, dot_t dot, data_type_t element, packing_t siz
         return double(whole_panels) * row_cycles(isa, dot, width) +
                row_cycles(isa, dot, int(vectors % width));
     };
+    // A matrix is kept in f16 for the sake of few rows, so there the wider panel wins a tie.
+    const double allowance = element == data_type_t::f16 && sizes.taps == 1 ? 1.001 : 1;
     int best = 1;
     for (int width = 2; width <= std::min<dim_t>(vectors, has_avx512(isa) ? 4 : 3); ++width)
-        if (tile_rows(isa, dot, width) >= 4 && cycles(width) < cycles(best)) best = width;
+        if (tile_rows(isa, dot, width) >= 4 && cycles(width) < allowance * cycles(best))
+            best = width;
 
     sizes.element = element;
     sizes.v = sizes.k_multiple = values_per_step(dot);

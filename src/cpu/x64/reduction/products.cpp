@@ -90,8 +90,12 @@ void products_t::whole_step(const register_tile_t &sums, const operands_t &at, i
     const int vectors = sums.columns();
     const register_tile_t weights = g_.lease_tile(1, vectors);
     const int bytes = g_.vector_lanes() * values_per_step(conf_.dot) * size_of(conf_.weights);
-    for (int v = 0; v < vectors; ++v)
-        load_weights(weights(0, v), at.b + index * conf_.step_bytes + v * bytes, v == vectors - 1);
+    for (int v = 0; v < vectors; ++v) {
+        const int panel = at.ldb ? v * bytes / conf_.step_bytes : 0;
+        const RegExp from = at.b + size_t((index - panel) * conf_.step_bytes + v * bytes);
+        load_weights(weights(0, v), at.ldb && panel > 0 ? from + *at.ldb * panel : from,
+                     v == vectors - 1);
+    }
     const auto value = g_.lease_vector();
     for (int row = 0; row < sums.rows(); ++row) {
         g_.vbroadcastss(value, g_.dword[at.a + at.rows[row] + 4 * index]);

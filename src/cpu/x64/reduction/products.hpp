@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "cpu/x64/reduction/vector_body.hpp"
 
@@ -11,7 +12,8 @@ namespace kiln::impl::x64 {
 // Where a tile's reduction stands.
 struct operands_t {
     lease_t<Reg64> a, b;
-    std::vector<lease_t<Reg64>> rows; // offsets from `a`
+    std::vector<lease_t<Reg64>> rows;  // offsets from `a`
+    std::optional<lease_t<Reg64>> ldb; // where panels are joined
 };
 
 class products_t {

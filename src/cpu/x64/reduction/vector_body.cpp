@@ -31,6 +31,9 @@ public:
 private:
     bool has_ldb() const { return conf_.step_bytes == 0; }
     bool is_column_major() const { return conf_.is_column_major != 0; }
+    bool joins_panels() const {
+        return !has_ldb() && conf_.columns * size_of(conf_.weights) > conf_.step_bytes;
+    }
 
     Address tap_argument(int axis, size_t member) const {
         return argument(offsetof(args_t, taps) + axis * sizeof(tap_loop_t) + member);
@@ -176,12 +179,13 @@ private:
     };
 
     void reduce(const register_tile_t &sums) {
-        pointers_t at{{lease_gpr(), lease_gpr(), {}}, lease_gpr()};
+        pointers_t at{{lease_gpr(), lease_gpr(), {}, {}}, lease_gpr()};
         mov(at.a, argument(offsetof(args_t, rows)));
         for (int row = 0; row < sums.rows(); ++row)
             mov(at.rows.emplace_back(lease_gpr()), qword[at.a + row * sizeof(row_t)]);
         mov(at.a, argument(offsetof(args_t, a)));
         mov(at.b, panel_);
+        if (joins_panels()) at.ldb.emplace(lease_argument(offsetof(args_t, ldb)));
         if (is_column_major()) return squares(sums, at);
         if (conf_.prefetches > 0) mov(at.prefetch, argument(offsetof(args_t, prefetch)));
         if (conf_.prefetches > 0 && has_ldb()) sub(at.prefetch, argument(offsetof(args_t, b)));

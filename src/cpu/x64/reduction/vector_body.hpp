@@ -7,12 +7,13 @@
 namespace kiln::impl::x64 {
 
 // Without quads, a zero-padded panel may be a half or a quarter of a vector wide. Two or four steps
-// then share each product, and a row of raw sums is as narrow as the panel.
+// then share each product, and a row of raw sums is as narrow as the panel. And where `columns`
+// exceeds what a step holds, up to three zero-padded panels that lie `ldb` apart run as one.
 struct reduction_conf_t {
     cpu_isa isa = cpu_isa::avx2;
     dot_t dot = dot_t::fma;
     data_type_t weights = data_type_t::f32;
-    int columns = 0;    // of each panel; at most four vectors
+    int columns = 0;    // of each panel
     int step_bytes = 0; // between the steps of a zero-padded panel; 0: B lies as it is, with `ldb`
     int prefetches = 0; // cache lines for each reduction_unroll steps
     int has_epilogue = 0;
