@@ -36,11 +36,15 @@ struct geometry_t {
     dim_t vectors = 0; // that hold the channels of a transformed input
     dim_t steps = 0;   // of the reduction over those channels
     dim_t chunks = 1;  // parts of the steps, so short that their integer sums cannot overflow
+    bool pads_channels = false; // the source's do not fill those vectors
 
     dim_t depth_taps() const { return tilings[0].inputs; }
     dim_t tile_pixels() const { return tilings[1].outputs * tilings[2].outputs; }
     int register_rows() const { return tile_rows(isa, dot, packing.n_block / vector_lanes(isa)); }
     dim_t channels() const { return vectors * vector_lanes(isa) * packing.v; }
+    dim_t transform_bytes() const {
+        return packing.panels() * packing.winograd.rows * packing.tap_bytes();
+    }
     dim_t source_row_bytes() const { return vectors * vector_bytes(isa); }
     dim_t sums_row_bytes() const { return packing.n_block * dim_t(4); }
     dim_t sums_tile_bytes() const { return odd_lines(positions * sums_row_bytes()); }

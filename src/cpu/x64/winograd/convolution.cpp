@@ -321,9 +321,10 @@ plan_t jit_winograd(conv_desc_t &desc, const attributes_t &attributes) {
     const winograd::conf_t conf =
         winograd::init_conf(desc, attributes, this_machine(attributes.max_threads), scratchpad);
     if (desc.alg == convolution_auto) desc.alg = convolution_winograd;
-    return make_plan<winograd::convolution_t>(
-        implementation_name("jit_winograd", conf.geometry.isa), scratchpad, conf,
-        [conf] { return describe(conf); });
+    // The name has the ISA of the kernels, which use no tiles.
+    const cpu_isa isa = has_amx(conf.geometry.isa) ? cpu_isa::avx512_core_bf16 : conf.geometry.isa;
+    return make_plan<winograd::convolution_t>(implementation_name("jit_winograd", isa), scratchpad,
+                                              conf, [conf] { return describe(conf); });
 }
 
 } // namespace kiln::impl::x64

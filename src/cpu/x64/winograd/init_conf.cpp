@@ -13,6 +13,7 @@ geometry_t::geometry_t(cpu_isa isa, const forward_problem_t &p, scheme_ids_t sch
     : isa(isa), dot(is_int8(p.src.type) ? dot_t::maddwd : dot_t::fma),
       packing(packing_for(isa, dot, operand_type(dot), p.packing())), positions(1),
       vectors(div_up(p.ic, dim_t(vector_lanes(isa)) * packing.v)), steps(div_up(p.ic, packing.v)) {
+    pads_channels = channels() != p.ic;
     tiles[0] = p.mb;
     unsigned gain = 1;
     for (int axis = 0; axis < 3; ++axis) {
@@ -41,14 +42,27 @@ geometry_t::geometry_t(cpu_isa isa, const forward_problem_t &p, scheme_ids_t sch
 
 namespace {
 
-// Cycles a byte, for what is not in the core's own caches.
+// Cycles a byte: to read what is not in the core's own caches, and to pack.
 constexpr double read_cycles = 1.0 / 20, pack_cycles = 1.0 / 6;
-// Cycles a vector and position; of a register tile beside its steps; of a call of the body.
-constexpr double forward_cycles = 3.5, inverse_cycles = 3, tile_cycles = 30, call_cycles = 150;
+// Cycles of a register tile beside its steps, and of a call of the body.
+constexpr double tile_cycles = 30, call_cycles = 150;
 constexpr double item_cycles = 400, team_cycles = 4000;
 
 // Work that is overlapped with reading takes a little longer than the longer of the two.
 double overlapped(double work, double reading) { return std::hypot(work, reading); }
+
+// Large packed weights do not stay in the shared cache from one execution to the next.
+double cold_cycles(const machine_t &machine, dim_t bytes) {
+    return double(std::max<dim_t>(bytes - 4 * machine.l2_bytes, 0)) / 50;
+}
+
+// Cycles a vector and position, in either direction. Wide vectors wait for the L2 cache.
+double transform_cycles(cpu_isa isa) { return has_avx512(isa) ? 4.5 : 3.25; }
+
+// Without VNNI each product of integers takes an addition of its own.
+double product_weight(cpu_isa isa, dot_t dot) {
+    return dot == dot_t::maddwd && !has_vnni(isa) ? 1.5 : 1;
+}
 
 double mean_panel_vectors(cpu_isa isa, const packing_t &packing) {
     return double(div_up(packing.n, vector_lanes(isa))) / double(packing.panels_per_run());
@@ -59,8 +73,8 @@ double item_estimate(const geometry_t &g, const machine_t &machine, const extent
     const dim_t tiles = volume(slab), source_rows = g.source_rows(slab);
     const double vectors = mean_panel_vectors(g.isa, g.packing);
     const int width = g.packing.n_block / vector_lanes(g.isa);
-    const auto register_tiles = double(div_up(tiles, tile_rows(g.isa, g.dot, width)));
-    const double products = step_cycles(g.isa, g.dot, tiles, width) *
+    const auto register_tiles = double(div_up(tiles, g.register_rows()));
+    const double products = product_weight(g.isa, g.dot) * step_cycles(g.isa, g.dot, tiles, width) *
                                 double(g.steps * g.depth_taps()) * vectors / width +
                             double(g.chunks) * (register_tiles * tile_cycles + call_cycles);
 
@@ -73,10 +87,11 @@ double item_estimate(const geometry_t &g, const machine_t &machine, const extent
                                           double(buffers) * misses(weights + buffers));
     const double spilling = 1 + 0.5 * misses(weights + buffers);
     const auto groups = double(div_up(panels, g.packing.panels_per_run()));
-    const double forward = groups * double(source_rows * g.vectors) * forward_cycles;
-    const double inverse = double(panels * tiles * g.chunks) * vectors * inverse_cycles;
-    return item_cycles + double(g.positions) * (double(panels) * overlapped(products, reading) +
-                                                (forward + inverse) * spilling);
+    const double forward = groups * double(source_rows * g.vectors) * (g.pads_channels ? 1.5 : 1);
+    const double inverse = double(panels * tiles * g.chunks) * vectors;
+    return item_cycles +
+           double(g.positions) * (double(panels) * overlapped(products, reading) +
+                                  (forward + inverse) * transform_cycles(g.isa) * spilling);
 }
 
 // Slabs of up to `most` tiles. Under taps over depth they are several outputs deep.
@@ -123,6 +138,10 @@ std::pair<blocking_t, double> choose_blocking(const geometry_t &g, const machine
     std::pair<blocking_t, double> best{{}, HUGE_VAL};
     for (const dim_t most : {4, 6, 8, 12, 16, 18, 24, 32, 42, 48, 64, 80, 100, 128}) {
         const slab_grid_t slabs = cut(g, most, limits.most_images);
+        // Beyond this the weights gain little, and the slab leans on a cache that others share.
+        const dim_t slab_bytes =
+            g.positions * g.source_rows(slabs.largest()) * g.source_row_bytes();
+        if (most > 32 && slab_bytes > 5 * machine.l2_bytes) break;
         for (const dim_t blocks : block_counts) {
             const blocking_t b{int(std::min<dim_t>(machine.threads, slabs.count() * blocks)), slabs,
                                blocks};
@@ -146,13 +165,13 @@ double direct_estimate(const forward_problem_t &p, const machine_t &machine, boo
     }
     const auto bytes = double(packing.bytes());
     const double reading = bytes > double(machine.l2_bytes) ? bytes * read_cycles : 0;
-    // Where pairs are multiplied and added apart, the direct kernel mostly takes quads in three
-    // steps.
+    // Packed weights mostly let the direct kernel multiply bytes four at a time.
     if (dot == dot_t::maddwd && !packs) products *= 0.85;
     // Few columns share a vector among two or four steps.
     if (dot == dot_t::fma)
         products /= double(std::clamp<dim_t>(vector_lanes(machine.isa) / p.oc, 1, 2));
-    return overlapped(products / 2, reading) + (packs ? bytes * pack_cycles : 0);
+    return overlapped(products * product_weight(machine.isa, dot) / 2, reading) +
+           (packs ? bytes * pack_cycles : cold_cycles(machine, packing.bytes()));
 }
 
 void check(const forward_problem_t &p, const attributes_t &attributes) {
@@ -188,7 +207,9 @@ scheme_ids_t choose_schemes(forward_problem_t p, const conv_desc_t &desc, machin
             least = std::min(least, cycles);
         }
     supported(best.has_value(), "no Winograd scheme has this kernel, stride and dilation");
-    supported(!is_auto || is_fixed || least < direct_estimate(p, machine, packs),
+    if (!is_auto || is_fixed) return *best;
+    const dim_t cold_bytes = packs ? 0 : geometry_t(machine.isa, p, *best).transform_bytes();
+    supported(least + cold_cycles(machine, cold_bytes) < direct_estimate(p, machine, packs),
               "the direct convolution is faster");
     return *best;
 }
@@ -238,7 +259,7 @@ conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes, const machin
     conf.weights = {desc.weights, g.packing};
     conf.output = {
         g.isa, {written_tensor(desc), p.dst_argument, sum_type(g.dot), desc.bias}, attributes};
-    conf.stages_source = !p.src.is_channels_last() || g.channels() != p.ic;
+    conf.stages_source = !p.src.is_channels_last() || g.pads_channels;
     const plan_limits_t limits{conf.weights.is_staged(),
                                conf.output.needs_box_per_image() ? 1 : p.mb};
     conf.blocking = choose_blocking(g, machine, limits).first;
