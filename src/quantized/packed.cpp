@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <string_view>
 
 #include "common/error.hpp"
 #include "kiln/convolution.hpp"
@@ -70,10 +69,6 @@ primitive_desc describe_winograd(const problem_t &p, const memory::dims &weights
     return pd && pd.get_algorithm() == algorithm::convolution_winograd ? pd : primitive_desc();
 }
 
-bool is_portable(const primitive_desc &pd) {
-    return std::string_view(pd.impl_info_str()).starts_with("ref");
-}
-
 // The layout is chosen before any image is known, so for one of middling size.
 problem_t typical_problem(const shape_t &shape, const api::weight_quantization &quantization) {
     constexpr dim_t outputs = 28;
@@ -118,7 +113,6 @@ packed_t::packed_t(const api::weights &weights, const shape_t &shape)
     const problem_t typical = typical_problem(shape, weights.quantization);
     const primitive_desc pd =
         describe(typical, {plain.get_desc().get_dims(), s8, memory::format_tag::any});
-    is_portable_ = is_portable(pd);
     packed_ = memory(pd.weights_desc(), cpu_engine());
     copy(plain, packed_);
     if (const primitive_desc faster = describe_winograd(typical, plain.get_desc().get_dims())) {
@@ -153,16 +147,12 @@ memory packed_t::unpack() const {
 }
 
 // Both algorithms give the same bytes, so each problem may take the faster.
-// Where only the portable path or none reads these packed weights, plain ones serve better.
-packed_t::entry_t packed_t::make_entry(const problem_t &problem) const {
+packed_t::kernel_t packed_t::make_kernel(const problem_t &problem) const {
     if (transformed_ && describe_winograd(problem, transformed_.get_desc().get_dims()))
         if (const primitive_desc pd =
                 describe(problem, transformed_.get_desc(), true, algorithm::convolution_winograd))
-            return {problem, primitive(pd), transformed_};
-    const primitive_desc pd = describe(problem, packed_.get_desc(), true);
-    if (pd && (is_portable_ || !is_portable(pd))) return {problem, primitive(pd), packed_};
-    const memory plain({dims_, s8, memory::dims()}, cpu_engine(), KILN_MEMORY_NONE);
-    return {problem, primitive(describe(problem, in_primitive_order(plain).get_desc())), {}};
+            return {primitive(pd), transformed_};
+    return {primitive(describe(problem, packed_.get_desc())), packed_};
 }
 
 packed_t::kernel_t packed_t::kernel_for(const problem_t &problem) const {
@@ -170,17 +160,13 @@ packed_t::kernel_t packed_t::kernel_for(const problem_t &problem) const {
     auto found = std::ranges::find(recent_, problem, &entry_t::problem);
     if (found == recent_.end()) {
         lock.unlock();
-        entry_t made = make_entry(problem);
+        entry_t made{problem, make_kernel(problem)};
         lock.lock();
         if (recent_.size() == most_recent) recent_.pop_back();
         found = recent_.insert(recent_.begin(), std::move(made));
     }
     recent_.splice(recent_.begin(), recent_, found);
-    if (found->weights) return {found->convolution, found->weights, {}};
-    const primitive convolution = found->convolution;
-    lock.unlock();
-    const memory plain = unpack();
-    return {convolution, in_primitive_order(plain), plain};
+    return found->kernel;
 }
 
 } // namespace kiln::impl::quantized

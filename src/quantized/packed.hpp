@@ -43,25 +43,22 @@ public:
     struct kernel_t {
         primitive convolution;
         memory weights;
-        memory owner; // of the buffer, where the weights had to be unpacked for this call
     };
     kernel_t kernel_for(const problem_t &problem) const;
 
 private:
     struct entry_t {
         problem_t problem;
-        primitive convolution;
-        memory weights; // empty if the primitive takes them unpacked
+        kernel_t kernel;
     };
 
-    entry_t make_entry(const problem_t &problem) const;
+    kernel_t make_kernel(const problem_t &problem) const;
     memory in_primitive_order(const memory &values) const;
 
     memory::dims dims_;  // in PyTorch's order
     shape_t shape_;      // that they were packed for
     memory packed_;      // for the direct convolution, which takes any call
     memory transformed_; // for Winograd, if that is faster on an image of middling size
-    bool is_portable_ = false;
 
     mutable std::mutex mutex_;
     mutable std::list<entry_t> recent_; // most recently used first
