@@ -96,9 +96,16 @@ void products_t::whole_step(const register_tile_t &sums, const operands_t &at, i
         load_weights(weights(0, v), at.ldb && panel > 0 ? from + *at.ldb * panel : from,
                      v == vectors - 1);
     }
+    // A value with one use is broadcast by the multiplication itself, if its operands commute.
+    const bool embeds = vectors == 1 && g_.is_avx512() && !is_integer(operand_type(conf_.dot));
     const auto value = g_.lease_vector();
     for (int row = 0; row < sums.rows(); ++row) {
-        g_.vbroadcastss(value, g_.dword[at.a + at.rows[row] + 4 * index]);
+        const RegExp from = at.a + at.rows[row] + 4 * index;
+        if (embeds) {
+            multiply_add(sums(row, 0), weights(0, 0), g_.ptr_b[from]);
+            continue;
+        }
+        g_.vbroadcastss(value, g_.dword[from]);
         for (int v = 0; v < vectors; ++v) multiply_add(sums(row, v), value, weights(0, v));
     }
 }
@@ -169,7 +176,7 @@ void products_t::load_weights(const Vmm &to, const RegExp &from, bool is_last) c
     g_.vmovups(to, g_.ptr[from]);
 }
 
-void products_t::multiply_add(const Vmm &sum, const Vmm &a, const Vmm &b) const {
+void products_t::multiply_add(const Vmm &sum, const Vmm &a, const Operand &b) const {
     const auto encoding = g_.is_avx512() ? xbyak::EvexEncoding : xbyak::VexEncoding;
     if (conf_.dot == dot_t::fma) return g_.vfmadd231ps(sum, a, b);
     if (conf_.dot == dot_t::dpbf16) return g_.vdpbf16ps(sum, a, b);

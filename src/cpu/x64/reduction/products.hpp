@@ -44,7 +44,7 @@ private:
                      bool is_alone) const;
     void add_up_lanes(const register_tile_t &sums) const;
     void load_weights(const Vmm &to, const RegExp &from, bool is_last) const;
-    void multiply_add(const Vmm &sum, const Vmm &a, const Vmm &b) const;
+    void multiply_add(const Vmm &sum, const Vmm &a, const Operand &b) const;
 
     jit_generator &g_;
     const reduction_conf_t &conf_;
