@@ -162,8 +162,13 @@ void products_t::square(const register_tile_t &sums, const operands_t &at,
     for (int index = 0; index < g_.vector_lanes(); ++index)
         guard(index, [&] {
             for (int row = 0; row < sums.rows(); ++row) {
-                g_.vbroadcastss(weights.back(), g_.dword[at.a + at.rows[row] + 4 * index]);
-                g_.vfmadd231ps(sums(row, 0), weights.back(), weights[index]);
+                const RegExp value = at.a + at.rows[row] + 4 * index;
+                if (g_.is_avx512()) {
+                    g_.vfmadd231ps(sums(row, 0), weights[index], g_.ptr_b[value]);
+                } else {
+                    g_.vbroadcastss(weights.back(), g_.dword[value]);
+                    g_.vfmadd231ps(sums(row, 0), weights.back(), weights[index]);
+                }
             }
         });
 }
