@@ -85,7 +85,7 @@ double item_estimate(const geometry_t &g, const machine_t &machine, const extent
     };
     const double reading = read_cycles * (double(weights) * misses(panels * weights + buffers) +
                                           double(buffers) * misses(weights + buffers));
-    const double spilling = 1 + 0.5 * misses(weights + buffers);
+    const double spilling = 1 + 0.25 * misses(weights + buffers) + 0.75 * misses(buffers);
     const auto groups = double(div_up(panels, g.packing.panels_per_run()));
     const double forward = groups * double(source_rows * g.vectors) * (g.pads_channels ? 1.5 : 1);
     const double inverse = double(panels * tiles * g.chunks) * vectors;
@@ -136,7 +136,7 @@ std::pair<blocking_t, double> choose_blocking(const geometry_t &g, const machine
         block_counts.push_back(blocks);
 
     std::pair<blocking_t, double> best{{}, HUGE_VAL};
-    for (const dim_t most : {4, 6, 8, 12, 16, 18, 24, 32, 42, 48, 64, 80, 100, 128}) {
+    for (const dim_t most : {4, 6, 8, 12, 16, 18, 24, 32, 42, 48, 64, 80, 100}) {
         const slab_grid_t slabs = cut(g, most, limits.most_images);
         // Beyond this the weights gain little, and the slab leans on a cache that others share.
         const dim_t slab_bytes =
