@@ -53,7 +53,7 @@ double overlapped(double work, double reading) { return std::hypot(work, reading
 
 // Large packed weights do not stay in the shared cache from one execution to the next.
 double cold_cycles(const machine_t &machine, dim_t bytes) {
-    return double(std::max<dim_t>(bytes - 4 * machine.l2_bytes, 0)) / 50;
+    return double(std::max<dim_t>(bytes - 12 * machine.l2_bytes, 0)) / 25;
 }
 
 // Cycles a vector and position, in either direction. Wide vectors wait for the L2 cache.
@@ -201,15 +201,14 @@ scheme_ids_t choose_schemes(forward_problem_t p, const conv_desc_t &desc, machin
             if (height == scheme_id_t::single && width == scheme_id_t::single) continue;
             const scheme_ids_t schemes{height, width};
             if (is_fixed && schemes != schemes_of(desc.weights.packing)) continue;
-            const double cycles =
-                choose_blocking({machine.isa, p, schemes}, machine, {packs, 1}).second;
+            const geometry_t g{machine.isa, p, schemes};
+            const double cycles = choose_blocking(g, machine, {packs, 1}).second +
+                                  (packs ? 0 : cold_cycles(machine, g.transform_bytes()));
             if (cycles < least) best = schemes;
             least = std::min(least, cycles);
         }
     supported(best.has_value(), "no Winograd scheme has this kernel, stride and dilation");
-    if (!is_auto || is_fixed) return *best;
-    const dim_t cold_bytes = packs ? 0 : geometry_t(machine.isa, p, *best).transform_bytes();
-    supported(least + cold_cycles(machine, cold_bytes) < direct_estimate(p, machine, packs),
+    supported(!is_auto || is_fixed || least < direct_estimate(p, machine, packs),
               "the direct convolution is faster");
     return *best;
 }
