@@ -26,6 +26,16 @@ void *operator new(size_t bytes) {
     std::free(block);
 }
 void operator delete(void *block, size_t) noexcept { operator delete(block); }
+[[gnu::noinline]] void *operator new(size_t bytes, std::align_val_t alignment) {
+    void *block = nullptr;
+    if (++allocations == 0 ||
+        posix_memalign(&block, std::max(size_t(alignment), sizeof block), bytes) != 0)
+        throw std::bad_alloc();
+    ++live_blocks;
+    return block;
+}
+void operator delete(void *block, std::align_val_t) noexcept { operator delete(block); }
+void operator delete(void *block, size_t, std::align_val_t) noexcept { operator delete(block); }
 
 namespace kiln::test {
 namespace {

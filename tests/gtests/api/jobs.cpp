@@ -65,6 +65,9 @@ std::vector<recipe_t> recipes() {
         [] { return convolve(image, any); },
         [] { return convolve(image, any, transforming()); },
         [] {
+            return convolve({{2, 35, 30, 30}, f32, tag::nhwc}, any, transforming());
+        },
+        [] {
             return convolve(image, {{35, 1, 1, 3, 3}, f32, tag::goihw});
         },
         [] {
@@ -85,6 +88,11 @@ std::vector<recipe_t> recipes() {
         [] { return reorder::primitive_desc(cpu, bytes, cpu, image, attr); },
         [] {
             return reorder::primitive_desc(cpu, plain, cpu, convolve(image, any).weights_desc(),
+                                           attr);
+        },
+        [] {
+            return reorder::primitive_desc(cpu, convolve(image, any).weights_desc(), cpu,
+                                           convolve(image, any, transforming()).weights_desc(),
                                            attr);
         },
         [] { return matmul::primitive_desc(cpu, matrix, matrix, matrix, attr); },

@@ -84,11 +84,9 @@ public:
     }
 
 private:
-    using arguments_t = std::array<argument_t, 2 * max_post_ops + 16>;
-
     void run(range_t instances, const execution_t &execution, int thread,
              const team_t *team) const {
-        arguments_t arguments;
+        argument_list_t arguments;
         const execution_t nested{{arguments.data(), execution.arguments.size()},
                                  conf_.scratch.get(execution, thread),
                                  team};

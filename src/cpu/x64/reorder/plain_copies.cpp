@@ -1,6 +1,8 @@
 // Runs the reorders, and hands their results to the inner plan in place of the arguments.
 #include "cpu/x64/reorder/plain_copies.hpp"
 
+#include <algorithm>
+
 #include "common/error.hpp"
 #include "common/team.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
@@ -25,7 +27,8 @@ public:
         // Each share of an execution needs the copies whole.
         const team_t *team =
             given.team != nullptr && given.team->shares == 1 ? given.team : nullptr;
-        std::vector<argument_t> arguments(given.arguments.begin(), given.arguments.end());
+        argument_list_t arguments;
+        std::ranges::copy(given.arguments, arguments.begin());
         for (size_t i = 0; i < reorders_.size(); ++i) {
             const auto &copy = conf_.copies[i];
             argument_t &input = arguments[given.find(copy.argument) - given.arguments.data()];
@@ -34,7 +37,8 @@ public:
             reorders_[i]->execute({ends, copy.scratch.get(given), team});
             input = {copy.argument, ends[1].data, &copy.tensor};
         }
-        inner_->execute({arguments, conf_.scratch.get(given), given.team});
+        inner_->execute(
+            {{arguments.data(), given.arguments.size()}, conf_.scratch.get(given), given.team});
     }
 
 private:

@@ -6,6 +6,7 @@
 #include "cpu/x64/injectors/output.hpp"
 #include "cpu/x64/reduction/vector_body.hpp"
 #include "cpu/x64/winograd/panel_transform.hpp"
+#include "cpu/x64/winograd/work_list.hpp"
 
 namespace kiln::impl::x64::winograd {
 
@@ -83,6 +84,7 @@ struct conf_t {
     scratch_t<row_t> rows;
     scratch_t<tile_t> tiles;
     scratch_t<dim_t> offsets;
+    scratch_t<work_list_t> work_lists; // one a thread, which all threads use
 
     dim_t block_panels() const { return div_up(geometry.packing.panels(), blocking.panel_blocks); }
 };

@@ -2,11 +2,12 @@
 // transform each tile's sums back.
 #include "cpu/x64/winograd/convolution.hpp"
 
+#include <memory>
+
 #include "common/error.hpp"
 #include "common/team.hpp"
 #include "common/threading.hpp"
 #include "cpu/x64/winograd/source.hpp"
-#include "cpu/x64/winograd/work_list.hpp"
 #include "cpu/x64/winograd/zero_point.hpp"
 
 namespace kiln::impl::x64 {
@@ -296,7 +297,8 @@ void convolution_t::execute(const execution_t &execution) const {
             for (dim_t unit = own.begin * panels; unit < own.end * panels; ++unit) worker.run(unit);
         });
 
-    std::vector<work_list_t> lists(threads);
+    work_list_t *const lists = conf.work_lists.get(execution);
+    std::uninitialized_default_construct_n(lists, threads);
     for (int i = 0; i < threads; ++i) {
         const range_t own = split(items, threads, i);
         lists[i].assign({own.begin * panels, own.end * panels});

@@ -225,6 +225,7 @@ void book(conf_t &conf, scratchpad_t &scratchpad) {
         inputs *= g.tilings[axis].inputs_of({0, slab[axis + 1]}).size();
     if (conf.stages_source)
         conf.staged_source = scratchpad.book<char>(inputs * pixel_bytes, threads);
+    if (conf.evens_out) conf.work_lists = scratchpad.book<work_list_t>(threads);
     conf.padding = scratchpad.book<char>(pixel_bytes, threads);
 
     conf.transformed_position_bytes = odd_lines(g.source_rows(slab) * g.source_row_bytes());
