@@ -1,6 +1,8 @@
 // A column's v weights are put together in one lane by shifts.
 #include "cpu/x64/copy/pack_kernel.hpp"
 
+#include <optional>
+
 #include "common/arithmetic.hpp"
 #include "cpu/x64/vector_io.hpp"
 
@@ -75,11 +77,18 @@ public:
     void generate() {
         const auto sums = lease_tile(vectors_, 1);
         const auto v = lease_vector();
+        std::optional<lease_t<Vmm>> ones;
+        if (size_of(conf_.type) == 4)
+            vmovaps(ones.emplace(lease_vector()), constant_bits(0x01010101));
         for (int i = 0; i < vectors_; ++i)
             load_integers(*this, sums(i, 0), to_ + i * vector_bytes(), s32, lanes(i));
         loop(count_, [&] {
             for (int i = 0; i < vectors_; ++i) {
                 load(v, i, conf_.type);
+                if (ones) {
+                    vpmaddubsw(v, *ones, v);
+                    vpmaddwd(v, v, constant_bits(0x10001));
+                }
                 vpaddd(sums(i, 0), sums(i, 0), v);
             }
             add(rows_, row_bytes_);

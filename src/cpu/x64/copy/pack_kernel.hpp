@@ -23,7 +23,7 @@ using pack_kernel_t = kernel_t<pack_args_t>;
 
 // Writes `count` steps, each from v rows. A column of a step has four bytes at most.
 pack_kernel_t fetch_step_kernel(const pack_conf_t &conf);
-// Adds `count` rows to the s32 row at `to`.
+// Adds `count` rows to the s32 row at `to`. A `type` of four bytes stands for four s8 values.
 pack_kernel_t fetch_sum_kernel(const pack_conf_t &conf);
 
 } // namespace kiln::impl::x64

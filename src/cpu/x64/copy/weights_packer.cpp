@@ -1,5 +1,5 @@
-// Weights are gathered into rows of one k each. Where v is 1 those are the panel; otherwise they
-// are staged a chunk at a time, and then interleaved and summed.
+// Weights are gathered into rows of one k each. Where a step is one element, those are the panel;
+// otherwise they are staged a chunk at a time, and then interleaved and summed.
 #include "cpu/x64/copy/weights_packer.hpp"
 
 #include <bit>
@@ -11,7 +11,29 @@ namespace kiln::impl::x64 {
 namespace {
 
 bool is_staged(const packing_t &packing) {
-    return packing.v > 1 || packing.has_sums || packing.element == s16;
+    return packing.v > 1 || (packing.has_sums && size_of(packing.element) < 4) ||
+           packing.element == s16;
+}
+
+// Where the values of each step lie together, this makes them one element, which is copied whole.
+void join_steps(tensor_t &weights, packing_t &packing) {
+    const int v = packing.v;
+    if (v == 1 || v * size_of(weights.type) != 4 || packing.element != weights.type ||
+        packing.folded_taps || !weights.is_plain() || packing.k % v != 0 ||
+        weights.strides[packing.k_axis] != 1)
+        return;
+    tensor_t joined = weights;
+    for (int axis = 0; axis < joined.ndims; ++axis) {
+        dim_t &elements = axis == packing.k_axis ? joined.dims[axis] : joined.strides[axis];
+        if (elements % v != 0 && joined.dims[axis] > 1) return;
+        elements /= v;
+    }
+    joined.padded_dims = joined.dims;
+    joined.type = packing.element = data_type_t::f32;
+    weights = joined;
+    packing.k /= v;
+    packing.k_multiple /= v;
+    packing.v = 1;
 }
 
 // Zeroes the steps that hold no weights, the sums and the gaps.
@@ -90,11 +112,18 @@ void panel_writer_t::add_sums(const weights_chunk_t &chunk, dim_t tap, const cha
 }
 
 weights_packer_t::weights_packer_t(cpu_isa isa, const tensor_t &weights, const packing_t &packing)
-    : packing_(packing), map_(weights, packing),
-      copier_({isa, weights.type, panel_writer_t::row_type(packing)}) {
-    if (is_staged(packing)) writer_ = {isa, packing, map_};
+    : packing_(packing) {
+    tensor_t source = weights;
+    join_steps(source, packing_);
+    map_ = {source, packing_};
+    copier_ = nest_copier_t({isa, source.type, panel_writer_t::row_type(packing_)});
+    if (is_staged(packing_))
+        writer_ = {isa, packing_, map_};
+    else if (packing_.has_sums)
+        step_sums_ = fetch_sum_kernel(
+            {base_isa(isa), data_type_t::s32, data_type_t::s32, 1, packing_.n_block});
     const weights_chunk_t chunk =
-        is_staged(packing) ? writer_.first_chunk() : whole_panel(packing, 0);
+        is_staged(packing_) ? writer_.first_chunk() : whole_panel(packing_, 0);
     copier_.expect(map_.ranges(chunk, weights_map_t(chunk)));
 }
 
@@ -123,6 +152,9 @@ void weights_packer_t::pack_panel(const char *weights, dim_t panel, char *to, ch
                         std::min(whole.columns.begin + first + strip, whole.columns.end)};
         gather(weights, part, to + first * size_of(packing_.element));
     }
+    for (dim_t tap = 0; step_sums_ && tap < packing_.taps; ++tap)
+        step_sums_({to + tap * packing_.tap_bytes(), packing_.step_bytes(), packing_.k,
+                    to + packing_.sums_offset() + tap * packing_.step_bytes()});
 }
 
 } // namespace kiln::impl::x64

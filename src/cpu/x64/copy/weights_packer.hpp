@@ -58,6 +58,7 @@ private:
     weights_map_t map_;
     nest_copier_t copier_;
     panel_writer_t writer_;
+    pack_kernel_t step_sums_; // where whole steps of int8 are copied
 };
 
 } // namespace kiln::impl::x64
