@@ -216,7 +216,7 @@ using convolution_backward_data = basic_convolution_backward_data<primitive::kin
 /// The gradients of its weights and bias.
 using convolution_backward_weights =
     basic_convolution_backward_weights<primitive::kind::convolution>;
-/// Transposed convolution, by deconvolution_direct. OC counts its own output channels.
+/// Transposed convolution, direct or by Winograd. OC counts its own output channels.
 using deconvolution_forward = basic_convolution_forward<primitive::kind::deconvolution>;
 /// The gradient of its source.
 using deconvolution_backward_data = basic_convolution_backward_data<primitive::kind::deconvolution>;

@@ -63,8 +63,8 @@ struct batch_normalization_forward : primitive {
 };
 
 /// Softmax (softmax_accurate) or its logarithm (softmax_log) of KILN_ARG_SRC, written to
-/// KILN_ARG_DST, which may be the same memory. Takes one scale for each, and eltwise and binary
-/// post-ops.
+/// KILN_ARG_DST, which may be the same memory. Takes one scale for each, and all post-ops
+/// but sum.
 struct softmax_forward : primitive {
     /// The problem. kiln/primitive.hpp has its queries and errors.
     struct KILN_API primitive_desc : kiln::primitive_desc {

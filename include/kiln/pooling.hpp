@@ -6,7 +6,7 @@
 namespace kiln {
 
 /// The maximum or average of each window of KILN_ARG_SRC, written to KILN_ARG_DST. Sizes follow the
-/// rule of convolution. Takes eltwise and binary post-ops.
+/// rule of convolution. Takes all post-ops but sum.
 struct pooling_forward : primitive {
     /// The problem. kiln/primitive.hpp has its queries and errors.
     struct KILN_API primitive_desc : kiln::primitive_desc {

@@ -109,19 +109,13 @@ void detail::describe_convolution(primitive_desc &pd, primitive::kind family, pr
     describe(pd, aengine, family, attr, allow_empty, [&](request_t &request) {
         if (direction == prop_kind::forward) require_forward(aprop_kind);
         request.parameters = {aprop_kind, {}, strides, dilates, padding_l, padding_r};
-        conv_desc_t desc{aprop_kind,
-                         family == primitive::kind::deconvolution,
-                         aalgorithm,
-                         *src.get(),
-                         *weights.get(),
-                         *bias.get(),
-                         *dst.get(),
-                         false,
-                         0,
-                         1,
-                         0,
-                         0,
-                         {}};
+        conv_desc_t desc{.prop = aprop_kind,
+                         .deconvolution = family == primitive::kind::deconvolution,
+                         .alg = aalgorithm,
+                         .src = *src.get(),
+                         .weights = *weights.get(),
+                         .bias = *bias.get(),
+                         .dst = *dst.get()};
         check(request, desc);
         return desc;
     });

@@ -12,14 +12,14 @@ batch_normalization_forward::primitive_desc::primitive_desc(
     describe(*this, aengine, kind::batch_normalization, attr, allow_empty, [&](request_t &request) {
         using enum normalization_flags;
         const auto has = [&](normalization_flags flag) { return (flags & flag) != none; };
-        batch_normalization_desc_t d{aprop_kind,
-                                     *src_desc.get(),
-                                     *dst_desc.get(),
-                                     epsilon,
-                                     has(use_scale),
-                                     has(use_shift),
-                                     has(fuse_norm_relu | fuse_norm_add_relu),
-                                     has(fuse_norm_add_relu)};
+        batch_normalization_desc_t d{.prop = aprop_kind,
+                                     .src = *src_desc.get(),
+                                     .dst = *dst_desc.get(),
+                                     .epsilon = epsilon,
+                                     .has_scale = has(use_scale),
+                                     .has_shift = has(use_shift),
+                                     .fuses_relu = has(fuse_norm_relu | fuse_norm_add_relu),
+                                     .fuses_add = has(fuse_norm_add_relu)};
         require_forward(d.prop);
         require(
             !has(~(use_global_stats | use_scale | use_shift | fuse_norm_relu | fuse_norm_add_relu)),

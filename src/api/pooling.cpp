@@ -27,8 +27,7 @@ void check_images(tensor_t &src, tensor_t &dst) {
 // An average without padding would divide by zero.
 void require_no_window_in_padding(const axes_t &axes) {
     for (const axis_t &axis : axes) {
-        const dim_t extent = (axis.kernel - 1) * axis.dilation + 1;
-        const dim_t behind = (axis.out - 1) * axis.stride + extent - axis.in - axis.pad;
+        const dim_t extent = axis.extent(), behind = axis.extent(axis.out) - axis.in - axis.pad;
         require(axis.pad < extent && behind < extent,
                 "pooling_avg_exclude_padding needs less padding than the window's extent, ", extent,
                 ", but has ", std::max(axis.pad, behind));

@@ -1,6 +1,5 @@
 // Creating and executing primitives.
 #include <chrono>
-#include <cstring>
 
 #include "api/binding.hpp"
 #include "common/audit.hpp"
@@ -67,7 +66,8 @@ private:
         argument_t &values = *std::ranges::find(binding.arguments(), repeated.id, &argument_t::id);
         int32_t *const columns = repeated.columns.get(execution);
         for (dim_t i = 0; i < repeated.columns.size(); ++i)
-            std::memcpy(columns + i, values.data + i / choice_->request->columns_per_group * 4, 4);
+            columns[i] =
+                read_unaligned<int32_t>(values.data, i / choice_->request->columns_per_group);
         values.data = reinterpret_cast<char *>(columns);
     }
 

@@ -1,15 +1,22 @@
-// The numbers by which execute's arguments are known. They are those of the DNNL_ARG_* macros.
+// The KILN_ARG_* macros as constants: the numbers by which execute's arguments are known.
 #pragma once
+
+#include "kiln/arguments.hpp"
 
 namespace kiln::impl::arg {
 
-constexpr int src = 1, src_1 = 2, src_2 = 3, dst = 17, weights = 33, bias = 41;
-constexpr int mean = 49, variance = 50, scale = 51, shift = 52, workspace = 64, scratchpad = 80;
-constexpr int diff_src = 129, diff_dst = 145, diff_weights = 161, diff_bias = 169;
+constexpr int src = KILN_ARG_SRC, src_1 = KILN_ARG_SRC_1, src_2 = KILN_ARG_SRC_2;
+constexpr int dst = KILN_ARG_DST, weights = KILN_ARG_WEIGHTS, bias = KILN_ARG_BIAS;
+constexpr int mean = KILN_ARG_MEAN, variance = KILN_ARG_VARIANCE;
+constexpr int scale = KILN_ARG_SCALE, shift = KILN_ARG_SHIFT, scratchpad = KILN_ARG_SCRATCHPAD;
+constexpr int diff_src = KILN_ARG_DIFF_SRC, diff_dst = KILN_ARG_DIFF_DST;
+constexpr int diff_weights = KILN_ARG_DIFF_WEIGHTS, diff_bias = KILN_ARG_DIFF_BIAS;
 
-constexpr int multiple_src(int index) { return 1024 + index; }
-constexpr int scales(int of) { return 4096 | of; }
-constexpr int zero_points(int of) { return 8192 | of; }
-constexpr int post_op(int index, int operand) { return 32768 * (index + 1) | operand; }
+constexpr int multiple_src(int index) { return KILN_ARG_MULTIPLE_SRC + index; }
+constexpr int scales(int of) { return KILN_ARG_ATTR_SCALES | of; }
+constexpr int zero_points(int of) { return KILN_ARG_ATTR_ZERO_POINTS | of; }
+constexpr int post_op(int index, int operand) {
+    return KILN_ARG_ATTR_MULTIPLE_POST_OP(index) | operand;
+}
 
 } // namespace kiln::impl::arg

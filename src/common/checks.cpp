@@ -138,7 +138,7 @@ axes_t checked_axes(const window_t &window, const tensor_t &src, const tensor_t 
                        window.strides[i], window.dilations[i] + 1, window.padding_l[i]};
         const bool over_src = input == slides_over_t::src;
         const dim_t size = over_src ? a.in : a.out, positions = over_src ? a.out : a.in;
-        const dim_t extent = (a.kernel - 1) * a.dilation + 1, behind = window.padding_r[i];
+        const dim_t extent = a.extent(), behind = window.padding_r[i];
         // A deconvolution's output padding may also be as long as the distance between taps.
         const dim_t least = -std::max(a.stride, over_src ? 0 : a.dilation - 1);
         require(behind >= least, "padding_r must be at least ", least, ", but is ", behind);

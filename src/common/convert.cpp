@@ -6,24 +6,13 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
+
+#include "common/unaligned.hpp"
 
 namespace kiln::impl {
 namespace {
 
 using enum detail::data_type;
-
-template <typename value_t>
-value_t read(const char *from) {
-    value_t value;
-    std::memcpy(&value, from, sizeof value);
-    return value;
-}
-
-template <typename value_t>
-void write(char *to, value_t value) {
-    std::memcpy(to, &value, sizeof value);
-}
 
 float from_f16(uint16_t half) {
     const uint32_t exponent = half >> 10 & 31, fraction = half & 0x3ff;
@@ -53,32 +42,32 @@ uint16_t to_bf16(float value) {
 } // namespace
 
 float load_float(const char *from, data_type_t type) {
-    if (type == f32) return read<float>(from);
-    if (type == bf16) return std::bit_cast<float>(uint32_t(read<uint16_t>(from)) << 16);
-    if (type == f16) return from_f16(read<uint16_t>(from));
+    if (type == f32) return read_unaligned<float>(from);
+    if (type == bf16) return std::bit_cast<float>(uint32_t(read_unaligned<uint16_t>(from)) << 16);
+    if (type == f16) return from_f16(read_unaligned<uint16_t>(from));
     return float(load_integer(from, type));
 }
 
 int32_t load_integer(const char *from, data_type_t type) {
-    if (type == u8) return read<uint8_t>(from);
-    if (type == s8) return read<int8_t>(from);
-    return type == s16 ? read<int16_t>(from) : read<int32_t>(from);
+    if (type == u8) return read_unaligned<uint8_t>(from);
+    if (type == s8) return read_unaligned<int8_t>(from);
+    return type == s16 ? read_unaligned<int16_t>(from) : read_unaligned<int32_t>(from);
 }
 
 void store_float(char *to, data_type_t type, float value) {
-    if (type == f32) return write(to, value);
-    if (type == bf16) return write(to, to_bf16(value));
-    if (type == f16) return write(to, to_f16(value));
+    if (type == f32) return write_unaligned(to, value);
+    if (type == bf16) return write_unaligned(to, to_bf16(value));
+    if (type == f16) return write_unaligned(to, to_f16(value));
     // The conversion gives the lowest s32 for NaN and for all that is too small.
     constexpr float largest_s32 = 2147483520.F;
     store_integer(to, type, _mm_cvt_ss2si(_mm_set_ss(value > largest_s32 ? largest_s32 : value)));
 }
 
 void store_integer(char *to, data_type_t type, int32_t value) {
-    if (type == u8) return write(to, uint8_t(std::clamp(value, 0, UINT8_MAX)));
-    if (type == s8) return write(to, int8_t(std::clamp(value, INT8_MIN, INT8_MAX)));
-    if (type == s16) return write(to, int16_t(std::clamp(value, INT16_MIN, INT16_MAX)));
-    write(to, value);
+    if (type == u8) return write_unaligned(to, uint8_t(std::clamp(value, 0, UINT8_MAX)));
+    if (type == s8) return write_unaligned(to, int8_t(std::clamp(value, INT8_MIN, INT8_MAX)));
+    if (type == s16) return write_unaligned(to, int16_t(std::clamp(value, INT16_MIN, INT16_MAX)));
+    write_unaligned(to, value);
 }
 
 } // namespace kiln::impl

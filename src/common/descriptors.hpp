@@ -14,6 +14,11 @@ struct axis_t {
     dim_t kernel = 1, stride = 1;
     dim_t dilation = 1; // the distance between taps: 1 is dense
     dim_t pad = 0;      // in front; the padding behind follows from the sizes
+
+    // The inputs from the first tap to the last of so many windows in a row.
+    dim_t extent(dim_t windows = 1) const {
+        return (windows - 1) * stride + (kernel - 1) * dilation + 1;
+    }
 };
 using axes_t = std::array<axis_t, 3>;
 
@@ -24,7 +29,7 @@ struct conv_desc_t {
     tensor_t src, weights, bias, dst;
     bool grouped_weights = false;
     dim_t mb = 0, groups = 1, ic = 0, oc = 0; // channels of one group
-    axes_t axes;
+    axes_t axes{};
 };
 
 struct reorder_desc_t {

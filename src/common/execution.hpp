@@ -5,6 +5,7 @@
 
 #include "common/arguments.hpp"
 #include "common/tensor.hpp"
+#include "common/unaligned.hpp"
 
 namespace kiln::impl {
 
@@ -36,6 +37,11 @@ struct execution_t {
     template <typename value_t = char>
     const value_t *input(int id) const {
         return output<value_t>(id);
+    }
+    // One of the scales or zero points that the primitive takes.
+    template <typename value_t>
+    value_t value(int id, dim_t index = 0) const {
+        return read_unaligned<value_t>(input(id), index);
     }
     const tensor_t &tensor(int id) const { return *find(id)->tensor; }
 };

@@ -4,13 +4,12 @@
 #include <numeric>
 
 #include "common/arguments.hpp"
+#include "common/error.hpp"
 
 namespace kiln::impl {
 
 range_t phase_t::valid_taps(dim_t j) const {
-    const dim_t first = input_of(j, 0);
-    const range_t valid{std::max<dim_t>(ceil_div(-first, tap_step), 0),
-                        std::min(ceil_div(inputs - first, tap_step), taps)};
+    const range_t valid = steps_within(input_of(j, 0), tap_step, taps, inputs);
     return valid.empty() ? range_t{} : valid;
 }
 
@@ -71,6 +70,12 @@ forward_problem_t forward_problem(conv_desc_t &desc) {
     for (axis_t &axis : p.axes)
         if (axis.kernel == 1) axis.dilation = 1;
     return p;
+}
+
+void choose_direct(conv_desc_t &desc, const char *refusal) {
+    using enum algorithm;
+    supported(desc.alg != convolution_winograd && desc.alg != deconvolution_winograd, refusal);
+    if (desc.alg == convolution_auto) desc.alg = convolution_direct;
 }
 
 } // namespace kiln::impl

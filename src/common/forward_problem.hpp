@@ -40,6 +40,7 @@ struct forward_problem_t {
 
     dim_t taps() const { return axes[0].kernel * axes[1].kernel * axes[2].kernel; }
     dim_t phases(int axis) const;
+    dim_t phase_count() const { return phases(0) * phases(1) * phases(2); }
     phase_t phase(int axis, dim_t index) const;
     // A packing of these weights with only its sizes filled in.
     packing_t packing() const;
@@ -47,6 +48,9 @@ struct forward_problem_t {
 
 // Makes `any` activations channels-last and an `any` bias dense. The weights are left as they are.
 forward_problem_t forward_problem(conv_desc_t &desc);
+
+// Makes convolution_auto direct, and declines the Winograd algorithms in these words.
+void choose_direct(conv_desc_t &desc, const char *refusal = "Winograd was asked for");
 
 inline const tensor_t &written_tensor(const conv_desc_t &desc) {
     return desc.prop == prop_kind::backward_data ? desc.src : desc.dst;

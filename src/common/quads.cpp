@@ -1,6 +1,7 @@
 // Lays out the quads, and derives them from the pairs.
 #include "common/quads.hpp"
 
+#include <cstring>
 #include <emmintrin.h>
 
 namespace kiln::impl {
@@ -10,8 +11,7 @@ constexpr dim_t number_bytes = sizeof(uint32_t), most_panel_vectors = dim_t(1) <
 constexpr uint32_t too_many = UINT32_MAX;
 
 void write_number(char *numbers, dim_t index, dim_t value) {
-    const auto number = uint32_t(value);
-    std::memcpy(numbers + index * number_bytes, &number, sizeof number);
+    write_unaligned(numbers + index * number_bytes, uint32_t(value));
 }
 
 // Of eight pairs, the second weight of those that can saturate: 255 times 128 fits 16 bits, and 255

@@ -5,9 +5,8 @@
 // its own. Weights with too many spills run on vpmaddwd.
 #pragma once
 
-#include <cstring>
-
 #include "common/packing.hpp"
+#include "common/unaligned.hpp"
 
 namespace kiln::impl {
 
@@ -44,9 +43,7 @@ public:
 
 private:
     static dim_t read_number(const char *numbers, dim_t index) {
-        uint32_t number = 0;
-        std::memcpy(&number, numbers + index * sizeof number, sizeof number);
-        return number;
+        return read_unaligned<uint32_t>(numbers, index);
     }
     dim_t first_spill(const char *quads, dim_t list) const {
         return read_number(quads + firsts_offset_, list);

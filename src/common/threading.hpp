@@ -5,6 +5,11 @@
 
 namespace kiln::impl {
 
+// The threads that are worth waking for `work`, of which each should have `least`.
+constexpr int threads_for(dim_t work, dim_t least, int most) {
+    return int(std::clamp<dim_t>(work / least, 1, most));
+}
+
 using work_t = void (*)(const void *closure, range_t items, int thread);
 void run_parallel(const execution_t &execution, int threads, dim_t items, work_t work,
                   const void *closure);

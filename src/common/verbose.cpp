@@ -11,14 +11,16 @@ namespace kiln::impl {
 namespace {
 
 std::atomic<bool> &setting() {
-    static std::atomic<bool> enabled = [] {
-        const char *value = std::getenv("KILN_VERBOSE");
-        return value != nullptr && *value != '\0' && std::strcmp(value, "0") != 0;
-    }();
+    static std::atomic<bool> enabled = switched_on("KILN_VERBOSE");
     return enabled;
 }
 
 } // namespace
+
+bool switched_on(const char *variable) {
+    const char *value = std::getenv(variable);
+    return value != nullptr && *value != '\0' && std::strcmp(value, "0") != 0;
+}
 
 bool verbose_enabled() { return setting().load(std::memory_order_relaxed); }
 

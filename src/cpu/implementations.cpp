@@ -46,7 +46,6 @@ list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
 list_t<reorder_desc_t> implementations(const reorder_desc_t &) {
     static constexpr entry_t<reorder_desc_t> list[] = {
         {"jit_reorder", x64::jit_reorder},
-        {"jit_packing_reorder", x64::jit_packing_reorder},
         {"jit_unpacking_reorder", x64::jit_reorder_of_unpacked},
         {"ref", ref::plan_reorder},
     };
@@ -55,7 +54,7 @@ list_t<reorder_desc_t> implementations(const reorder_desc_t &) {
 
 list_t<eltwise_desc_t> implementations(const eltwise_desc_t &) {
     static constexpr entry_t<eltwise_desc_t> list[] = {
-        {"jit_eltwise", x64::plan_eltwise},
+        {"jit_eltwise", x64::jit_eltwise},
         {"ref", ref::plan_eltwise},
     };
     return list;
@@ -79,7 +78,7 @@ list_t<inner_product_desc_t> implementations(const inner_product_desc_t &) {
 
 list_t<pooling_desc_t> implementations(const pooling_desc_t &) {
     static constexpr entry_t<pooling_desc_t> list[] = {
-        {"jit_pooling", x64::plan_pooling},
+        {"jit_pooling", x64::jit_pooling},
         {"ref", ref::plan_pooling},
     };
     return list;
@@ -87,7 +86,7 @@ list_t<pooling_desc_t> implementations(const pooling_desc_t &) {
 
 list_t<binary_desc_t> implementations(const binary_desc_t &) {
     static constexpr entry_t<binary_desc_t> list[] = {
-        {"jit_binary", x64::plan_binary},
+        {"jit_binary", x64::jit_binary},
         {"ref", ref::plan_binary},
     };
     return list;
@@ -95,7 +94,7 @@ list_t<binary_desc_t> implementations(const binary_desc_t &) {
 
 list_t<sum_desc_t> implementations(const sum_desc_t &) {
     static constexpr entry_t<sum_desc_t> list[] = {
-        {"jit_sum", x64::plan_sum},
+        {"jit_sum", x64::jit_sum},
         {"ref", ref::plan_sum},
     };
     return list;
@@ -103,7 +102,7 @@ list_t<sum_desc_t> implementations(const sum_desc_t &) {
 
 list_t<batch_normalization_desc_t> implementations(const batch_normalization_desc_t &) {
     static constexpr entry_t<batch_normalization_desc_t> list[] = {
-        {"jit_batch_normalization", x64::plan_batch_normalization},
+        {"jit_batch_normalization", x64::jit_batch_normalization},
         {"ref", ref::plan_batch_normalization},
     };
     return list;
@@ -111,7 +110,7 @@ list_t<batch_normalization_desc_t> implementations(const batch_normalization_des
 
 list_t<softmax_desc_t> implementations(const softmax_desc_t &) {
     static constexpr entry_t<softmax_desc_t> list[] = {
-        {"jit_softmax", x64::plan_softmax},
+        {"jit_softmax", x64::jit_softmax},
         {"ref", ref::plan_softmax},
     };
     return list;
@@ -119,7 +118,7 @@ list_t<softmax_desc_t> implementations(const softmax_desc_t &) {
 
 list_t<concat_desc_t> implementations(const concat_desc_t &) {
     static constexpr entry_t<concat_desc_t> list[] = {
-        {"jit_concat", x64::plan_concat},
+        {"jit_concat", x64::jit_concat},
         {"ref", ref::plan_concat},
     };
     return list;
@@ -127,7 +126,7 @@ list_t<concat_desc_t> implementations(const concat_desc_t &) {
 
 list_t<resampling_desc_t> implementations(const resampling_desc_t &) {
     static constexpr entry_t<resampling_desc_t> list[] = {
-        {"jit_resampling", x64::plan_resampling},
+        {"jit_resampling", x64::jit_resampling},
         {"ref", ref::plan_resampling},
     };
     return list;

@@ -1,5 +1,6 @@
 // Convolution, deconvolution and their gradients, straight from the definitions.
 #include "common/error.hpp"
+#include "common/forward_problem.hpp"
 #include "cpu/ref/output.hpp"
 #include "cpu/ref/ref.hpp"
 
@@ -10,11 +11,8 @@ namespace {
 constexpr int block = 16;
 
 void choose_layouts(conv_desc_t &desc) {
-    supported(desc.alg != algorithm::convolution_winograd &&
-                  desc.alg != algorithm::deconvolution_winograd,
-              "the portable path has no Winograd");
+    choose_direct(desc, "the portable path has no Winograd");
     supported(desc.weights.packing.winograd.rows == 0, "the weights are packed for Winograd");
-    if (desc.alg == algorithm::convolution_auto) desc.alg = algorithm::convolution_direct;
     for (tensor_t *tensor : {&desc.src, &desc.dst, &desc.bias})
         if (tensor->is_any()) *tensor = tensor->as_channels_last();
     if (desc.weights.is_any()) desc.weights = desc.weights.as_row_major();

@@ -8,12 +8,12 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <new>
 
 #include "common/arithmetic.hpp"
 #include "common/error.hpp"
+#include "common/verbose.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
@@ -35,11 +35,6 @@ void *map_executable(std::span<const uint8_t> bytes, size_t mapped_bytes) {
     if (out_of_memory) throw std::bad_alloc();
     system_refuses = true;
     return nullptr;
-}
-
-bool switched_on(const char *variable) {
-    const char *value = std::getenv(variable);
-    return value != nullptr && *value != '\0' && std::strcmp(value, "0") != 0;
 }
 
 // Diagnostics never fail a primitive: a file that cannot be written is reported and skipped.

@@ -60,9 +60,9 @@ register_tile_t jit_generator::lease_tile(int rows, int columns) {
     return {std::move(leases), columns};
 }
 
-lease_t<Reg64> jit_generator::lease_argument(size_t offset) {
+lease_t<Reg64> jit_generator::lease_copy(const Operand &of) {
     auto reg = lease_gpr();
-    mov(reg, argument(offset));
+    mov(reg, of);
     return reg;
 }
 
@@ -86,11 +86,7 @@ void jit_generator::add_offset(const Reg64 &reg, dim_t offset) {
     add(reg, wide);
 }
 
-void jit_generator::copy(const Address &to, const Address &from) {
-    const auto value = lease_gpr();
-    mov(value, from);
-    mov(to, value);
-}
+void jit_generator::copy(const Address &to, const Address &from) { mov(to, lease_copy(from)); }
 
 Address jit_generator::constant_bits(uint32_t value) {
     std::array<uint32_t, 16> values{};
@@ -130,7 +126,7 @@ std::vector<Reg64> jit_generator::registers_to_save() const {
 
 code_ptr_t jit_generator::finish() {
     const std::vector<Reg64> saved = registers_to_save();
-    const Address callers_stack = qword[reserve_stack(8)];
+    const Address callers_stack = stack_slot();
 
     vzeroupper();
     mov(rsp, callers_stack);

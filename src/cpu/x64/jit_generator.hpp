@@ -34,6 +34,9 @@ using Vmm = xbyak::Xmm;
 
 inline Xmm xmm_of(const Vmm &v) { return Xmm(v.getIdx()); }
 inline Ymm ymm_of(const Vmm &v) { return Ymm(v.getIdx()); }
+inline Zmm zmm_of(const Vmm &v) { return Zmm(v.getIdx()); }
+// The same ymm or zmm register, for instructions without an xmm form, to which Xbyak gives a Ymm.
+inline Ymm wide(const Vmm &v) { return Ymm(v.getIdx(), v.getKind(), int(v.getBit())); }
 // The lower half of a ymm or zmm register.
 inline Vmm half_of(const Vmm &v) { return v.isZMM() ? Vmm(ymm_of(v)) : xmm_of(v); }
 
@@ -90,9 +93,15 @@ public:
     bool is_avx512() const { return has_avx512(isa_); }
     int vector_bytes() const { return x64::vector_bytes(isa_); }
     int vector_lanes() const { return x64::vector_lanes(isa_); }
+    int vectors_for(int columns) const { return (columns + vector_lanes() - 1) / vector_lanes(); }
+    // Of the VNNI instructions, which have both.
+    xbyak::PreferredEncoding vnni_encoding() const {
+        return is_avx512() ? xbyak::EvexEncoding : xbyak::VexEncoding;
+    }
 
     // Running out of registers fails generation.
     lease_t<Reg64> lease_gpr();
+    lease_t<Reg64> lease_copy(const Operand &of);
     lease_t<Vmm> lease_vector();
     lease_t<Opmask> lease_mask();
     register_tile_t lease_tile(int rows, int columns);
@@ -101,7 +110,7 @@ public:
     // The kernel's own, writable copy of the argument at `offset`: argument(offsetof(args_t, x)).
     Address argument(size_t offset) const { return qword[argument_address(offset)]; }
     RegExp argument_address(size_t offset) const { return rsp + offset; }
-    lease_t<Reg64> lease_argument(size_t offset);
+    lease_t<Reg64> lease_argument(size_t offset) { return lease_copy(argument(offset)); }
 
     // Stack memory that lasts for the call, aligned to its size up to 64.
     RegExp reserve_stack(int bytes);

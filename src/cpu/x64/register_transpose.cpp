@@ -15,9 +15,8 @@ void exchange(jit_generator &g, int distance, const Vmm &low, const Vmm &a, cons
         g.vpunpcklqdq(low, a, b);
         g.vpunpckhqdq(b, a, b);
     } else if (g.is_avx512()) {
-        const Zmm wide_a(a.getIdx()), wide_b(b.getIdx());
-        g.vshufi32x4(Zmm(low.getIdx()), wide_a, wide_b, 0x88);
-        g.vshufi32x4(wide_b, wide_a, wide_b, 0xdd);
+        g.vshufi32x4(zmm_of(low), zmm_of(a), zmm_of(b), 0x88);
+        g.vshufi32x4(zmm_of(b), zmm_of(a), zmm_of(b), 0xdd);
     } else {
         g.vperm2i128(ymm_of(low), ymm_of(a), b, 0x20);
         g.vperm2i128(ymm_of(b), ymm_of(a), b, 0x31);

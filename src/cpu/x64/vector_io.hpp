@@ -26,6 +26,11 @@ private:
     std::optional<lease_t<Opmask>> mask_;
 };
 
+// The live lanes of the last of the vectors that hold `columns`.
+inline lanes_t last_lanes_of(jit_generator &g, int columns) {
+    return {g, (columns - 1) % g.vector_lanes() + 1};
+}
+
 // Loads leave the other lanes zero. None of them needs a spare vector register; on AVX2, lanes
 // that are counted at run time lease two general ones.
 

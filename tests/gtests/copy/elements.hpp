@@ -10,16 +10,9 @@
 #include <vector>
 
 #include "common/arithmetic.hpp"
-#include "cpu/x64/cpu_isa.hpp"
+#include "native_isas.hpp"
 
 namespace kiln::impl::x64 {
-
-inline std::vector<cpu_isa> native_isas() {
-    std::vector<cpu_isa> isas;
-    for (const cpu_isa isa : {cpu_isa::avx2, cpu_isa::avx512_core, cpu_isa::avx512_core_bf16})
-        if (host_has(isa)) isas.push_back(isa);
-    return isas;
-}
 
 template <typename value_t>
 value_t read_as(const char *from) {

@@ -186,8 +186,7 @@ TEST(weights_packer, writes_values_padding_and_sums) {
         const packing_t packing = random_packing(random, weights);
         const std::vector<char> expected = packed_by_hand(weights, packing, source.data());
 
-        const elements_t scratch(s32, weights_packer_t::scratch_bytes(weights, packing) / 4,
-                                 random);
+        const elements_t scratch(s32, weights_packer_t::scratch_bytes(packing) / 4, random);
         const elements_t result(s32, packing.bytes() / 4, random);
         for (const cpu_isa isa : native_isas()) {
             std::memset(result.data(), 0x55, packing.bytes());

@@ -4,15 +4,9 @@
 #include <vector>
 
 #include "cpu/x64/injectors/output.hpp"
+#include "native_isas.hpp"
 
 namespace kiln::impl::x64 {
-
-inline std::vector<cpu_isa> native_isas() {
-    std::vector<cpu_isa> isas;
-    for (const cpu_isa isa : {cpu_isa::avx2, cpu_isa::avx512_core, cpu_isa::avx512_core_bf16})
-        if (host_has(isa)) isas.push_back(isa);
-    return isas;
-}
 
 // Leaves the epilogue only the registers that it declares.
 class test_kernel_t : public jit_generator {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <optional>
 
-#include "common/error.hpp"
+#include "common/forward_problem.hpp"
 #include "common/layout.hpp"
 #include "common/threading.hpp"
 #include "cpu/x64/amx_tiles.hpp"
@@ -30,8 +30,7 @@ struct gradient_conf_t {
         if (!wanted.is_absent() && !same_tensor(sums, wanted)) {
             attributes_t attributes;
             attributes.max_threads = c.threads;
-            reorder =
-                (wanted.is_packed() ? jit_packing_reorder : jit_reorder)(reorder_desc, attributes);
+            reorder = jit_reorder(reorder_desc, attributes);
             reorder_scratch = scratchpad.book(reorder->scratchpad);
         }
         copies = scratchpad.book<float>(sums.elements(), c.most_pixel_parts - (reorder ? 0 : 1));
@@ -142,7 +141,7 @@ private:
     void add_parts(const execution_t &execution) const {
         constexpr dim_t piece = 2048, least_pieces_a_thread = 4;
         const dim_t pieces = div_up(weights_.size(), piece);
-        const int threads = int(std::clamp<dim_t>(pieces / least_pieces_a_thread, 1, c_.threads));
+        const int threads = threads_for(pieces, least_pieces_a_thread, c_.threads);
         parallel(execution, threads, pieces, [&](range_t range, int) {
             for (dim_t i = range.begin; i < range.end; ++i)
                 weights_.add_parts(execution, c_.pixel_parts,
@@ -159,13 +158,10 @@ private:
 };
 
 plan_t plan(conv_desc_t &desc, const attributes_t &attributes) {
-    isa_for_generated_code(); // declines on the portable path
-    supported(desc.alg != algorithm::convolution_winograd &&
-                  desc.alg != algorithm::deconvolution_winograd,
-              "backward-weights has only the direct algorithm");
-    if (desc.alg == algorithm::convolution_auto) desc.alg = algorithm::convolution_direct;
+    const machine_t machine = this_machine(attributes.max_threads);
+    choose_direct(desc, "backward-weights has only the direct algorithm");
 
-    const conf_t c = init_conf(problem_of(desc), this_machine(attributes.max_threads));
+    const conf_t c = init_conf(problem_of(desc), machine);
     const tensor_t sums = sums_tensor(c, desc);
     tensor_t bias_sums = desc.bias.as_row_major();
     bias_sums.type = data_type_t::f32;
@@ -184,7 +180,7 @@ plan_t plan(conv_desc_t &desc, const attributes_t &attributes) {
                                {arg::diff_bias, bias_sums, desc.bias, c, scratchpad},
                                scratchpad.book<char>(staging, c.threads)};
     return make_plan<driver_t>(implementation_name("jit_conv_backward_weights", c.isa), scratchpad,
-                               driver, [c] { return name_of(c); });
+                               driver, [c] { return describe(c); });
 }
 
 } // namespace

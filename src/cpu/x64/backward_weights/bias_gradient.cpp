@@ -17,7 +17,7 @@ bias_gradient_t::bias_gradient_t(const conf_t &conf)
     panel_conf_t panel{base_isa(conf.isa), product_t::y_alone, 1, panel_columns,
                        vector_lanes(conf.isa)};
     panel.y_type = view_.type;
-    kernels_ = {panel, channels_};
+    kernels_ = fetch_span_kernels(panel, channels_);
     if (!view_.is_channels_last())
         copy_ = {conf.isa, view_, pitched_view(view_.type, conf.block, panel_columns)};
 }
@@ -68,7 +68,7 @@ void bias_gradient_t::add_panel(const char *first, const view_t &view, const poi
     for (dim_t &stride : strides) stride *= size_of(view.type);
     panel_args_t args{nullptr, first, sums};
     args.walk = walk_over(extent, {}, strides);
-    kernels_(extent[channel_axis], args);
+    kernels_.of(extent[channel_axis] == panel_columns)(args);
 }
 
 // Halves the box along its outermost axis until it fits.

@@ -25,7 +25,7 @@ private:
     problem_t p_;
     view_t view_;
     dim_t channels_;
-    panel_kernels_t kernels_;
+    span_kernels_t kernels_;
     box_copier_t copy_;
 };
 

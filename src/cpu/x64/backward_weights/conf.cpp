@@ -102,9 +102,8 @@ bool is_readable(const view_t &view) {
     return view.type == data_type_t::f32 && view.is_channels_last();
 }
 
-// An odd number of lines, so that the pixels spread over all sets of the cache.
 dim_t spread_pitch(dim_t floats) {
-    return floats <= line_floats ? floats : (div_up(floats, line_floats) | 1) * line_floats;
+    return floats <= line_floats ? floats : round_up_to_odd(floats, line_floats);
 }
 
 // A panel of y stays in L1 while the tiles of all rows pass over it. A depthwise panel is one tile.
@@ -244,8 +243,7 @@ dim_t conf_t::window_pixels() const {
     dim_t pixels = largest_block[batch_axis];
     for (int axis = 0; axis < 3; ++axis) {
         const axis_t &a = p.axes[axis];
-        const dim_t reach = (block[axis + 1] - 1) * a.stride + (a.kernel - 1) * a.dilation + 1;
-        pixels *= std::clamp<dim_t>(a.in, 1, reach);
+        pixels *= std::clamp<dim_t>(a.in, 1, a.extent(block[axis + 1]));
     }
     return pixels;
 }
@@ -288,7 +286,7 @@ tensor_t sums_tensor(const conf_t &conf, const conv_desc_t &desc) {
     return sums;
 }
 
-std::string name_of(const conf_t &c) {
+std::string describe(const conf_t &c) {
     constexpr std::array products = {"outer", "grouped", "depthwise", "paired", "tile"};
     return text(products.at(size_t(c.product)), " products, tile ", c.tile_rows, "x",
                 c.tile_vectors, ", blocks of ", box_t{{}, c.block}.pixels(), " pixels and ",

@@ -85,6 +85,6 @@ conf_t init_conf(const problem_t &p, const machine_t &machine);
 // The f32 sums as a tensor with the axes of the weights.
 tensor_t sums_tensor(const conf_t &conf, const conv_desc_t &desc);
 
-std::string name_of(const conf_t &conf);
+std::string describe(const conf_t &conf);
 
 } // namespace kiln::impl::x64::backward_weights

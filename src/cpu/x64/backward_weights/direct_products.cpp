@@ -100,8 +100,9 @@ panel_conf_t panel_conf(const conf_t &c) {
 class direct_products_t : public products_t {
 public:
     explicit direct_products_t(const conf_t &c)
-        : c_(c), kernels_(panel_conf(c), c.span_columns), runs_{runs_of(c, 0), runs_of(c, 1),
-                                                                runs_of(c, 2)} {
+        : c_(c), kernels_(fetch_span_kernels(panel_conf(c), c.span_columns)), runs_{runs_of(c, 0),
+                                                                                    runs_of(c, 1),
+                                                                                    runs_of(c, 2)} {
         if (c.stage_x) stage_x_ = {c, c.p.x, c.x_pitch};
         if (c.stage_y) stage_y_ = {c, c.p.y, c.y_pitch};
     }
@@ -156,8 +157,7 @@ private:
         for (int axis = 0; axis < 3; ++axis) {
             const axis_t &a = c_.p.axes[axis];
             dim_t &origin = box.origin[depth_axis + axis], &extent = box.extent[depth_axis + axis];
-            const dim_t end =
-                (origin + extent - 1) * a.stride + (a.kernel - 1) * a.dilation - a.pad + 1;
+            const dim_t end = a.extent(origin + extent) - a.pad;
             origin = std::max<dim_t>(origin * a.stride - a.pad, 0);
             extent = std::max<dim_t>(std::min(end, a.in) - origin, 0);
         }
@@ -209,11 +209,11 @@ private:
                 walk_over(y_box.extent, x.byte_strides(c_.stage_each_tap ? y_box.step : x_box.step),
                           panels.y.byte_strides(y_box.step));
         }
-        kernels_(width, args);
+        kernels_.of(width == c_.panel_width)(args);
     }
 
     conf_t c_;
-    panel_kernels_t kernels_;
+    span_kernels_t kernels_;
     std::array<std::vector<run_t>, 3> runs_;
     stager_t stage_x_, stage_y_;
 };

@@ -3,6 +3,7 @@
 
 #include "cpu/x64/backward_weights/conf.hpp"
 #include "cpu/x64/kernel_cache.hpp"
+#include "cpu/x64/panel_kernels.hpp"
 
 namespace kiln::impl::x64::backward_weights {
 
@@ -47,20 +48,9 @@ struct panel_conf_t {
     data_type_t y_type = data_type_t::f32;
 };
 
-// The kernels for the whole panels of a span of columns, and for its last one.
-class panel_kernels_t {
-public:
-    panel_kernels_t() = default;
-    panel_kernels_t(panel_conf_t conf, dim_t span_columns);
-
-    void operator()(dim_t columns, const panel_args_t &args) const {
-        (columns == width_ ? whole_ : last_)(args);
-    }
-
-private:
-    dim_t width_ = 0;
-    kernel_t<panel_args_t> whole_, last_;
-};
+// For a span of columns, in panels as wide as `conf` says.
+using span_kernels_t = panel_kernels_t<kernel_t<panel_args_t>>;
+span_kernels_t fetch_span_kernels(panel_conf_t conf, dim_t span_columns);
 
 kernel_t<panel_args_t> fetch_tile_kernel(const panel_conf_t &conf);
 

@@ -20,9 +20,8 @@ struct staging_t {
 
     explicit staging_t(const conf_t &c) {
         const dim_t pixels = round_up(c.block_pixels(), tile_pixels);
-        // Odd numbers of lines spread over all sets of the cache.
-        row_pitch = (div_up(c.row_chunk, lanes) | 1) * lanes;
-        pixel_pitch = (pixels / tile_pixels | 1) * tile_pixels;
+        row_pitch = round_up_to_odd(c.row_chunk, lanes);
+        pixel_pitch = round_up_to_odd(pixels, tile_pixels);
         const bool transposes = c.product == product_t::tiles;
         panel_at = pixels * std::max(c.panel_width, transposes ? 0 : row_pitch) * value_bytes;
         rows_at = panel_at + pixels * c.panel_width * value_bytes;
@@ -36,7 +35,8 @@ class paired_products_t : public products_t {
 public:
     explicit paired_products_t(const conf_t &c)
         : c_(c), staging_(c), step_pixels_(uses_tiles() ? tile_pixels : 2),
-          kernels_({c.isa, c.product, c.tile_rows, int(c.panel_width), lanes}, c.span_columns),
+          kernels_(fetch_span_kernels({c.isa, c.product, c.tile_rows, int(c.panel_width), lanes},
+                                      c.span_columns)),
           pair_(fetch_pairing_kernel()),
           copy_x_(c.isa, c.p.x, pitched_view(bf16, c.block, c.panel_width)),
           copy_y_(c.isa, c.p.y, rows_view(c.block)) {}
@@ -59,7 +59,7 @@ public:
                 stage_panel(job, group, columns);
             }
             args.sums = job.sums + (group * c_.p.n + job.rows.begin) * c_.span_columns + first;
-            kernels_(columns.size(), args);
+            kernels_.of(columns.size() == c_.panel_width)(args);
         }
     }
 
@@ -129,7 +129,7 @@ private:
     conf_t c_;
     staging_t staging_;
     dim_t step_pixels_; // that one step of the kernel takes
-    panel_kernels_t kernels_;
+    span_kernels_t kernels_;
     kernel_t<pairing_args_t> pair_;
     box_copier_t copy_x_, copy_y_;
 };

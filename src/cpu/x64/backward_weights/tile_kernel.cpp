@@ -1,4 +1,4 @@
-// The AMX kernel, which sums blocks of 32 by 32 in four tiles, and the kernel that pairs pixels.
+// The AMX kernel, which sums blocks of 32 by 32 in four tiles.
 #include <cstddef>
 
 #include "cpu/x64/amx_tiles.hpp"
@@ -18,8 +18,7 @@ public:
 
     explicit tile_kernel_t(const panel_conf_t &conf)
         : jit_generator("backward_weights_tiles", conf.isa, sizeof(args_t)),
-          columns_(int(div_up(conf.columns, side))),
-          last_lanes_(*this, conf.columns - (columns_ - 1) * side) {}
+          columns_(vectors_for(conf.columns)), last_lanes_(last_lanes_of(*this, conf.columns)) {}
 
     void generate() {
         mov(panel_stride_, 2 * line);
@@ -110,45 +109,10 @@ private:
     const lease_t<Reg64> sums_ = lease_argument(offsetof(args_t, sums));
 };
 
-class pairing_kernel_t : public jit_generator {
-public:
-    using args_t = pairing_args_t;
-
-    explicit pairing_kernel_t(cpu_isa isa) : jit_generator("pair_pixels", isa, sizeof(args_t)) {}
-
-    void generate() {
-        const auto from = lease_argument(offsetof(args_t, from)),
-                   to = lease_argument(offsetof(args_t, to));
-        const auto pairs = lease_argument(offsetof(args_t, pairs));
-        const auto stride = lease_argument(offsetof(args_t, stride));
-        const auto second = lease_gpr(), at = lease_gpr();
-        const auto even = lease_vector(), odd = lease_vector();
-        loop(pairs, [&] {
-            lea(second, ptr[from + stride]);
-            xor_(at, at);
-            do_while(condition_t::less, [&] {
-                vpmovzxwd(even, ptr[from + at]);
-                vpmovzxwd(odd, ptr[second + at]);
-                vpslld(odd, odd, 16);
-                vpord(even, even, odd);
-                vmovaps(ptr[to + at * 2], even);
-                add(at, vector_bytes() / 2);
-                cmp(at, argument(offsetof(args_t, bytes)));
-            });
-            lea(from, ptr[second + stride]);
-            lea(to, ptr[to + stride * 2]);
-        });
-    }
-};
-
 } // namespace
 
 kernel_t<panel_args_t> fetch_tile_kernel(const panel_conf_t &conf) {
     return fetch_kernel<tile_kernel_t>(conf);
-}
-
-kernel_t<pairing_args_t> fetch_pairing_kernel() {
-    return fetch_kernel<pairing_kernel_t>(cpu_isa::avx512_core);
 }
 
 } // namespace kiln::impl::x64::backward_weights

@@ -3,7 +3,6 @@
 
 #include "cpu/x64/backward_weights/kernels.hpp"
 #include "cpu/x64/vector_io.hpp"
-#include "cpu/x64/wide_register.hpp"
 
 namespace kiln::impl::x64::backward_weights {
 namespace {
@@ -287,13 +286,13 @@ walk_t walk_over(const point_t &extent, const point_t &x_strides, const point_t 
     return walk;
 }
 
-panel_kernels_t::panel_kernels_t(panel_conf_t conf, dim_t span_columns) : width_(conf.columns) {
-    const auto fetch = conf.product == product_t::tiles
-                           ? fetch_tile_kernel
-                           : fetch_kernel<vector_kernel_t, panel_conf_t>;
-    if (span_columns >= width_) whole_ = fetch(conf);
-    conf.columns = int(span_columns % width_);
-    if (conf.columns != 0) last_ = fetch(conf);
+span_kernels_t fetch_span_kernels(panel_conf_t conf, dim_t span_columns) {
+    const auto fetch = [&](int columns) {
+        conf.columns = columns;
+        return conf.product == product_t::tiles ? fetch_tile_kernel(conf)
+                                                : fetch_kernel<vector_kernel_t>(conf);
+    };
+    return {span_columns, conf.columns, fetch};
 }
 
 } // namespace kiln::impl::x64::backward_weights

@@ -8,7 +8,7 @@ namespace {
 
 class amx_worker_t : public conv_worker_t {
 public:
-    amx_worker_t(const conv_stages_t &stages, const panel_kernels_t<amx_args_t> &kernels,
+    amx_worker_t(const conv_stages_t &stages, const panel_kernels_t<kernel_t<amx_args_t>> &kernels,
                  const execution_t &execution, int thread)
         : conv_worker_t(stages, execution, thread), kernels_(kernels),
           rows_(conf_.tile_rows.get(execution, thread)),
@@ -22,7 +22,7 @@ private:
             list_rows(slab);
             cover_with_tiles(extents_of(slab));
         }
-        const dim_t depth = conf_.tile_depth(), steps = packing_.padded_k() / packing_.v;
+        const dim_t depth = conf_.tile_depth(), steps = conf_.tap_steps();
         const tap_ranges_t taps{{{0, phases_[0].taps}, {0, phases_[1].taps}, {0, phases_[2].taps}}};
         args_.has_taps = volume(taps);
         args_.a = window_.origin;
@@ -130,7 +130,7 @@ private:
         }
     }
 
-    const panel_kernels_t<amx_args_t> &kernels_;
+    const panel_kernels_t<kernel_t<amx_args_t>> &kernels_;
     amx_row_t *rows_;
     amx_block_t *blocks_;
     dim_t block_count_ = 0, first_weights_ = 0;
@@ -142,7 +142,7 @@ private:
 class amx_executor_t : public executor_t {
 public:
     explicit amx_executor_t(const jit_conv_conf_t &conf)
-        : stages_(conf), kernels_(conf.packing(), [&](int columns) {
+        : stages_(conf), kernels_(conf.packing().n, conf.packing().n_block, [&](int columns) {
               return fetch_amx_body({conf.source.type, columns, int(conf.packing().step_bytes()),
                                      conf.output.epilogue()});
           }) {}
@@ -156,7 +156,7 @@ public:
 
 private:
     conv_stages_t stages_;
-    panel_kernels_t<amx_args_t> kernels_;
+    panel_kernels_t<kernel_t<amx_args_t>> kernels_;
 };
 
 } // namespace

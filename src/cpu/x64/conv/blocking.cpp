@@ -9,14 +9,13 @@ namespace {
 
 // Cycles a byte, for what is not in the core's own caches.
 constexpr double read_cycles = 1.0 / 16, copy_cycles = 1.0 / 8, pack_cycles = 1.0 / 4;
-constexpr double item_cycles = 400, team_cycles = 4000;
 constexpr dim_t most_slab_rows = 1024; // the row table stays a fraction of L1
 
 class planner_t {
 public:
     planner_t(const jit_conv_conf_t &conf, const machine_t &machine)
         : conf_(conf), p_(conf.problem), packing_(conf.packing()), machine_(machine),
-          phases_(largest_phases(p_)), phase_count_(p_.phases(0) * p_.phases(1) * p_.phases(2)) {}
+          phases_(largest_phases(p_)), phase_count_(p_.phase_count()) {}
 
     blocking_t choose() const {
         blocking_t best;
@@ -111,7 +110,7 @@ private:
         }
     }
 
-    dim_t tile_steps() const { return packing_.padded_k() / packing_.v * 4 / conf_.tile_depth(); }
+    dim_t tile_steps() const { return conf_.tap_steps() * 4 / conf_.tile_depth(); }
 
     double product_cycles(double rows, double panels) const {
         if (conf_.uses_tiles()) {
@@ -159,8 +158,9 @@ private:
         const double products =
             double(items - 1) * product_cycles(mean_rows, mean_panels) +
             product_cycles(double(volume(slab)), std::min(double(panels), all_panels));
-        return products + double(items) * (source_cycles(slab, panels) + item_cycles) +
-               weights_cycles(b, panels, items) + (b.threads > 1 ? team_cycles : 0);
+        return products +
+               double(items) * (source_cycles(slab, panels) + work_items_t::item_cycles) +
+               weights_cycles(b, panels, items) + b.waking_cycles();
     }
 
     // A short reduction cannot hide the stores to a destination that no cache holds.

@@ -11,17 +11,11 @@
 
 namespace kiln::impl::x64 {
 
-// A work item is a slab by a block of panels. It makes passes over a few panels at a time, and a
-// pass takes the reduction in chunks.
-struct blocking_t {
-    int threads = 1;
-    slab_grid_t slabs;
-    dim_t panel_blocks = 1;
+// An item makes passes over a few panels at a time, and a pass takes the reduction in chunks.
+struct blocking_t : work_items_t {
     dim_t pass_panels = 1;
     extents_t chunk{}; // the most taps on each axis, then the most steps of a tap
     bool prefetches_outputs = false;
-
-    dim_t items() const { return slabs.count() * panel_blocks; }
 };
 
 struct jit_conv_conf_t {
@@ -46,7 +40,7 @@ struct jit_conv_conf_t {
 
     bool uses_tiles() const { return has_amx(isa); }
     int tile_depth() const { // in bytes
-        return int(std::min<dim_t>(packing().padded_k() / packing().v * 4, max_tile_row_bytes));
+        return int(std::min<dim_t>(tap_steps() * 4, max_tile_row_bytes));
     }
     const packing_t &packing() const { return weights.packing; }
     dim_t tap_steps() const { return packing().padded_k() / packing().v; }

@@ -38,11 +38,8 @@ std::unique_ptr<executor_t> make_executor(const confs_t &confs) {
 } // namespace
 
 plan_t jit_convolution(conv_desc_t &desc, const attributes_t &attributes) {
-    supported(desc.alg != algorithm::convolution_winograd &&
-                  desc.alg != algorithm::deconvolution_winograd,
-              "Winograd was asked for");
+    choose_direct(desc);
     supported(!is_empty(desc.weights), "the weights are empty");
-    if (desc.alg == algorithm::convolution_auto) desc.alg = algorithm::convolution_direct;
 
     plan_t plan;
     const machine_t machine = this_machine(attributes.max_threads);

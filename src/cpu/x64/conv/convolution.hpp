@@ -1,4 +1,4 @@
-// Dense convolution, deconvolution and their backward-data on the vector body.
+// Dense convolution, deconvolution and their backward-data on the vector or the AMX body.
 #pragma once
 
 #include "common/plan.hpp"

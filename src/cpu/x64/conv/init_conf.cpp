@@ -185,7 +185,6 @@ void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
     const phases_t phases = largest_phases(p);
     const extents_t slab = b.slabs.largest();
     const dim_t rows = volume(slab), panels = div_up(conf.packing().panels(), b.panel_blocks);
-    const dim_t phase_count = p.phases(0) * p.phases(1) * p.phases(2);
     const dim_t n_block = conf.packing().n_block;
 
     conf.rows = scratchpad.book<row_t>(rows, b.threads);
@@ -200,7 +199,7 @@ void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
     conf.source.book(scratchpad, b.threads, p, slab);
     conf.weights.book(scratchpad, b.threads, panels);
     conf.zero_points.book(scratchpad, b.threads, conf.packing(), rows, b.pass_panels);
-    conf.output.book(scratchpad, b.threads, rows * phase_count * panels * n_block);
+    conf.output.book(scratchpad, b.threads, rows * p.phase_count() * panels * n_block);
     conf.partial_sums = scratchpad.book<char>(
         partial_rows(conf, phases, rows) * b.pass_panels * n_block * 4, b.threads);
 }

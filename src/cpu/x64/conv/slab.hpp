@@ -44,6 +44,23 @@ struct slab_grid_t {
     static slab_grid_t cut(const forward_problem_t &p, dim_t slabs, const extents_t &least);
 };
 
+// An item of work is a slab by a block of panels.
+struct work_items_t {
+    // What an item, and waking a team, add to an estimate.
+    static constexpr double item_cycles = 400, team_cycles = 4000;
+
+    int threads = 1;
+    slab_grid_t slabs;
+    dim_t panel_blocks = 1;
+
+    dim_t items() const { return slabs.count() * panel_blocks; }
+    slab_t slab_of(dim_t item) const { return slabs[item % slabs.count()]; }
+    range_t block_of(dim_t item, dim_t panels) const {
+        return spread(panels, panel_blocks, item / slabs.count());
+    }
+    double waking_cycles() const { return threads > 1 ? team_cycles : 0; }
+};
+
 // The outputs of all phases of a slab.
 box_t output_box(const forward_problem_t &p, const slab_t &slab, range_t channels);
 

@@ -51,8 +51,7 @@ void for_each_strip(const phases_t &phases, const slab_t &slab,
     const strips_t &s = strips[axis];
     for (dim_t strip = 0; strip < s.count; ++strip) {
         const dim_t first = phases[axis].input_of(slab[axis + 1].begin, strip);
-        const range_t valid{std::max<dim_t>(ceil_div(-first, s.step), 0),
-                            std::min(ceil_div(phases[axis].inputs - first, s.step), s.length)};
+        const range_t valid = steps_within(first, s.step, s.length, phases[axis].inputs);
         if (valid.empty()) continue;
         from.origin[axis + 1] = first + valid.begin * s.step;
         from.step[axis + 1] = s.step;
@@ -98,7 +97,7 @@ void source_conf_t::book(scratchpad_t &scratchpad, int threads, const forward_pr
 
 source_copiers_t::source_copiers_t(cpu_isa isa, const forward_problem_t &p,
                                    const source_conf_t &conf) {
-    const view_t pbuffer = dense_view(conf.type, {2, 2, 2, 2, conf.channels});
+    const view_t pbuffer = staging_view(conf.type, conf.channels);
     if (conf.is_staged)
         stage = {isa, p.src, pbuffer,
                  conf.shift(p) != 0 ? conversion_t::plus_128 : conversion_t::by_value};

@@ -25,7 +25,7 @@ struct chunk_t {
 
 class vector_worker_t : public conv_worker_t {
 public:
-    vector_worker_t(const conv_stages_t &stages, const panel_kernels_t<reduction_args_t> &kernels,
+    vector_worker_t(const conv_stages_t &stages, const panel_kernels_t<reduction_kernel_t> &kernels,
                     const execution_t &execution, int thread)
         : conv_worker_t(stages, execution, thread), kernels_(kernels),
           spills_(conf_.spills.get(execution, thread)) {}
@@ -120,7 +120,7 @@ private:
         for (int axis = 0; axis < 3; ++axis) {
             range_t &taps = chunk.taps[axis];
             const range_t valid = reduced_taps(region)[axis];
-            taps = {std::max(taps.begin, valid.begin), std::min(taps.end, valid.end)};
+            taps = intersection(taps, valid);
             if (taps.empty()) return;
             starts &= taps.begin == valid.begin;
             ends &= taps.end == valid.end;
@@ -234,7 +234,7 @@ private:
         }
     }
 
-    const panel_kernels_t<reduction_args_t> &kernels_;
+    const panel_kernels_t<reduction_kernel_t> &kernels_;
     spill_t *const spills_;
     const dim_t tap_steps_ = conf_.tap_steps();
     const int tile_rows_ = tile_rows(conf_.isa, conf_.dot, conf_.panel_vectors());
@@ -248,7 +248,7 @@ private:
 class vector_executor_t : public executor_t {
 public:
     explicit vector_executor_t(const jit_conv_conf_t &conf)
-        : stages_(conf), kernels_(conf.packing(), [&](int columns) {
+        : stages_(conf), kernels_(conf.packing().n, conf.packing().n_block, [&](int columns) {
               const int step_bytes = conf.weights.in_place() ? 0 : int(conf.weights.strides.step);
               const bool is_column_major = conf.weights.order == weights_order_t::column_major;
               return fetch_reduction({conf.isa, conf.dot, conf.packing().element, columns,
@@ -265,7 +265,7 @@ public:
 
 private:
     conv_stages_t stages_;
-    panel_kernels_t<reduction_args_t> kernels_;
+    panel_kernels_t<reduction_kernel_t> kernels_;
 };
 
 } // namespace

@@ -64,8 +64,7 @@ void weights_conf_t::join_panels(cpu_isa isa, dim_t rows) {
 void weights_conf_t::book(scratchpad_t &scratchpad, int threads, dim_t most_panels) {
     if (!is_staged()) return;
     panels = scratchpad.book<char>(most_panels * packing.panel_bytes(), threads);
-    packer_scratch =
-        scratchpad.book<char>(weights_packer_t::scratch_bytes(tensor, packing), threads);
+    packer_scratch = scratchpad.book<char>(weights_packer_t::scratch_bytes(packing), threads);
 }
 
 weights_packer_t weights_conf_t::make_packer(cpu_isa isa) const {

@@ -31,8 +31,8 @@ dim_t conv_worker_t::column_of(dim_t panel) const {
 
 void conv_worker_t::run_item(dim_t item) {
     const blocking_t &b = conf_.blocking;
-    const slab_t slab = b.slabs[item % b.slabs.count()];
-    const range_t block = spread(p_.groups * group_panels_, b.panel_blocks, item / b.slabs.count());
+    const slab_t slab = b.slab_of(item);
+    const range_t block = b.block_of(item, p_.groups * group_panels_);
     const char *weights = weights_.read(block);
     const point_t output_strides =
         writer_.open(output_box(p_, slab, {column_of(block.begin), column_of(block.end)}));

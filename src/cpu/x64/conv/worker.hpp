@@ -3,6 +3,7 @@
 
 #include "common/plan.hpp"
 #include "cpu/x64/conv/conf.hpp"
+#include "cpu/x64/panel_kernels.hpp"
 
 namespace kiln::impl::x64 {
 
@@ -15,21 +16,6 @@ struct conv_stages_t {
     weights_packer_t packer;
     output_t output;
     zero_point_kernels_t zero_points;
-};
-
-// A body's kernels for whole panels and for the last one of a group.
-template <typename args_t>
-class panel_kernels_t {
-public:
-    template <typename fetch_t>
-    panel_kernels_t(const packing_t &packing, const fetch_t &fetch) {
-        if (packing.n >= packing.n_block) whole_ = fetch(packing.n_block);
-        if (packing.n % packing.n_block != 0) last_ = fetch(int(packing.n % packing.n_block));
-    }
-    const kernel_t<args_t> &of(bool is_whole) const { return is_whole ? whole_ : last_; }
-
-private:
-    kernel_t<args_t> whole_, last_;
 };
 
 // Panels of one group that a kernel runs over in one call.

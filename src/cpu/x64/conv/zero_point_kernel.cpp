@@ -1,7 +1,6 @@
 // Generates the zero-point buffer kernel.
 #include "cpu/x64/conv/zero_point_kernel.hpp"
 
-#include "common/arithmetic.hpp"
 #include "cpu/x64/vector_io.hpp"
 
 namespace kiln::impl::x64 {
@@ -18,8 +17,7 @@ public:
 
     explicit zero_point_kernel_t(const zero_point_kernel_conf_t &conf)
         : jit_generator("zero_points", conf.isa, sizeof(args_t)), columns_(conf.columns),
-          vectors_(int(div_up(columns_, vector_lanes()))),
-          lanes_(*this, std::min(columns_, vector_lanes())) {}
+          vectors_(vectors_for(columns_)), lanes_(*this, std::min(columns_, vector_lanes())) {}
 
     void generate() {
         const auto panel = lease_argument(offsetof(args_t, tap_sums));

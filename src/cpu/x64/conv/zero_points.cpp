@@ -18,12 +18,6 @@ constexpr auto ones = [] {
 
 } // namespace
 
-uint32_t read_value(const int32_t *at) {
-    uint32_t value = 0;
-    std::memcpy(&value, static_cast<const void *>(at), sizeof value);
-    return value;
-}
-
 zero_points_conf_t::zero_points_conf_t(const attributes_t &attributes, int32_t shift)
     : shift(shift), has_source(attributes.has_zero_points(arg::src)),
       source_by_channel(attributes.zero_point_mask(arg::src) != 0),
@@ -64,7 +58,8 @@ corrector_t::corrector_t(const zero_points_conf_t &conf, const zero_point_kernel
                                      : nullptr),
       factor_(-1U) {
     if (conf.source_by_channel) return;
-    const uint32_t value = (conf.has_source ? read_value(source_values_) : 0) + conf.shift;
+    const uint32_t value =
+        (conf.has_source ? read_unaligned<uint32_t>(source_values_) : 0) + conf.shift;
     factor_ = -value;
     tap_sum_ = value * uint32_t(packing.k);
 }
@@ -87,7 +82,8 @@ void corrector_t::begin_group(dim_t group) {
     uint32_t all_bits = 0;
     tap_sum_ = 0;
     for (dim_t k = 0; k < packing_.k; ++k) {
-        const uint32_t value = read_value(source_values_ + group * packing_.k + k) + conf_.shift;
+        const uint32_t value =
+            read_unaligned<uint32_t>(source_values_, group * packing_.k + k) + conf_.shift;
         for (int plane = 0; plane < most_planes; ++plane)
             planes[plane * plane_bytes + 4 + k * size] = char(value >> 8 * plane);
         all_bits |= value;
@@ -152,7 +148,7 @@ void corrector_t::begin_pass(const char *weights, dim_t panel_bytes, dim_t first
     const dim_t first_n = first % packing_.panels_per_run() * packing_.n_block;
     for (dim_t i = 0; i < count * packing_.n_block; ++i) {
         const dim_t column = group * packing_.n + std::min(first_n + i, packing_.n - 1);
-        values[i] = int32_t(read_value(given + (conf_.weights_by_channel ? column : 0)));
+        values[i] = read_unaligned<int32_t>(given, conf_.weights_by_channel ? column : 0);
     }
 }
 

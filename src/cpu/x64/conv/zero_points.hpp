@@ -10,9 +10,6 @@
 
 namespace kiln::impl::x64 {
 
-// One of the caller's zero points, which may lie at any alignment.
-uint32_t read_value(const int32_t *at);
-
 struct zero_points_conf_t {
     int32_t shift = 0; // what staging added to the source
     bool has_source = false, source_by_channel = false, has_weights = false,

@@ -7,6 +7,11 @@
 
 namespace kiln::impl::x64 {
 
+// Stands for any dense channels-last buffer where a copier's kernels are chosen.
+inline view_t staging_view(data_type_t type, dim_t channels = 2) {
+    return dense_view(type, {2, 2, 2, 2, channels});
+}
+
 class box_copier_t {
 public:
     box_copier_t() = default;

@@ -3,7 +3,6 @@
 
 #include <optional>
 
-#include "common/arithmetic.hpp"
 #include "cpu/x64/vector_io.hpp"
 
 namespace kiln::impl::x64 {
@@ -17,8 +16,7 @@ public:
 
     pack_generator_t(const char *name, const pack_conf_t &conf)
         : jit_generator(name, conf.isa, sizeof(args_t)), conf_(conf),
-          vectors_(int(div_up(conf.n_block, vector_lanes()))),
-          last_lanes_(*this, conf.n_block - (vectors_ - 1) * vector_lanes()) {}
+          vectors_(vectors_for(conf.n_block)), last_lanes_(last_lanes_of(*this, conf.n_block)) {}
 
 protected:
     const lanes_t &lanes(int vector) const { return vector + 1 < vectors_ ? all_ : last_lanes_; }

@@ -127,7 +127,7 @@ weights_packer_t::weights_packer_t(cpu_isa isa, const tensor_t &weights, const p
     copier_.expect(map_.ranges(chunk, weights_map_t(chunk)));
 }
 
-dim_t weights_packer_t::scratch_bytes(const tensor_t &, const packing_t &packing) {
+dim_t weights_packer_t::scratch_bytes(const packing_t &packing) {
     return is_staged(packing) ? panel_writer_t::staged_bytes : 0;
 }
 

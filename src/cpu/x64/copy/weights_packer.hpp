@@ -45,7 +45,7 @@ public:
     weights_packer_t(cpu_isa isa, const tensor_t &weights, const packing_t &packing);
 
     // The scratch that a thread needs to pack. It is small for any size of weights.
-    static dim_t scratch_bytes(const tensor_t &weights, const packing_t &packing);
+    static dim_t scratch_bytes(const packing_t &packing);
 
     // Writes all packing.transform_offset() bytes of one panel to `to`: values, zero padding and
     // sums.

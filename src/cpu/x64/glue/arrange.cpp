@@ -155,16 +155,16 @@ bool has_unusual_blocks(const tensors_t &tensors) {
     });
 }
 
-std::vector<region_t> regions_of(const tensors_t &tensors) {
+std::vector<tensor_region_t> regions_of(const tensors_t &tensors) {
     replace_if_empty(tensors);
     const tensor_t &dst = tensors[0]->tensor;
-    std::vector<region_t> regions = {{{}, dst.dims}};
+    std::vector<tensor_region_t> regions = {{{}, dst.dims}};
     if (!has_unusual_blocks(tensors)) return regions;
     for (int axis = 0; axis < dst.ndims; ++axis) {
         const std::set<dim_t> cuts = cuts_of(tensors, axis);
         supported(divide_each_other(cuts), "the blocks of axis ", axis, " must divide each other");
-        std::vector<region_t> finer;
-        for (region_t region : regions)
+        std::vector<tensor_region_t> finer;
+        for (tensor_region_t region : regions)
             for (auto cut = cuts.rbegin(); cut != cuts.rend(); ++cut) {
                 region.sizes[axis] = (dst.dims[axis] - region.origin[axis]) / *cut * *cut;
                 if (region.sizes[axis] > 0) finer.push_back(region);
@@ -175,7 +175,7 @@ std::vector<region_t> regions_of(const tensors_t &tensors) {
     return regions;
 }
 
-outer_loops_t arrange(const tensors_t &tensors, const region_t &region) {
+outer_loops_t arrange(const tensors_t &tensors, const tensor_region_t &region) {
     const auto treatment =
         has_unusual_blocks(tensors) ? treatment_t::split_within_blocks : treatment_t::split;
     std::vector<piece_t> pieces;

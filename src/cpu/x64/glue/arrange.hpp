@@ -16,18 +16,18 @@ tensors_t tensors_of(bound_tensor_t &dst, std::vector<link_t> &links);
 // and nothing zeroes the destination's padding.
 bool has_unusual_blocks(const tensors_t &tensors);
 
-struct region_t {
+struct tensor_region_t {
     dims_t origin, sizes;
 };
 
 // Regions that cover the destination. If there are unusual blocks, each region has whole ones or
 // lies within one.
-std::vector<region_t> regions_of(const tensors_t &tensors);
+std::vector<tensor_region_t> regions_of(const tensors_t &tensors);
 
 // Splits the axes of a region at the tensors' blocks, orders them as they lie in the destination
 // and merges those that every tensor allows. All tensors get five axes: the innermost stands as
 // channels and the next as width. Returns the loops that remain.
-outer_loops_t arrange(const tensors_t &tensors, const region_t &region);
+outer_loops_t arrange(const tensors_t &tensors, const tensor_region_t &region);
 
 struct arrangement_t {
     outer_loops_t outer;

@@ -1,6 +1,8 @@
 // The choice of boxes and threads for primitives that memory bounds.
 #include "cpu/x64/glue/boxes.hpp"
 
+#include "common/threading.hpp"
+
 namespace kiln::impl::x64 {
 namespace {
 
@@ -13,7 +15,7 @@ constexpr dim_t ample_boxes = 16;
 
 box_grid_t::box_grid_t(const point_t &sizes, const point_t &extent,
                        std::initializer_list<int> divisible, dim_t work, int max_threads)
-    : threads_(int(std::clamp<dim_t>(work / thread_elements, 1, max_threads))) {
+    : threads_(threads_for(work, thread_elements, max_threads)) {
     for (int axis = 0; axis <= channel_axis; ++axis) {
         sizes_[axis] = std::max<dim_t>(sizes[axis], 1);
         extent_[axis] = std::clamp<dim_t>(extent[axis], 1, sizes_[axis]);
@@ -46,7 +48,7 @@ point_t box_grid_t::origin_of(dim_t index) const {
 }
 
 input_t::input_t(cpu_isa isa, const input_conf_t &conf) : conf_(conf) {
-    if (conf.is_staged()) copier_ = {isa, conf.view, dense_view(conf.view.type, {2, 2, 2, 2, 2})};
+    if (conf.is_staged()) copier_ = {isa, conf.view, staging_view(conf.view.type)};
 }
 
 opened_input_t input_t::open(const char *src, const box_t &box, const execution_t &execution,

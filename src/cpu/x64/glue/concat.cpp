@@ -72,8 +72,7 @@ private:
         for (int axis = 0; axis < conf_.desc.dst.ndims; ++axis) {
             const dim_t start = axis == conf_.desc.axis ? source.start : 0;
             range_t to{start, start + source.dims[axis]};
-            if (axis == conf_.sliced_axis)
-                to = {std::max(to.begin, slice.begin), std::min(to.end, slice.end)};
+            if (axis == conf_.sliced_axis) to = intersection(to, slice);
             ranges[axis] = {&source.maps[axis], &dst_maps_[axis], to.begin - start, to.begin,
                             to.size()};
         }
@@ -85,7 +84,7 @@ private:
         if (ranges[conf_.sliced_axis].count <= 0) return;
         term_values_t terms{};
         if (conf_.attributes.has_scales(source.argument))
-            terms[src_scale] = *execution.input<float>(arg::scales(source.argument));
+            terms[src_scale] = execution.value<float>(arg::scales(source.argument));
         source.copier(execution.input(source.argument), execution.output(arg::dst),
                       {ranges.data(), dst_maps_.size()}, &terms);
     }
@@ -109,10 +108,10 @@ int axis_to_slice(const tensor_t &dst, int threads) {
 
 } // namespace
 
-plan_t plan_concat(concat_desc_t &desc, const attributes_t &attributes) {
+plan_t jit_concat(concat_desc_t &desc, const attributes_t &attributes) {
     concat_conf_t conf{isa_for_generated_code(), desc, attributes};
     const dim_t bytes = desc.dst.elements() * size_of(desc.dst.type);
-    conf.threads = int(std::clamp<dim_t>(bytes / thread_bytes, 1, attributes.max_threads));
+    conf.threads = threads_for(bytes, thread_bytes, attributes.max_threads);
     conf.sliced_axis = axis_to_slice(desc.dst, conf.threads);
     conf.block = block_of(desc.dst, conf.sliced_axis);
     conf.blocks = div_up(desc.dst.dims[conf.sliced_axis], conf.block);

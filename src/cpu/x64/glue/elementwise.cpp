@@ -1,4 +1,5 @@
 // Eltwise, binary, sum and batch normalization, each as a chain for the pointwise kernel.
+#include "common/edited_execution.hpp"
 #include "common/signature.hpp"
 #include "common/threading.hpp"
 #include "cpu/x64/glue/glue.hpp"
@@ -53,7 +54,7 @@ public:
 
     void execute(const execution_t &execution) const override {
         parallel(execution, outputs_.threads(), outputs_.items(), [&](range_t items, int thread) {
-            const extended_execution_t extended(
+            const edited_execution_t extended(
                 execution, {{multipliers_argument, multipliers_.get(execution, thread), nullptr},
                             {addends_argument, addends_.get(execution, thread), nullptr}});
             for (const pointwise_t &chain : of_channels_)
@@ -78,7 +79,7 @@ tensor_t one_float_a_channel(tensor_t tensor) {
 
 } // namespace
 
-plan_t plan_eltwise(eltwise_desc_t &desc, const attributes_t &attributes) {
+plan_t jit_eltwise(eltwise_desc_t &desc, const attributes_t &attributes) {
     if (desc.data.is_absent())
         return plan_chain("jit_eltwise", {arg::dst, desc.dst},
                           {load(arg::src, desc.src), apply(desc.alg, desc.alpha, desc.beta)},
@@ -92,7 +93,7 @@ plan_t plan_eltwise(eltwise_desc_t &desc, const attributes_t &attributes) {
                       attributes);
 }
 
-plan_t plan_binary(binary_desc_t &desc, const attributes_t &attributes) {
+plan_t jit_binary(binary_desc_t &desc, const attributes_t &attributes) {
     std::vector<link_t> links = {load(arg::src, desc.src0)};
     if (attributes.has_scales(arg::src))
         links.push_back(
@@ -106,7 +107,7 @@ plan_t plan_binary(binary_desc_t &desc, const attributes_t &attributes) {
     return plan_chain("jit_binary", {arg::dst, desc.dst}, links, attributes);
 }
 
-plan_t plan_sum(sum_desc_t &desc, const attributes_t &attributes) {
+plan_t jit_sum(sum_desc_t &desc, const attributes_t &attributes) {
     std::vector<link_t> links = {load(arg::multiple_src(0), desc.srcs[0]),
                                  {kind_t::binary, {binary_mul}, {}, {desc.scales[0]}}};
     for (int i = 1; i < int(desc.srcs.size()); ++i)
@@ -117,7 +118,7 @@ plan_t plan_sum(sum_desc_t &desc, const attributes_t &attributes) {
     return plan_chain("jit_sum", {arg::dst, desc.dst}, links, attributes);
 }
 
-plan_t plan_batch_normalization(batch_normalization_desc_t &desc, const attributes_t &attributes) {
+plan_t jit_batch_normalization(batch_normalization_desc_t &desc, const attributes_t &attributes) {
     const tensor_t channels = one_float_a_channel(desc.src);
     const bound_tensor_t multipliers{normalization_t::multipliers_argument, channels};
     const bound_tensor_t addends{normalization_t::addends_argument, channels};

@@ -5,13 +5,13 @@
 
 namespace kiln::impl::x64 {
 
-plan_t plan_eltwise(eltwise_desc_t &desc, const attributes_t &attributes);
-plan_t plan_binary(binary_desc_t &desc, const attributes_t &attributes);
-plan_t plan_sum(sum_desc_t &desc, const attributes_t &attributes);
-plan_t plan_batch_normalization(batch_normalization_desc_t &desc, const attributes_t &attributes);
-plan_t plan_pooling(pooling_desc_t &desc, const attributes_t &attributes);
-plan_t plan_resampling(resampling_desc_t &desc, const attributes_t &attributes);
-plan_t plan_softmax(softmax_desc_t &desc, const attributes_t &attributes);
-plan_t plan_concat(concat_desc_t &desc, const attributes_t &attributes);
+plan_t jit_eltwise(eltwise_desc_t &desc, const attributes_t &attributes);
+plan_t jit_binary(binary_desc_t &desc, const attributes_t &attributes);
+plan_t jit_sum(sum_desc_t &desc, const attributes_t &attributes);
+plan_t jit_batch_normalization(batch_normalization_desc_t &desc, const attributes_t &attributes);
+plan_t jit_pooling(pooling_desc_t &desc, const attributes_t &attributes);
+plan_t jit_resampling(resampling_desc_t &desc, const attributes_t &attributes);
+plan_t jit_softmax(softmax_desc_t &desc, const attributes_t &attributes);
+plan_t jit_concat(concat_desc_t &desc, const attributes_t &attributes);
 
 } // namespace kiln::impl::x64

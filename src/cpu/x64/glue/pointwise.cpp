@@ -1,6 +1,7 @@
 // The kernel is only loops around the epilogue.
 #include "cpu/x64/glue/pointwise.hpp"
 
+#include "common/edited_execution.hpp"
 #include "common/layout.hpp"
 #include "common/threading.hpp"
 #include "cpu/x64/glue/arrange.hpp"
@@ -84,7 +85,7 @@ std::vector<output_conf_t> stages_of(cpu_isa isa, const bound_tensor_t &dst,
     return stages;
 }
 
-pointwise_conf_t::part_t part_of(cpu_isa isa, const region_t &region, bound_tensor_t dst,
+pointwise_conf_t::part_t part_of(cpu_isa isa, const tensor_region_t &region, bound_tensor_t dst,
                                  bound_tensor_t carried, std::vector<link_t> links,
                                  int max_threads) {
     const dim_t work = dst.tensor.elements();
@@ -120,7 +121,7 @@ pointwise_conf_t::pointwise_conf_t(bound_tensor_t dst, std::vector<link_t> links
                                    scratchpad_t &scratchpad)
     : isa(isa_for_generated_code()) {
     const tensors_t tensors = tensors_of(dst, links);
-    const std::vector<region_t> regions = regions_of(tensors);
+    const std::vector<tensor_region_t> regions = regions_of(tensors);
     if (has_unusual_blocks(tensors)) padded = dst;
     bound_tensor_t between{carried_argument};
     if (links.size() > max_steps) {
@@ -128,7 +129,7 @@ pointwise_conf_t::pointwise_conf_t(bound_tensor_t dst, std::vector<link_t> links
             with_layout_of(any_tensor(dims_of(dst.tensor), data_type_t::f32), dst.tensor);
         carried = scratchpad.book<char>(bytes_of(between.tensor));
     }
-    for (const region_t &region : regions) {
+    for (const tensor_region_t &region : regions) {
         part_t &part = parts.emplace_back(part_of(isa, region, dst, between, links, max_threads));
         for (output_conf_t &stage : part.stages)
             stage.book(scratchpad, part.grid.threads(), part.grid.box_elements());
@@ -151,7 +152,7 @@ pointwise_t::pointwise_t(const pointwise_conf_t &conf)
 void pointwise_t::execute(const execution_t &execution) const {
     parallel(execution, threads(), items(), [&](range_t range, int thread) {
         if (carried_.size() == 0) return run(execution, range, thread);
-        run(extended_execution_t(execution, {{carried_argument, carried_.get(execution), nullptr}}),
+        run(edited_execution_t(execution, {{carried_argument, carried_.get(execution), nullptr}}),
             range, thread);
     });
 }
@@ -160,12 +161,12 @@ void pointwise_t::run(const execution_t &execution, range_t items, int thread) c
     if (items.begin == 0 && padded_.argument != 0)
         zero_padding(padded_.tensor, execution.output(padded_.argument));
     for (const part_t &part : parts_) {
-        const range_t own{std::max(items.begin, part.items.begin) - part.items.begin,
-                          std::min(items.end, part.items.end) - part.items.begin};
-        if (own.begin >= own.end) continue;
-        part.outer.for_each(
-            execution, own, part.grid.boxes(),
-            [&](const execution_t &pass, range_t boxes) { part.run(pass, boxes, thread); });
+        const range_t own = intersection(items, part.items);
+        if (own.empty()) continue;
+        part.outer.for_each(execution, {own.begin - part.items.begin, own.end - part.items.begin},
+                            part.grid.boxes(), [&](const execution_t &pass, range_t boxes) {
+                                part.run(pass, boxes, thread);
+                            });
     }
 }
 

@@ -65,22 +65,4 @@ private:
     scratch_t<char> carried_;
 };
 
-// An execution with more arguments, which lie in scratch memory.
-class extended_execution_t : public execution_t {
-public:
-    extended_execution_t(const execution_t &execution, std::initializer_list<argument_t> more)
-        : execution_t(execution) {
-        const size_t count = arguments.size() + more.size();
-        if (count > few_.size()) many_.resize(count);
-        argument_t *const all = many_.empty() ? few_.data() : many_.data();
-        std::ranges::copy(more, std::ranges::copy(arguments, all).out);
-        arguments = {all, count};
-    }
-    extended_execution_t(const extended_execution_t &) = delete;
-
-private:
-    std::array<argument_t, 16> few_;
-    std::vector<argument_t> many_;
-};
-
 } // namespace kiln::impl::x64

@@ -165,7 +165,7 @@ private:
         constexpr uint8_t swap_halves = 0b01001110, swap_neighbours = 0b10110001;
         if (is_avx512()) {
             for (const uint8_t order : {swap_halves, swap_neighbours}) {
-                vshuff32x4(Zmm(other.getIdx()), Zmm(all.getIdx()), all, order);
+                vshuff32x4(zmm_of(other), zmm_of(all), all, order);
                 operation(all, other);
             }
         } else {
@@ -239,7 +239,7 @@ private:
 
 } // namespace
 
-plan_t plan_softmax(softmax_desc_t &desc, const attributes_t &attributes) {
+plan_t jit_softmax(softmax_desc_t &desc, const attributes_t &attributes) {
     const cpu_isa isa = isa_for_generated_code();
     bound_tensor_t source{arg::src, desc.src}, result{arg::dst, desc.dst};
     const tensor_t &src = source.tensor, &dst = result.tensor;

@@ -21,12 +21,11 @@ bool is_resampling(algorithm alg) { return alg == resampling_nearest || alg == r
 
 taps_t pooling_taps(algorithm alg, const axis_t &axis, dim_t out) {
     const dim_t start = out * axis.stride - axis.pad;
-    const dim_t begin = std::max<dim_t>(ceil_div(-start, axis.dilation), 0);
-    const dim_t end = std::min(ceil_div(axis.in - start, axis.dilation), axis.kernel);
-    const dim_t count = std::max<dim_t>(end - begin, 0);
+    const range_t taps = steps_within(start, axis.dilation, axis.kernel, axis.in);
+    const dim_t count = std::max<dim_t>(taps.size(), 0);
     const dim_t divisor =
         alg == pooling_avg_exclude_padding ? std::max<dim_t>(count, 1) : axis.kernel;
-    return {start + begin * axis.dilation, count, {float(divisor), 0}};
+    return {start + taps.begin * axis.dilation, count, {float(divisor), 0}};
 }
 
 // Pixels are centred on half-integers. Positions are f32, as in oneDNN.
@@ -60,8 +59,7 @@ struct window_conf_t {
             return {taps_of(index, outputs.begin).first, last.first + last.count};
         }
         const dim_t begin = outputs.begin * axis.stride - axis.pad;
-        const dim_t end =
-            begin + (outputs.size() - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1;
+        const dim_t end = begin + axis.extent(outputs.size());
         return {std::clamp<dim_t>(begin, 0, axis.in), std::clamp<dim_t>(end, 0, axis.in)};
     }
 
@@ -278,11 +276,11 @@ plan_t plan_window(const char *family, window_conf_t conf, tensor_t src, tensor_
 
 } // namespace
 
-plan_t plan_pooling(pooling_desc_t &desc, const attributes_t &attributes) {
+plan_t jit_pooling(pooling_desc_t &desc, const attributes_t &attributes) {
     return plan_window("jit_pooling", {desc.alg, desc.axes}, desc.src, desc.dst, attributes);
 }
 
-plan_t plan_resampling(resampling_desc_t &desc, const attributes_t &attributes) {
+plan_t jit_resampling(resampling_desc_t &desc, const attributes_t &attributes) {
     const point_t in = sizes_of(desc.src), out = sizes_of(desc.dst);
     axes_t axes;
     for (int axis = 0; axis < 3; ++axis)

@@ -7,14 +7,12 @@
 
 namespace kiln::impl::x64 {
 
-// The predicates of vcmpps. Only those that start with `not` hold for NaN.
+// The predicates of vcmpps. Only not_equal holds for NaN.
 enum class predicate_t : uint8_t {
     equal = 0,
     not_equal = 4,
     less = 17,
     less_equal = 18,
-    not_less = 21,
-    not_less_equal = 22,
     greater_equal = 29,
     greater = 30,
 };

@@ -334,9 +334,8 @@ void emit_epilogue(jit_generator &g, const epilogue_conf_t &conf, const register
 void emit_epilogue(jit_generator &g, const epilogue_conf_t &conf, const RegExp &sums, int row_bytes,
                    const Operand &rows, int vectors, const output_block_t &block) {
     constexpr int max_rows = 4;
-    const Address next_sums = g.qword[g.reserve_stack(8)],
-                  next_offsets = g.qword[g.reserve_stack(8)];
-    const Address rows_left = g.qword[g.reserve_stack(8)];
+    const Address next_sums = g.stack_slot(), next_offsets = g.stack_slot();
+    const Address rows_left = g.stack_slot();
     const RegExp offsets = g.reserve_stack(8 * max_rows);
     {
         const auto value = g.lease_gpr();

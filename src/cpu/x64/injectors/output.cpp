@@ -40,9 +40,6 @@ spread_t spread_of(box_shape_t shape, const view_t &view) {
     return view.is_channels_last() ? spread_t::by_column : spread_t::by_element;
 }
 
-// The shape of every staging buffer, for choosing copy kernels.
-view_t staging_view(data_type_t type) { return dense_view(type, {2, 2, 2, 2, 2}); }
-
 bool is_relu(const step_t &step) {
     return step.kind == kind_t::eltwise && step.function == make_eltwise(eltwise_relu, 0, 0);
 }
@@ -171,9 +168,9 @@ output_t::writer_t::writer_t(const output_t &output, const execution_t &executio
         const factor_t &factor = conf.factors_[i];
         float value = factor.value;
         for (const int argument : factor.multipliers)
-            if (argument != 0) value *= *execution.input<float>(argument);
-        if (factor.divisor != 0) value /= *execution.input<float>(factor.divisor);
-        if (factor.zero_point != 0) value = float(*execution.input<int32_t>(factor.zero_point));
+            if (argument != 0) value *= execution.value<float>(argument);
+        if (factor.divisor != 0) value /= execution.value<float>(factor.divisor);
+        if (factor.zero_point != 0) value = float(execution.value<int32_t>(factor.zero_point));
         values_.steps[i] = {nullptr, nullptr, value, factor.shift, false};
     }
     for (int i = 0; i < conf.epilogue_.length; ++i)

@@ -44,15 +44,15 @@ void store_quarters(jit_generator &g, const RegExp &to, const Vmm &packed, int f
     if (count == 4) return g.vmovups(g.ptr[to], packed);
     if (count == 2 && first == 0) return g.vmovups(g.ptr[to], half_of(packed));
     if (lanes.all() && first != 0) {
-        if (bytes == 32) return g.vextractf32x8(g.ptr[to], Zmm(packed.getIdx()), part);
-        if (g.is_avx512()) return g.vextractf32x4(g.ptr[to], Zmm(packed.getIdx()), part);
+        if (bytes == 32) return g.vextractf32x8(g.ptr[to], zmm_of(packed), part);
+        if (g.is_avx512()) return g.vextractf32x4(g.ptr[to], zmm_of(packed), part);
         if (bytes == 16) return g.vextractf128(g.ptr[to], ymm_of(packed), part);
         if (first == 1) return g.vmovhps(g.ptr[to], xmm_of(packed));
     }
     if (first == 0 && (lanes.all() || g.is_avx512())) return store_packed(g, to, packed, 1, lanes);
     const auto quarter = g.lease_vector();
     if (g.is_avx512())
-        g.vextractf32x4(xmm_of(quarter), Zmm(packed.getIdx()), part);
+        g.vextractf32x4(xmm_of(quarter), zmm_of(packed), part);
     else
         g.vpermq(ymm_of(quarter), packed, part);
     store_packed(g, to, quarter, 1, lanes);
@@ -80,7 +80,7 @@ void store_bytes(jit_generator &g, tile_cursor_t &to, const register_tile_t &til
         if (type == data_type_t::u8) g.vpackuswb(x(0), x(0), x(2));
         if (type == data_type_t::s8) g.vpacksswb(x(0), x(0), x(2));
         if (g.is_avx512())
-            g.vpermd(Zmm(x(0).getIdx()), Zmm(constant.getIdx()), x(0));
+            g.vpermd(zmm_of(x(0)), zmm_of(constant), x(0));
         else
             g.vpermd(ymm_of(x(0)), ymm_of(constant), x(0));
         for (int i = 0, count = 0; i < size; i += count) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/edited_execution.hpp"
 #include "common/error.hpp"
 #include "common/layout.hpp"
 #include "common/scratch_lease.hpp"
@@ -86,15 +87,11 @@ public:
 private:
     void run(range_t instances, const execution_t &execution, int thread,
              const team_t *team) const {
-        argument_list_t arguments;
-        const execution_t nested{{arguments.data(), execution.arguments.size()},
-                                 conf_.scratch.get(execution, thread),
-                                 team};
         for (dim_t instance = instances.begin; instance < instances.end; ++instance) {
-            std::ranges::copy(execution.arguments, arguments.begin());
+            edited_execution_t nested(
+                {execution.arguments, conf_.scratch.get(execution, thread), team});
             for (const walk_t &walk : conf_.walks)
-                arguments[nested.find(walk.argument) - arguments.data()].data +=
-                    offset_of(walk, instance);
+                nested.edit(walk.argument).data += offset_of(walk, instance);
             convolution_->execute(nested);
         }
     }
@@ -134,19 +131,15 @@ public:
         lower_activations(arg::src, desc.src);
         for_each_output_tensor(desc, attributes,
                                [&](int id, tensor_t &tensor) { lower_activations(id, tensor); });
-        conv_desc_t conv{prop_kind::forward_inference,
-                         false,
-                         algorithm::convolution_direct,
-                         desc.src,
-                         one_matrix(weights),
-                         desc.bias,
-                         desc.dst,
-                         false,
-                         desc.dst.dims[0],
-                         1,
-                         desc.src.dims[1],
-                         desc.dst.dims[1],
-                         {}};
+        conv_desc_t conv{.prop = prop_kind::forward_inference,
+                         .alg = algorithm::convolution_direct,
+                         .src = desc.src,
+                         .weights = one_matrix(weights),
+                         .bias = desc.bias,
+                         .dst = desc.dst,
+                         .mb = desc.dst.dims[0],
+                         .ic = desc.src.dims[1],
+                         .oc = desc.dst.dims[1]};
         for (int axis = 0; axis < 3; ++axis)
             conv.axes[axis].in = conv.axes[axis].out = desc.dst.dims[axis + 2];
 
@@ -319,11 +312,15 @@ plan_t jit_inner_product(inner_product_desc_t &desc, const attributes_t &attribu
         desc.src = desc.src.as_row_major();
     tensor_t src = desc.src, weights = desc.weights;
     if (attributes.zero_point_mask(arg::src) == 0) flatten_images(src, weights);
-    conv_desc_t conv{desc.prop, false,       algorithm::convolution_direct,
-                     src,       weights,     desc.bias,
-                     desc.dst,  false,       desc.dst.dims[0],
-                     1,         src.dims[1], desc.dst.dims[1],
-                     {}};
+    conv_desc_t conv{.prop = desc.prop,
+                     .alg = algorithm::convolution_direct,
+                     .src = src,
+                     .weights = weights,
+                     .bias = desc.bias,
+                     .dst = desc.dst,
+                     .mb = desc.dst.dims[0],
+                     .ic = src.dims[1],
+                     .oc = desc.dst.dims[1]};
     for (int axis = 2; axis < src.ndims; ++axis) {
         axis_t &spatial = conv.axes[3 - src.ndims + axis];
         spatial.in = spatial.kernel = src.dims[axis];

@@ -83,9 +83,7 @@ void choose_kernel(narrow_conf_t &c, const attributes_t &attributes, cpu_isa isa
 // The inputs that `outputs` consecutive outputs of a phase reach at most.
 dim_t inputs_under(const forward_problem_t &p, int axis, dim_t outputs) {
     const axis_t &a = p.axes[axis];
-    const dim_t reach = (a.kernel - 1) * a.dilation;
-    return std::min(a.in, p.transposed ? outputs + reach / a.stride
-                                       : (outputs - 1) * a.stride + reach + 1);
+    return std::min(a.in, p.transposed ? outputs + (a.extent() - 1) / a.stride : a.extent(outputs));
 }
 
 dim_t block_panels(const narrow_conf_t &c) { return div_up(c.weights.packing.panels(), c.blocks); }
@@ -101,7 +99,7 @@ dim_t staged_src_bytes(const narrow_conf_t &c) {
 
 dim_t staged_outputs(const narrow_conf_t &c) {
     const forward_problem_t &p = c.problem;
-    return c.slab_rows * c.strip_width * p.phases(0) * p.phases(1) * p.phases(2) * block_panels(c) *
+    return c.slab_rows * c.strip_width * p.phase_count() * block_panels(c) *
            c.weights.packing.n_block;
 }
 

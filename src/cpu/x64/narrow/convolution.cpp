@@ -7,7 +7,6 @@
 #include <span>
 #include <utility>
 
-#include "common/error.hpp"
 #include "common/threading.hpp"
 #include "cpu/x64/copy/box_copier.hpp"
 #include "cpu/x64/narrow/zero_points.hpp"
@@ -47,8 +46,7 @@ struct narrow_convolution_t : executor_t {
         for (dim_t i = 0; i < c.problem.phases(2); ++i)
             if (const phase_t phase = c.problem.phase(2, i); !kernels.contains(phase.taps))
                 kernels[phase.taps] = fetch_kernels(c, phase);
-        if (c.stages_src)
-            copier = {c.kernel.isa, c.problem.src, dense_view(c.kernel.src, {2, 2, 2, 2, 2})};
+        if (c.stages_src) copier = {c.kernel.isa, c.problem.src, staging_view(c.kernel.src)};
     }
 
     void execute(const execution_t &execution) const override;
@@ -293,17 +291,13 @@ void narrow_convolution_t::execute(const execution_t &execution) const {
 } // namespace
 
 plan_t jit_narrow_convolution(conv_desc_t &desc, const attributes_t &attributes) {
-    supported(desc.alg != algorithm::convolution_winograd &&
-                  desc.alg != algorithm::deconvolution_winograd,
-              "Winograd was asked for");
-    if (desc.alg == algorithm::convolution_auto) desc.alg = algorithm::convolution_direct;
-    const cpu_isa isa = isa_for_generated_code();
+    choose_direct(desc);
     scratchpad_t scratchpad;
     const narrow_conf_t conf =
         init_narrow_conf(desc, attributes, this_machine(attributes.max_threads), scratchpad);
     const char *family = desc.ic == 1 ? "jit_depthwise" : "jit_narrow_groups";
-    return make_plan<narrow_convolution_t>(implementation_name(family, isa), scratchpad, conf,
-                                           [conf] { return describe(conf); });
+    return make_plan<narrow_convolution_t>(implementation_name(family, conf.kernel.isa), scratchpad,
+                                           conf, [conf] { return describe(conf); });
 }
 
 } // namespace kiln::impl::x64

@@ -6,12 +6,14 @@
 #include <map>
 
 #include "cpu/x64/narrow/operands.hpp"
+#include "cpu/x64/narrow/tap_loops.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
 
 using enum condition_t;
-using emit_t = std::function<void()>;
+using cursor_t = tap_loops_t::cursor_t;
+using emit_t = tap_loops_t::emit_t;
 
 class narrow_generator_t : public jit_generator {
 public:
@@ -20,10 +22,7 @@ public:
     explicit narrow_generator_t(const narrow_kernel_conf_t &conf)
         : jit_generator("narrow", conf.isa, sizeof(args_t)), c_(conf), widths_(tile_widths(conf)),
           operands_(*this, conf), n_block_(conf.panel_groups * conf.oc),
-          tap_bytes_(conf.weight_step * operands_.steps() * operands_.step_bytes()) {
-        const int most = free_vectors() - widths_[0] - narrow_operands_t::registers(conf);
-        if (c_.taps != 0) piece_taps_ = int(div_up(c_.taps, div_up(c_.taps, most)));
-    }
+          tap_bytes_(conf.weight_step * operands_.steps() * operands_.step_bytes()) {}
 
     void generate() {
         for_each_entry(band_, offsetof(args_t, bands), offsetof(args_t, bands_end),
@@ -31,19 +30,6 @@ public:
     }
 
 private:
-    // A pointer that follows the taps, and where the arguments hold its tap_strides_t.
-    struct cursor_t {
-        const Reg64 &pointer;
-        size_t strides;
-    };
-    using cursors_t = std::initializer_list<cursor_t>;
-
-    // A register that moves by `step` with each tap along the row.
-    struct follower_t {
-        const Reg64 &value;
-        int step;
-    };
-
     // The taps of a row that are in registers together, and the sums and taps that meet at each
     // position of the inputs.
     struct meeting_t {
@@ -63,12 +49,6 @@ private:
     bool prepares() const { return c_.taps != 0 && (c_.has_corrections || c_.bundle > 1); }
     Address prepared(int index) const { return ptr[prepared_ + index * vector_bytes()]; }
     void skip_prepared(int vectors) { add(prepared_, vectors * vector_bytes()); }
-
-    lease_t<Reg64> lease_copy(const Operand &of) {
-        auto copy = lease_gpr();
-        mov(copy, of);
-        return copy;
-    }
 
     void for_each_entry(const Reg64 &entry, size_t begin, size_t end, int bytes,
                         const emit_t &body) {
@@ -114,63 +94,6 @@ private:
         });
     }
 
-    // Rows with more taps than there are registers are cut into pieces.
-    void for_each_piece(std::initializer_list<follower_t> followers,
-                        const std::function<void(const register_tile_t &taps)> &body) {
-        if (piece_taps_ == c_.taps) return body(lease_tile(1, piece_taps_));
-        const int whole = c_.taps / piece_taps_, rest = c_.taps % piece_taps_;
-        const Address left = stack_slot();
-        mov(left, whole);
-        loop(left, [&] {
-            body(lease_tile(1, piece_taps_));
-            for (const follower_t &f : followers) add(f.value, piece_taps_ * f.step);
-        });
-        if (rest != 0) body(lease_tile(1, rest));
-        for (const follower_t &f : followers) sub(f.value, whole * piece_taps_ * f.step);
-    }
-
-    // Runs `body`, which may move the cursors, with them at the start of each plane of valid taps.
-    void for_each_plane(cursors_t cursors, const emit_t &body) {
-        if (!c_.has_depth) return body();
-        const Address left = stack_slot();
-        copy(left, argument(offsetof(args_t, planes)));
-        loop(left, [&] {
-            std::vector<Address> starts;
-            for (const cursor_t &cursor : cursors)
-                mov(starts.emplace_back(stack_slot()), cursor.pointer);
-            body();
-            for (size_t i = 0; const cursor_t &cursor : cursors) {
-                mov(cursor.pointer, starts[i++]);
-                add(cursor.pointer, argument(cursor.strides + offsetof(tap_strides_t, plane)));
-            }
-        });
-    }
-
-    // `count` is a field of the band, and `stride` one of tap_strides_t.
-    void walk(size_t count, size_t stride, cursors_t cursors, const emit_t &body) {
-        const auto left = lease_copy(of_band(count));
-        test(left, left);
-        when(not_equal, [&] {
-            loop(left, [&] {
-                body();
-                for (const cursor_t &cursor : cursors)
-                    add(cursor.pointer, argument(cursor.strides + stride));
-            });
-        });
-    }
-
-    // Runs `body` with the addresses of the rows of each bundle, as the first cursor finds them.
-    void for_each_bundle(cursors_t cursors, const std::function<void(std::vector<RegExp>)> &body) {
-        const cursor_t &first = *cursors.begin();
-        const auto stride = lease_argument(first.strides + offsetof(tap_strides_t, row));
-        walk(offsetof(narrow_band_t, bundles), offsetof(tap_strides_t, bundle), cursors, [&] {
-            const auto second = lease_gpr();
-            if (c_.bundle > 3) lea(second, ptr[first.pointer + stride]);
-            body({first.pointer, first.pointer + stride, first.pointer + stride * 2,
-                  second + stride * 2});
-        });
-    }
-
     static std::vector<RegExp> moved(std::vector<RegExp> rows, dim_t bytes) {
         for (RegExp &row : rows) row = displaced(row, bytes);
         return rows;
@@ -188,23 +111,25 @@ private:
             skip_prepared(taps.columns());
         };
         const int tap_corrections = c_.weight_step * n_block_ * 4;
-        for_each_piece({{weights_, tap_bytes_}, {corrections, tap_corrections}}, [&](auto &taps) {
-            if (c_.has_corrections) {
-                sum_corrections(taps, lease_copy(corrections), tap_corrections);
-                for (const Vmm &tap : taps.all()) vpaddd(total, total, tap);
-                write(taps);
-            }
-            if (c_.bundle == 1) return;
-            const auto weights = lease_copy(weights_);
-            const cursor_t cursor{weights, offsetof(args_t, weights_strides)};
-            for_each_plane({cursor}, [&] {
-                for_each_bundle({cursor}, [&](const std::vector<RegExp> &rows) {
-                    for (int t = 0; t < taps.columns(); ++t)
-                        operands_.bundle_weights(taps(0, t), moved(rows, dim_t(t) * tap_bytes_));
+        loops_.for_each_piece(
+            {{weights_, tap_bytes_}, {corrections, tap_corrections}}, [&](auto &taps) {
+                if (c_.has_corrections) {
+                    sum_corrections(taps, lease_copy(corrections), tap_corrections);
+                    for (const Vmm &tap : taps.all()) vpaddd(total, total, tap);
                     write(taps);
+                }
+                if (c_.bundle == 1) return;
+                const auto weights = lease_copy(weights_);
+                const cursor_t cursor{weights, offsetof(args_t, weights_strides)};
+                loops_.for_each_plane({cursor}, [&] {
+                    loops_.for_each_bundle({cursor}, [&](const std::vector<RegExp> &rows) {
+                        for (int t = 0; t < taps.columns(); ++t)
+                            operands_.bundle_weights(taps(0, t),
+                                                     moved(rows, dim_t(t) * tap_bytes_));
+                        write(taps);
+                    });
                 });
             });
-        });
         vmovaps(ptr[total_at], total);
     }
 
@@ -212,8 +137,8 @@ private:
         const auto value = lease_vector();
         const cursor_t cursor{row, offsetof(args_t, corrections_strides)};
         for (const Vmm &tap : taps.all()) zero(tap);
-        for_each_plane({cursor}, [&] {
-            walk(offsetof(narrow_band_t, tap_rows), offsetof(tap_strides_t, row), {cursor}, [&] {
+        loops_.for_each_plane({cursor}, [&] {
+            loops_.for_each_row(offsetof(narrow_band_t, tap_rows), {cursor}, [&] {
                 for (int t = 0; t < taps.columns(); ++t) {
                     operands_.load_corrections(value, displaced(row, dim_t(t) * tap_bytes));
                     vpaddd(taps(0, t), taps(0, t), value);
@@ -329,13 +254,13 @@ private:
         const auto begin = lease_copy(of_tile(offsetof(narrow_tile_t, begin)));
         const auto end = lease_copy(of_tile(offsetof(narrow_tile_t, end)));
         const int last_start = (sums.rows() - 1) * c_.in_step;
-        for_each_piece(
+        loops_.for_each_piece(
             {{src_, c_.tap_step * c_.pixel_bytes},
              {weights, tap_bytes_},
              {begin, -c_.tap_step},
              {end, -c_.tap_step}},
             [&](const register_tile_t &taps) {
-                piece_t piece{taps, {}, begin, end, piece_taps_ == c_.taps ? last_start + 1 : 0};
+                piece_t piece{taps, {}, begin, end, loops_.is_one_piece() ? last_start + 1 : 0};
                 for (int pixel = 0; pixel < sums.rows(); ++pixel)
                     for (int tap = 0; tap < taps.columns(); ++tap)
                         piece.positions[pixel * c_.in_step + tap * c_.tap_step].push_back(
@@ -349,7 +274,7 @@ private:
         const auto src = lease_copy(src_), weights = lease_copy(first_weights);
         const cursor_t in_src{src, offsetof(args_t, src_strides)};
         const cursor_t in_weights{weights, offsetof(args_t, weights_strides)};
-        for_each_plane({in_src, in_weights}, [&] { body(in_src, in_weights); });
+        loops_.for_each_plane({in_src, in_weights}, [&] { body(in_src, in_weights); });
     }
 
     // Runs `body` for the positions in [begin, end), with their offset in bytes.
@@ -395,7 +320,7 @@ private:
             });
             if (steps > 1) add(weights.pointer, operands_.step_bytes());
         };
-        walk(count, offsetof(tap_strides_t, row), {src, weights}, [&] {
+        loops_.for_each_row(count, {src, weights}, [&] {
             operands_.for_each_step(src.pointer, step);
             if (steps > 1) sub(weights.pointer, steps * operands_.step_bytes());
         });
@@ -403,7 +328,7 @@ private:
 
     void multiply_bundles(const piece_t &piece, const cursor_t &src, const cursor_t &weights) {
         const auto input = lease_vector(), index = operands_.lease_bundle_index();
-        for_each_bundle({src, weights}, [&](const std::vector<RegExp> &rows) {
+        loops_.for_each_bundle({src, weights}, [&](const std::vector<RegExp> &rows) {
             for (int t = 0; t < piece.taps.columns(); ++t) vmovaps(piece.taps(0, t), prepared(t));
             skip_prepared(piece.taps.columns());
             for_each_position(piece, [&](dim_t offset, const meetings_t &meetings) {
@@ -440,7 +365,6 @@ private:
     narrow_operands_t operands_;
     const int n_block_;
     const int tap_bytes_; // from one tap of the phase's row to the next in a panel
-    int piece_taps_ = 0;
 
     const lanes_t output_lanes_{*this, c_.groups *c_.oc};
     const lease_t<Reg64> band_ = lease_gpr(), tile_ = lease_gpr();
@@ -448,6 +372,8 @@ private:
     const lease_t<Reg64> column_ = lease_gpr(), prepared_ = lease_gpr();
     const Address row_src_ = stack_slot(), row_dst_ = stack_slot(), rows_left_ = stack_slot();
     const RegExp offsets_ = reserve_stack(max_tile_width * 8);
+    const tap_loops_t loops_{*this, c_, band_,
+                             free_vectors() - widths_[0] - narrow_operands_t::registers(c_)};
 };
 
 } // namespace

@@ -1,8 +1,6 @@
 // The loads and permutations for each data type and size of group.
 #include "cpu/x64/narrow/operands.hpp"
 
-#include "cpu/x64/wide_register.hpp"
-
 namespace kiln::impl::x64 {
 
 using enum detail::data_type;
@@ -119,7 +117,7 @@ void narrow_operands_t::load_input(const Vmm &to, const RegExp &from, const Vmm 
 
 // Puts the bytes at the start of each quarter of the vector.
 void narrow_operands_t::broadcast_bytes(const Vmm &to, const RegExp &from, int bytes) {
-    const Zmm whole(to.getIdx());
+    const Zmm whole = zmm_of(to);
     if (bytes == 16) return g_.vbroadcasti32x4(whole, g_.ptr[from]);
     if (bytes == 8) return g_.vpbroadcastq(to, g_.qword[from]);
     if (bytes == 4) return g_.vpbroadcastd(to, g_.dword[from]);
@@ -201,9 +199,7 @@ void narrow_operands_t::bundle_weights(const Vmm &to, std::span<const RegExp> ro
 void narrow_operands_t::multiply_add(const Vmm &sum, const Vmm &input, const Vmm &tap) {
     if (!is_integer(c_.src))
         return c_.v == 2 ? g_.vdpbf16ps(sum, input, tap) : g_.vfmadd231ps(sum, tap, input);
-    if (!needs_product(c_))
-        return g_.vpdpbusd(sum, input, tap,
-                           g_.is_avx512() ? xbyak::EvexEncoding : xbyak::VexEncoding);
+    if (!needs_product(c_)) return g_.vpdpbusd(sum, input, tap, g_.vnni_encoding());
     const auto product = g_.lease_vector();
     g_.vpmaddwd(product, input, tap);
     g_.vpaddd(sum, sum, product);

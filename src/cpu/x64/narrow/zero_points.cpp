@@ -10,7 +10,7 @@ bool write_multipliers(const narrow_conf_t &c, const int32_t *given, range_t gro
     const dim_t first = groups.begin * c.problem.oc, columns = groups.size() * c.problem.oc;
     uint32_t any = 0;
     for (dim_t i = 0; i < columns; ++i) {
-        to[i] = -read_value(given + (c.zero_points.weights_by_channel ? first + i : 0));
+        to[i] = -read_unaligned<uint32_t>(given, c.zero_points.weights_by_channel ? first + i : 0);
         any |= to[i];
     }
     return any != 0;
@@ -66,7 +66,8 @@ narrow_zero_points_t prepare_zero_points(const narrow_conf_t &c, const execution
     const auto za = [&](dim_t group, dim_t k) {
         const dim_t at =
             c.zero_points.source_by_channel ? (groups.begin + group) * packing.k + k : 0;
-        return (c.zero_points.has_source ? read_value(given + at) : 0) + c.zero_points.shift;
+        return (c.zero_points.has_source ? read_unaligned<uint32_t>(given, at) : 0) +
+               c.zero_points.shift;
     };
     z.factor = -za(0, 0);
     if (!c.zero_points.source_by_channel && z.multipliers == nullptr) return z;

@@ -19,8 +19,7 @@ public:
 
     explicit amx_body_t(const amx_conf_t &conf)
         : jit_generator("amx_reduction", cpu_isa::avx512_core_amx, sizeof(args_t)), conf_(conf),
-          vectors_(int(div_up(conf.columns, vector_lanes()))),
-          last_lanes_(*this, conf.columns - (vectors_ - 1) * vector_lanes()) {}
+          vectors_(vectors_for(conf.columns)), last_lanes_(last_lanes_of(*this, conf.columns)) {}
 
     void generate() {
         mov(pending_, 0);

@@ -2,7 +2,6 @@
 #include "cpu/x64/reduction/products.hpp"
 
 #include "cpu/x64/register_transpose.hpp"
-#include "cpu/x64/wide_register.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
@@ -182,11 +181,10 @@ void products_t::load_weights(const Vmm &to, const RegExp &from, bool is_last) c
 }
 
 void products_t::multiply_add(const Vmm &sum, const Vmm &a, const Operand &b) const {
-    const auto encoding = g_.is_avx512() ? xbyak::EvexEncoding : xbyak::VexEncoding;
     if (conf_.dot == dot_t::fma) return g_.vfmadd231ps(sum, a, b);
     if (conf_.dot == dot_t::dpbf16) return g_.vdpbf16ps(sum, a, b);
-    if (conf_.dot == dot_t::dpbusd) return g_.vpdpbusd(sum, a, b, encoding);
-    if (has_vnni(g_.isa())) return g_.vpdpwssd(sum, a, b, encoding);
+    if (conf_.dot == dot_t::dpbusd) return g_.vpdpbusd(sum, a, b, g_.vnni_encoding());
+    if (has_vnni(g_.isa())) return g_.vpdpwssd(sum, a, b, g_.vnni_encoding());
     const auto product = g_.lease_vector();
     if (ones_) {
         g_.vpmaddubsw(product, a, b);

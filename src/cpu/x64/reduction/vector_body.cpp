@@ -14,8 +14,7 @@ public:
 
     explicit vector_body_t(const reduction_conf_t &conf)
         : jit_generator("reduction", conf.isa, sizeof(args_t)), conf_(conf),
-          vectors_(int(div_up(conf.columns, vector_lanes()))),
-          last_lanes_(*this, conf.columns - (vectors_ - 1) * vector_lanes()) {}
+          vectors_(vectors_for(conf.columns)), last_lanes_(last_lanes_of(*this, conf.columns)) {}
 
     void generate() {
         const int max_rows = is_column_major() ? transposing_tile_rows(isa())

@@ -4,7 +4,6 @@
 
 #include <optional>
 
-#include "common/error.hpp"
 #include "common/threading.hpp"
 #include "cpu/x64/reorder/quantizer.hpp"
 #include "cpu/x64/reorder/tiling.hpp"
@@ -130,12 +129,12 @@ private:
 int reorder_threads(const reorder_desc_t &desc, const attributes_t &attributes, dim_t items) {
     const dim_t bytes = desc.src.elements() * (size_of(desc.src.type) + size_of(desc.dst.type));
     return int(
-        std::clamp<dim_t>(std::min(bytes / bytes_per_thread, items), 1, attributes.max_threads));
+        std::clamp<dim_t>(items, 1, threads_for(bytes, bytes_per_thread, attributes.max_threads)));
 }
 
 plan_t jit_reorder(reorder_desc_t &desc, const attributes_t &attributes) {
+    if (desc.src.is_packed() || desc.dst.is_packed()) return jit_packing_reorder(desc, attributes);
     const cpu_isa isa = isa_for_generated_code();
-    supported(!desc.src.is_packed() && !desc.dst.is_packed(), "a tensor is packed");
     const quantization_conf_t quantization(desc, attributes);
     std::vector<tensor_t> read;
     for (const reorder_operand_t &operand : quantization.operands) read.push_back(operand.tensor);

@@ -5,9 +5,9 @@
 
 namespace kiln::impl::x64 {
 
-// Between strided tensors, blocked or not.
+// Between strided tensors, blocked or not, or between one and packed weights.
 plan_t jit_reorder(reorder_desc_t &desc, const attributes_t &attributes);
-// To packed weights, and back from them.
+// Its part for packed weights.
 plan_t jit_packing_reorder(reorder_desc_t &desc, const attributes_t &attributes);
 
 // The threads that are worth waking for a reorder of `items` pieces.

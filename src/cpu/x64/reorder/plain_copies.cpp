@@ -1,8 +1,7 @@
 // Runs the reorders, and hands their results to the inner plan in place of the arguments.
 #include "cpu/x64/reorder/plain_copies.hpp"
 
-#include <algorithm>
-
+#include "common/edited_execution.hpp"
 #include "common/error.hpp"
 #include "common/team.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
@@ -27,18 +26,17 @@ public:
         // Each share of an execution needs the copies whole.
         const team_t *team =
             given.team != nullptr && given.team->shares == 1 ? given.team : nullptr;
-        argument_list_t arguments;
-        std::ranges::copy(given.arguments, arguments.begin());
+        edited_execution_t inner(given);
+        inner.scratch = conf_.scratch.get(given);
         for (size_t i = 0; i < reorders_.size(); ++i) {
             const auto &copy = conf_.copies[i];
-            argument_t &input = arguments[given.find(copy.argument) - given.arguments.data()];
+            argument_t &input = inner.edit(copy.argument);
             const std::array ends{argument_t{arg::src, input.data, input.tensor},
                                   argument_t{arg::dst, copy.values.get(given), &copy.tensor}};
             reorders_[i]->execute({ends, copy.scratch.get(given), team});
             input = {copy.argument, ends[1].data, &copy.tensor};
         }
-        inner_->execute(
-            {{arguments.data(), given.arguments.size()}, conf_.scratch.get(given), given.team});
+        inner_->execute(inner);
     }
 
 private:
@@ -53,8 +51,7 @@ void plain_copies_t::add(int argument, tensor_t &tensor) {
     reorder_desc_t ends{tensor, tensor.as_row_major()};
     attributes_t attributes;
     attributes.max_threads = threads_;
-    const plan_t reorder =
-        (tensor.is_packed() ? jit_packing_reorder : jit_reorder)(ends, attributes);
+    const plan_t reorder = jit_reorder(ends, attributes);
     tensor = ends.dst;
     copies_.push_back({argument, tensor, reorder,
                        scratchpad_.book<char>(tensor.elements() * size_of(tensor.type)),
@@ -75,8 +72,7 @@ plan_t jit_reorder_of_unpacked(reorder_desc_t &desc, const attributes_t &attribu
     reorder_desc_t plain = desc;
     plain_copies_t copies(attributes.max_threads);
     copies.add(arg::src, plain.src);
-    return copies.before(
-        (desc.dst.is_packed() ? jit_packing_reorder : jit_reorder)(plain, attributes));
+    return copies.before(jit_reorder(plain, attributes));
 }
 
 plan_t with_unpacked_weights(candidate_t<conv_desc_t> direct, conv_desc_t &desc,

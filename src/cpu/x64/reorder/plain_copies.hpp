@@ -5,9 +5,6 @@
 
 namespace kiln::impl::x64 {
 
-// Room for the arguments of any product or reorder, for a plan that passes on other ones.
-using argument_list_t = std::array<argument_t, 2 * max_post_ops + 16>;
-
 class plain_copies_t {
 public:
     explicit plain_copies_t(int threads) : threads_(threads) {}

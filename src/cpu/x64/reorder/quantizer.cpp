@@ -12,13 +12,6 @@ constexpr std::array<int, term_count> term_arguments = {
 
 constexpr bool is_scale(int term) { return term == src_scale || term == dst_scale; }
 
-template <typename value_t>
-value_t unaligned(const char *from) {
-    value_t value;
-    std::memcpy(&value, from, sizeof value);
-    return value;
-}
-
 tensor_t masked_tensor(const tensor_t &source, int mask, data_type_t type) {
     tensor_t tensor = source.as_row_major();
     tensor.type = type;
@@ -95,8 +88,9 @@ term_values_t quantization_conf_t::values(const execution_t &execution) const {
     term_values_t values{};
     for (int term = 0; term < term_count; ++term) {
         if (!has_term(uniform_terms, term)) continue;
-        const char *const value = execution.input(term_arguments[term]);
-        values[term] = is_scale(term) ? unaligned<float>(value) : float(unaligned<int32_t>(value));
+        const int id = term_arguments[term];
+        values[term] =
+            is_scale(term) ? execution.value<float>(id) : float(execution.value<int32_t>(id));
         if (term == dst_scale) values[term] = 1 / values[term];
     }
     return values;

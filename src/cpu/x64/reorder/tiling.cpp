@@ -3,6 +3,8 @@
 
 #include <numeric>
 
+#include "common/layout.hpp"
+
 namespace kiln::impl::x64 {
 namespace {
 
@@ -11,10 +13,7 @@ constexpr dim_t grain = 16;
 // The elements that a tile should have in a row on either side.
 constexpr dim_t side_by_side = 64;
 
-bool is_blocked(const tensor_t &tensor, int axis) {
-    const auto first = tensor.inner_axes.begin(), end = first + tensor.inner_blocks;
-    return std::find(first, end, axis) != end;
-}
+bool is_blocked(const tensor_t &tensor, int axis) { return block_of(tensor, axis) > 1; }
 
 bool runs_on(const tensor_t &tensor, int inner, int outer) {
     return !is_blocked(tensor, inner) && !is_blocked(tensor, outer) &&

@@ -10,9 +10,6 @@
 
 namespace kiln::impl::x64::winograd {
 
-// Buffers that lie an odd number of cache lines apart fall into different sets of the cache.
-constexpr dim_t odd_lines(dim_t bytes) { return (div_up(bytes, 64) | 1) * 64; }
-
 // Tile t of an axis reads `inputs` from first + t * step on, and writes `outputs` from
 // t * outputs on. Depth is not transformed: its tiles are single outputs, and its inputs taps.
 struct tiling_t {
@@ -48,26 +45,17 @@ struct geometry_t {
     }
     dim_t source_row_bytes() const { return vectors * vector_bytes(isa); }
     dim_t sums_row_bytes() const { return packing.n_block * dim_t(4); }
-    dim_t sums_tile_bytes() const { return odd_lines(positions * sums_row_bytes()); }
+    dim_t sums_tile_bytes() const { return round_up_to_odd(positions * sums_row_bytes(), 64); }
     // The transformed tiles of a slab include the depths that only its taps reach.
     dim_t source_rows(const extents_t &slab) const {
         return slab[0] * tilings[0].inputs_of({0, slab[1]}).size() * slab[2] * slab[3];
     }
 };
 
-// A work item is a slab of tiles by a block of panels.
-struct blocking_t {
-    int threads = 1;
-    slab_grid_t slabs;
-    dim_t panel_blocks = 1;
-
-    dim_t items() const { return slabs.count() * panel_blocks; }
-};
-
 struct conf_t {
     forward_problem_t problem;
     geometry_t geometry;
-    blocking_t blocking;
+    work_items_t blocking;
     weights_conf_t weights;
     output_conf_t output;
 

@@ -7,6 +7,7 @@
 #include "common/error.hpp"
 #include "common/team.hpp"
 #include "common/threading.hpp"
+#include "cpu/x64/panel_kernels.hpp"
 #include "cpu/x64/winograd/source.hpp"
 #include "cpu/x64/winograd/zero_point.hpp"
 
@@ -14,7 +15,7 @@ namespace kiln::impl::x64 {
 namespace winograd {
 namespace {
 
-struct panel_kernels_t {
+struct kernels_t {
     reduction_kernel_t multiply;
     kernel_t<inverse_args_t> inverse;
 };
@@ -31,15 +32,13 @@ public:
           transform_panel(conf.weights.is_staged() ? conf.geometry.packing : packing_t{}),
           output(conf.output) {
         const geometry_t &g = conf.geometry;
-        const auto fetch = [&](dim_t columns) -> panel_kernels_t {
-            return {fetch_reduction({g.isa, g.dot, g.packing.element, int(columns),
+        const auto fetch = [&](int columns) -> kernels_t {
+            return {fetch_reduction({g.isa, g.dot, g.packing.element, columns,
                                      int(g.packing.step_bytes()), prefetches(g.packing)}),
-                    fetch_inverse({g.isa, schemes_of(g.packing), int(columns),
-                                   int(g.sums_row_bytes()), conf.output.epilogue()})};
+                    fetch_inverse({g.isa, schemes_of(g.packing), columns, int(g.sums_row_bytes()),
+                                   conf.output.epilogue()})};
         };
-        const dim_t rest = g.packing.n % g.packing.n_block;
-        if (g.packing.n >= g.packing.n_block) whole_panel = fetch(g.packing.n_block);
-        if (rest != 0) last_panel = fetch(rest);
+        kernels = {g.packing.n, g.packing.n_block, fetch};
         for (const int row : weight_rows(schemes_of(g.packing)))
             weight_offsets.push_back(row * g.depth_taps() * g.packing.tap_bytes());
     }
@@ -51,7 +50,7 @@ public:
     weights_packer_t packer;
     panel_transform_t transform_panel;
     output_t output;
-    panel_kernels_t whole_panel, last_panel;
+    panel_kernels_t<kernels_t> kernels;
     std::vector<dim_t> weight_offsets; // of each position, within a panel's transform
 };
 
@@ -91,7 +90,7 @@ private:
     void enter(dim_t item) {
         if (item_ < 0 || item % b_.slabs.count() != item_ % b_.slabs.count()) group_ = -1;
         item_ = item;
-        slab_ = slab_of(item);
+        slab_ = b_.slab_of(item);
         read_weights(block_of(item));
         open(slab_);
     }
@@ -107,22 +106,19 @@ private:
             next_source_ = source_.lookahead(slab_, group_ + 1, turns);
         else if (next < b_.items())
             next_source_ =
-                source_.lookahead(slab_of(next), block_of(next).begin / group_panels_, turns);
+                source_.lookahead(b_.slab_of(next), block_of(next).begin / group_panels_, turns);
     }
 
     dim_t panel_turns() const { return g_.chunks * g_.positions; }
-    slab_t slab_of(dim_t item) const { return b_.slabs[item % b_.slabs.count()]; }
-    range_t block_of(dim_t item) const {
-        return spread(packing_.panels(), b_.panel_blocks, item / b_.slabs.count());
-    }
+    range_t block_of(dim_t item) const { return b_.block_of(item, packing_.panels()); }
     dim_t column_of(dim_t panel) const {
         return panel / group_panels_ * p_.oc + panel % group_panels_ * packing_.n_block;
     }
     const char *weights_of(dim_t panel) const {
         return block_weights_ + (panel - block_.begin) * panel_bytes_;
     }
-    const panel_kernels_t &kernels_of(dim_t panel) const {
-        return panel % group_panels_ < p_.oc / packing_.n_block ? c_.whole_panel : c_.last_panel;
+    const kernels_t &kernels_of(dim_t panel) const {
+        return c_.kernels.of(panel % group_panels_ < p_.oc / packing_.n_block);
     }
 
     void read_weights(range_t block) {
@@ -263,7 +259,7 @@ private:
     const conf_t &conf_;
     const forward_problem_t &p_;
     const geometry_t &g_;
-    const blocking_t &b_;
+    const work_items_t &b_;
     const packing_t &packing_;
     const dim_t panel_bytes_, group_panels_, block_panels_;
     const zero_point_t zero_point_;

@@ -46,7 +46,6 @@ namespace {
 constexpr double read_cycles = 1.0 / 20, pack_cycles = 1.0 / 6;
 // Cycles of a register tile beside its steps, and of a call of the body.
 constexpr double tile_cycles = 30, call_cycles = 150;
-constexpr double item_cycles = 400, team_cycles = 4000;
 
 // Work that is overlapped with reading takes a little longer than the longer of the two.
 double overlapped(double work, double reading) { return std::hypot(work, reading); }
@@ -89,7 +88,7 @@ double item_estimate(const geometry_t &g, const machine_t &machine, const extent
     const auto groups = double(div_up(panels, g.packing.panels_per_run()));
     const double forward = groups * double(source_rows * g.vectors) * (g.pads_channels ? 1.5 : 1);
     const double inverse = double(panels * tiles * g.chunks) * vectors;
-    return item_cycles +
+    return work_items_t::item_cycles +
            double(g.positions) * (double(panels) * overlapped(products, reading) +
                                   (forward + inverse) * transform_cycles(g.isa) * spilling);
 }
@@ -113,7 +112,7 @@ struct plan_limits_t {
 };
 
 // The cycles of the busiest thread.
-double estimate(const geometry_t &g, const machine_t &machine, const blocking_t &b, bool packs) {
+double estimate(const geometry_t &g, const machine_t &machine, const work_items_t &b, bool packs) {
     const dim_t items = div_up(b.items(), b.threads);
     const dim_t panels = div_up(g.packing.panels(), b.panel_blocks);
     const extents_t slab = b.slabs.largest();
@@ -122,11 +121,11 @@ double estimate(const geometry_t &g, const machine_t &machine, const blocking_t 
     const double largest = item_estimate(g, machine, slab, panels);
     const double work = largest * (1 + double(items - 1) * std::pow(mean_share, 0.8));
     const auto packed = double(div_up(items, b.slabs.count()) * panels * g.packing.panel_bytes());
-    return work + (packs ? packed * pack_cycles : 0) + (b.threads > 1 ? team_cycles : 0);
+    return work + (packs ? packed * pack_cycles : 0) + b.waking_cycles();
 }
 
-std::pair<blocking_t, double> choose_blocking(const geometry_t &g, const machine_t &machine,
-                                              plan_limits_t limits) {
+std::pair<work_items_t, double> choose_blocking(const geometry_t &g, const machine_t &machine,
+                                                plan_limits_t limits) {
     // Weights that are packed at execution are held a block at a time, which bounds the scratch.
     const dim_t panels = g.packing.panels();
     const dim_t most_held = std::max<dim_t>(8 * machine.l2_bytes / g.packing.panel_bytes(), 1);
@@ -135,7 +134,7 @@ std::pair<blocking_t, double> choose_blocking(const geometry_t &g, const machine
     for (dim_t blocks = fewest; blocks <= panels && blocks <= 64 * fewest; blocks *= 2)
         block_counts.push_back(blocks);
 
-    std::pair<blocking_t, double> best{{}, HUGE_VAL};
+    std::pair<work_items_t, double> best{{}, HUGE_VAL};
     for (const dim_t most : {4, 6, 8, 12, 16, 18, 24, 32, 42, 48, 64, 80, 100}) {
         const slab_grid_t slabs = cut(g, most, limits.most_images);
         // Beyond this the weights gain little, and the slab leans on a cache that others share.
@@ -143,8 +142,8 @@ std::pair<blocking_t, double> choose_blocking(const geometry_t &g, const machine
             g.positions * g.source_rows(slabs.largest()) * g.source_row_bytes();
         if (most > 32 && slab_bytes > 5 * machine.l2_bytes) break;
         for (const dim_t blocks : block_counts) {
-            const blocking_t b{int(std::min<dim_t>(machine.threads, slabs.count() * blocks)), slabs,
-                               blocks};
+            const work_items_t b{int(std::min<dim_t>(machine.threads, slabs.count() * blocks)),
+                                 slabs, blocks};
             const double cycles = estimate(g, machine, b, limits.packs);
             if (cycles < best.second) best = {b, cycles};
         }
@@ -180,7 +179,6 @@ void check(const forward_problem_t &p, const attributes_t &attributes) {
     supported(!attributes.has_zero_points(arg::weights) &&
                   attributes.zero_point_mask(arg::src) == 0,
               "the only zero point of the sums may be a common one of src");
-    supported(!is_int8(p.src.type) || p.weights_type == data_type_t::s8, "the weights are not s8");
 }
 
 // Batch and threads have no say in the algorithm, so it is chosen for one image on one thread.
@@ -228,7 +226,8 @@ void book(conf_t &conf, scratchpad_t &scratchpad) {
     if (conf.evens_out) conf.work_lists = scratchpad.book<work_list_t>(threads);
     conf.padding = scratchpad.book<char>(pixel_bytes, threads);
 
-    conf.transformed_position_bytes = odd_lines(g.source_rows(slab) * g.source_row_bytes());
+    conf.transformed_position_bytes =
+        round_up_to_odd(g.source_rows(slab) * g.source_row_bytes(), 64);
     conf.transformed =
         scratchpad.book<char>(g.positions * conf.transformed_position_bytes, threads);
     conf.sums = scratchpad.book<char>(tiles * g.sums_tile_bytes(), threads);
@@ -273,7 +272,7 @@ conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes, const machin
 
 std::string describe(const conf_t &conf) {
     const geometry_t &g = conf.geometry;
-    const blocking_t &b = conf.blocking;
+    const work_items_t &b = conf.blocking;
     const extents_t slab = b.slabs.largest();
     return text("tiles of ", g.tilings[1].outputs, "x", g.tilings[2].outputs, " slabs ",
                 b.slabs.count(), " of ", slab[0], "x", slab[1], "x", slab[2], "x", slab[3],

@@ -8,16 +8,12 @@ namespace {
 
 constexpr int max_tile_inputs = 81;
 
-range_t intersection(range_t a, range_t b) {
-    return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
-}
-
 } // namespace
 
 source_kernels_t::source_kernels_t(const conf_t &conf) {
     const geometry_t &g = conf.geometry;
     const view_t &src = conf.problem.src;
-    if (conf.stages_source) copier = {g.isa, src, dense_view(src.type, {2, 2, 2, 2, g.channels()})};
+    if (conf.stages_source) copier = {g.isa, src, staging_view(src.type, g.channels())};
     forward = fetch_forward({base_isa(g.isa), schemes_of(g.packing), operand_t::source, src.type});
 }
 

@@ -209,7 +209,7 @@ public:
     explicit inverse_generator_t(const inverse_conf_t &conf)
         : transform_generator_t("winograd_inverse", conf.isa, sizeof(args_t), conf.epilogue.sums),
           conf_(conf), height_(scheme_of(conf.schemes[0])), width_(scheme_of(conf.schemes[1])),
-          vectors_(int(div_up(conf.columns, vector_lanes()))) {}
+          vectors_(vectors_for(conf.columns)) {}
 
     void generate() {
         const int whole_tile = height_.outputs() * width_.outputs();
@@ -271,7 +271,7 @@ private:
     }
 
     void finish_tile() {
-        const lanes_t last_lanes(*this, conf_.columns - (vectors_ - 1) * vector_lanes());
+        const lanes_t last_lanes = last_lanes_of(*this, conf_.columns);
         const auto pixels = lease_argument(offsetof(args_t, pixels));
         const auto offsets = lease_argument(offsetof(args_t, offsets));
         const auto count = lease_argument(offsetof(args_t, tiles));

@@ -1,16 +1,13 @@
 // Weighs the sums of each tap, which are stored with the panels.
 #include "cpu/x64/winograd/zero_point.hpp"
 
-#include <cstring>
-
 namespace kiln::impl::x64::winograd {
 
 zero_point_t::zero_point_t(const conf_t &conf, const execution_t &execution)
     : p_(conf.problem), packing_(conf.geometry.packing) {
     if (!is_int8(p_.src.type)) return;
-    int32_t zero = 0;
-    if (const char *given = execution.input(arg::zero_points(arg::src)))
-        std::memcpy(&zero, given, sizeof zero);
+    const int id = arg::zero_points(arg::src);
+    const int32_t zero = execution.find(id) != nullptr ? execution.value<int32_t>(id) : 0;
     const int32_t centre = p_.src.type == data_type_t::u8 ? 128 : 0;
     padding_ = std::clamp(zero, centre - 128, centre + 127);
     all_taps_ = centre - padding_;
@@ -32,11 +29,7 @@ void zero_point_t::add_tap_sums(const char *panel, dim_t tap, uint32_t factor, u
     const dim_t columns = packing_.n_block;
     const char *sums = panel + packing_.sums_offset() + tap * columns * 4;
 #pragma omp simd
-    for (dim_t n = 0; n < columns; ++n) {
-        uint32_t sum = 0;
-        std::memcpy(&sum, sums + n * 4, sizeof sum);
-        to[n] += factor * sum;
-    }
+    for (dim_t n = 0; n < columns; ++n) to[n] += factor * read_unaligned<uint32_t>(sums, n);
 }
 
 bool zero_point_t::is_valid(const point_t &pixel, dim_t tap) const {
