@@ -131,12 +131,12 @@ private:
     std::mt19937 random_{1};
 };
 
-class Classify : public testing::Test {
+class classify_example : public testing::Test {
 protected:
     static constexpr int width = 300, height = 200;
 
     // Red rises to the right and green downwards, and blue is noise.
-    Classify() {
+    classify_example() {
         std::filesystem::create_directories(folder);
         std::vector<uint8_t> pixels;
         std::mt19937 random(2);
@@ -146,7 +146,7 @@ protected:
         stbi_write_png(png.c_str(), width, height, 3, pixels.data(), 0);
         stbi_write_jpg(jpeg.c_str(), width, height, 3, pixels.data(), 100);
     }
-    ~Classify() override { std::filesystem::remove_all(folder); }
+    ~classify_example() override { std::filesystem::remove_all(folder); }
 
     std::string write(const std::string &name, const std::string &bytes) const {
         std::ofstream(folder + name, std::ios::binary) << bytes;
@@ -171,7 +171,7 @@ protected:
     const std::string png = folder + "image.png", jpeg = folder + "image.jpg";
 };
 
-TEST_F(Classify, CropsTheCentreOfAnImageAndNormalizesIt) {
+TEST_F(classify_example, crops_the_centre_of_an_image_and_normalizes_it) {
     for (const std::string &path : {png, jpeg}) {
         const planes_t image{3, image_side, read_image(path)};
         for (const auto &[y, x] : {std::pair{0, 0}, {10, 223}, {223, 100}}) {
@@ -183,7 +183,7 @@ TEST_F(Classify, CropsTheCentreOfAnImageAndNormalizesIt) {
     }
 }
 
-TEST_F(Classify, GivesTheLogitsOfANaiveComputationInEachPrecision) {
+TEST_F(classify_example, gives_the_logits_of_a_naive_computation_in_each_precision) {
     const std::array images{read_image(png)};
     for (const auto kind : {random_resnet_t::basic, random_resnet_t::bottleneck}) {
         const random_resnet_t resnet(kind, images[0]);
@@ -201,7 +201,7 @@ TEST_F(Classify, GivesTheLogitsOfANaiveComputationInEachPrecision) {
     }
 }
 
-TEST_F(Classify, PrintsTheLikeliestLabelWithItsProbability) {
+TEST_F(classify_example, prints_the_likeliest_label_with_its_probability) {
     const random_resnet_t resnet(random_resnet_t::basic, read_image(png));
     const auto best = std::ranges::max_element(resnet.logits);
     double total = 0;
@@ -220,7 +220,7 @@ TEST_F(Classify, PrintsTheLikeliestLabelWithItsProbability) {
     EXPECT_TRUE(ends("--precision=int8 --calibrate=" + jpeg + " " + files, 0, " ms, the median"));
 }
 
-TEST_F(Classify, NamesWhatIsWrongWithAFileOrAnOption) {
+TEST_F(classify_example, names_what_is_wrong_with_a_file_or_an_option) {
     const random_resnet_t resnet(random_resnet_t::basic, read_image(png));
     const std::string whole = resnet.safetensors(), model = write("model", whole);
     const auto changed = [&](const auto &change) {

@@ -20,3 +20,7 @@ target_link_libraries(test_training PRIVATE kiln_emulator)
 add_test(NAME training_on_a_limited_team COMMAND test_training --gtest_filter=*smaller_team*)
 set_tests_properties(training_on_a_limited_team PROPERTIES
                      ENVIRONMENT "OMP_NUM_THREADS=4;OMP_THREAD_LIMIT=2")
+
+# GoogleTest passes when a filter matches nothing.
+set_tests_properties(${folders} training_on_a_limited_team PROPERTIES
+                     FAIL_REGULAR_EXPRESSION "Running 0 tests")

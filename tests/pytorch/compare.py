@@ -106,7 +106,7 @@ def fixture(case: Case) -> str:
 
 def write_fixtures() -> int:
     header = (
-        f"// Results of PyTorch {torch.__version__}, from `scripts/compare_pytorch fixtures`.\n"
+        f"// Results of PyTorch {torch.__version__}, from `scripts/compare-pytorch fixtures`.\n"
     )
     count = len(cases.OPERATORS) + 9
     FIXTURES.write_text(header + "".join(fixture(cases.draw(-1 - s, True)) for s in range(count)))
@@ -175,7 +175,7 @@ def vary_sizes(library: ctypes.CDLL, descriptor: str) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(
-        prog="scripts/compare_pytorch",
+        prog="scripts/compare-pytorch",
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

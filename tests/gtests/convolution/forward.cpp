@@ -106,16 +106,6 @@ std::ostream &operator<<(std::ostream &out, const forward_t &l) {
                << l.padding << " on " << l.threads << " threads, " << l.describe().impl_info_str();
 }
 
-void convolution::SetUp() {
-    if (!emulator::enable(GetParam())) GTEST_SKIP() << "this host lacks the vector width";
-    set_max_cpu_isa(GetParam());
-}
-
-void convolution::TearDown() {
-    EXPECT_TRUE(emulator::enable(cpu_isa::isa_default));
-    set_max_cpu_isa(cpu_isa::isa_default);
-}
-
 bool convolution::traps(memory::data_type type) {
     const cpu_isa isa = GetParam();
     const bool uses_dot =
@@ -134,8 +124,6 @@ INSTANTIATE_TEST_SUITE_P(isa, convolution,
                          testing::Values(cpu_isa::avx2, cpu_isa::avx2_vnni, cpu_isa::avx512_core,
                                          cpu_isa::avx512_core_vnni, cpu_isa::avx512_core_bf16,
                                          cpu_isa::avx512_core_amx),
-                         [](const auto &info) {
-                             return impl::x64::implementation_name("", info.param).substr(1);
-                         });
+                         by_isa);
 
 } // namespace kiln::test

@@ -9,6 +9,8 @@
 
 #include <kiln/kiln.hpp>
 
+#include "isa_test.hpp"
+
 namespace kiln::test {
 
 using values_t = std::vector<float>;
@@ -39,12 +41,8 @@ struct forward_t {
 
 std::ostream &operator<<(std::ostream &out, const forward_t &layer);
 
-// Runs a test on each ISA, emulating what the host lacks.
-class convolution : public testing::TestWithParam<cpu_isa> {
+class convolution : public isa_test_t {
 protected:
-    void SetUp() override;
-    void TearDown() override;
-
     // Whether each vector product of these operands traps, so that only small layers are quick.
     static bool traps(memory::data_type type);
     values_t draw(memory::dim count, float low, float high);

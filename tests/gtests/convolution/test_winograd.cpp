@@ -17,7 +17,8 @@ class winograd : public convolution {};
 
 INSTANTIATE_TEST_SUITE_P(isa, winograd,
                          testing::Values(cpu_isa::avx2, cpu_isa::avx512_core,
-                                         cpu_isa::avx512_core_vnni));
+                                         cpu_isa::avx512_core_vnni),
+                         by_isa);
 
 forward_t three_by_three(memory::dim ic, memory::dim oc, memory::dim size) {
     return {.ic = ic,

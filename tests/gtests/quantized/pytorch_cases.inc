@@ -1,4 +1,4 @@
-// Results of PyTorch 2.16.0+cu132, from `scripts/compare_pytorch fixtures`.
+// Results of PyTorch 2.16.0+cu132, from `scripts/compare-pytorch fixtures`.
 {"conv_transpose3d on float",
  {{2,2,1},{0,1,0},{0,1,0},{1,2,1},1,true,{0,1,0}},
  {algorithm::eltwise_clip,0,6},

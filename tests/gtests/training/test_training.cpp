@@ -7,6 +7,7 @@
 
 #include "cpu/x64/cpu_isa.hpp"
 #include "emulator/emulator.hpp"
+#include "isa_test.hpp"
 #include "training/layer.hpp"
 
 namespace kiln::test {
@@ -50,30 +51,15 @@ void expect_adjoint(const layer_t &l, std::mt19937 &random) {
     EXPECT_EQ(dot(w, l.backward_weights(x, y).weights), forward) << l.name();
 }
 
-struct isa_case_t {
-    cpu_isa isa;
-    const char *name;
-};
-
-class training : public testing::TestWithParam<isa_case_t> {
+class training : public isa_test_t {
 protected:
-    void SetUp() override {
-        if (!emulator::enable(GetParam().isa))
-            GTEST_SKIP() << "this host lacks the vector width of " << GetParam().name;
-        impl::x64::set_max_isa(GetParam().isa);
-    }
-    void TearDown() override {
-        EXPECT_TRUE(emulator::enable(cpu_isa::isa_default));
-        impl::x64::set_max_isa(cpu_isa::isa_default);
-    }
-
     // The dot products differ from their base ISA only in bf16.
-    static type main_type() { return impl::x64::has_bf16(GetParam().isa) ? type::bf16 : type::f32; }
+    static type main_type() { return impl::x64::has_bf16(GetParam()) ? type::bf16 : type::f32; }
 
     // Each emulated vector instruction traps, so large layers would take minutes.
     static bool is_affordable(const layer_t &l) {
         if (emulator::is_native(cpu_isa::avx512_core_bf16) ||
-            GetParam().isa != cpu_isa::avx512_core_bf16)
+            GetParam() != cpu_isa::avx512_core_bf16)
             return true;
         double products = double(l.mb * l.groups * l.ic * l.oc);
         for (const window_t &w : l.windows) products *= double(w.narrow() * w.kernel);
@@ -117,7 +103,7 @@ TEST_P(training, a_dense_layer_runs_on_the_best_instructions) {
     layer_t l = typical_layers().front();
     l.data = main_type();
     EXPECT_EQ(l.backward_weights_desc().impl_info_str(),
-              std::string("jit_conv_backward_weights:") + GetParam().name);
+              "jit_conv_backward_weights:" + isa_name(GetParam()));
 }
 
 TEST_P(training, a_window_too_large_to_stage_is_exact) {
@@ -195,11 +181,9 @@ TEST_P(training, layers_with_few_input_channels_are_adjoint) {
 }
 
 INSTANTIATE_TEST_SUITE_P(isa, training,
-                         testing::Values(isa_case_t{cpu_isa::avx2, "avx2"},
-                                         isa_case_t{cpu_isa::avx512_core, "avx512_core"},
-                                         isa_case_t{cpu_isa::avx512_core_bf16, "avx512_core_bf16"},
-                                         isa_case_t{cpu_isa::avx512_core_amx, "avx512_core_amx"}),
-                         [](const auto &info) { return info.param.name; });
+                         testing::Values(cpu_isa::avx2, cpu_isa::avx512_core,
+                                         cpu_isa::avx512_core_bf16, cpu_isa::avx512_core_amx),
+                         by_isa);
 
 // ctest runs this again with OMP_NUM_THREADS=4 and OMP_THREAD_LIMIT=2.
 TEST(backward_weights, finishes_on_a_smaller_team_than_it_planned_for) {

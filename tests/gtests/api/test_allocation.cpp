@@ -64,7 +64,7 @@ primitive created_despite(long countdown, const recipe_t &recipe) {
     return made;
 }
 
-TEST(Allocation, ExecuteDoesNone) {
+TEST(allocation, execute_does_none) {
     for_each_job([](const job_t &job) {
         const long before = allocations;
         job.operation.execute(on, job.args);
@@ -72,7 +72,7 @@ TEST(Allocation, ExecuteDoesNone) {
     });
 }
 
-TEST(Allocation, AFailureDuringCreationIsAnErrorThatLeaksNothing) {
+TEST(allocation, a_failure_during_creation_is_an_error_that_leaks_nothing) {
     const size_t capacity = get_kernel_cache_capacity();
     set_kernel_cache_capacity(0);
     for (const recipe_t &recipe : recipes()) {
@@ -91,7 +91,7 @@ TEST(Allocation, AFailureDuringCreationIsAnErrorThatLeaksNothing) {
     set_kernel_cache_capacity(capacity);
 }
 
-TEST(Allocation, ABufferOrScratchThatDoesNotFitIsAnErrorAndNothingIsWritten) {
+TEST(allocation, a_buffer_or_scratch_that_does_not_fit_is_an_error_and_nothing_is_written) {
     if (!can_cap_memory) GTEST_SKIP() << "memory cannot be capped under a sanitizer";
     in_new_process([] {
         // Plain weights are staged in scratch, and these need megabytes of it.

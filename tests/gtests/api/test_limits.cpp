@@ -11,7 +11,7 @@ namespace {
 
 constexpr memory::dim two_to(int power) { return memory::dim(1) << power; }
 
-TEST(Limits, SizesThatOverflowAreRefusedAtOnce) {
+TEST(limits, sizes_that_overflow_are_refused_at_once) {
     in_new_process([] {
         cap_memory(16 << 20);
         const auto dense = [](const memory::dims &sizes) { return desc(sizes, f32, tag::any); };
@@ -37,7 +37,7 @@ TEST(Limits, SizesThatOverflowAreRefusedAtOnce) {
     });
 }
 
-TEST(Limits, AnInnerProductOverAnEmptyImageGivesItsBias) {
+TEST(limits, an_inner_product_over_an_empty_image_gives_its_bias) {
     const desc src({2, 3, 0}, f32, tag::any), weights({4, 3, 0}, f32, tag::any);
     const desc bias({4}, f32, tag::a), dst({2, 4}, f32, tag::ab);
     const memory result = holding(dst, {7});
@@ -46,14 +46,14 @@ TEST(Limits, AnInnerProductOverAnEmptyImageGivesItsBias) {
     EXPECT_EQ(values_of(result), std::vector<float>(8, 5));
 }
 
-TEST(Limits, AnImageWithoutRowsCanLeaveTheAlgorithmOpen) {
+TEST(limits, an_image_without_rows_can_leave_the_algorithm_open) {
     const layer_t layer{.src = {{2, 32, 0, 20}, f32, tag::any},
                         .dst = {{2, 48, 0, 20}, f32, tag::any},
                         .alg = algorithm::convolution_auto};
     EXPECT_EQ(layer.describe().get_algorithm(), algorithm::convolution_direct);
 }
 
-TEST(Limits, AReorderTakesOneSum) {
+TEST(limits, a_reorder_takes_one_sum) {
     post_ops sums;
     sums.append_sum();
     sums.append_sum();
@@ -65,7 +65,7 @@ TEST(Limits, AReorderTakesOneSum) {
     }));
 }
 
-TEST(Limits, DrawnProblemsAreRefusedOrAgreeWithThePortablePath) {
+TEST(limits, drawn_problems_are_refused_or_agree_with_the_portable_path) {
     in_new_process([] {
         cap_memory(size_t(1) << 30);
         std::mt19937 random(9);

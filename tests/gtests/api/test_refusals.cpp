@@ -12,7 +12,7 @@ layer_t int8_layer() {
     return {.src = {{2, 32, 20, 20}, u8, tag::nhwc}, .weights = {{2, 24, 16, 3, 3}, s8, tag::any}};
 }
 
-TEST(Convolution, RefusesShapesThatDoNotFit) {
+TEST(convolution, refuses_shapes_that_do_not_fit) {
     EXPECT_TRUE(is_invalid({"src has 30 channels", "need 32"},
                            describing({.src = {{2, 30, 20, 20}, f32, tag::any}})));
     EXPECT_TRUE(is_invalid({"bias has 47", "need 48"}, describing({.bias = {{47}, f32, tag::x}})));
@@ -35,14 +35,14 @@ TEST(Convolution, RefusesShapesThatDoNotFit) {
     EXPECT_FALSE(layer_t{.strides = {1}}.describe(true));
 }
 
-TEST(Convolution, RefusesTypesAndNamesTheAcceptedOnes) {
+TEST(convolution, refuses_types_and_names_the_accepted_ones) {
     EXPECT_TRUE(is_not_offered({"u8 src", "must be s8", "are f32"},
                                describing({.src = {{2, 32, 20, 20}, u8, tag::any}})));
     EXPECT_TRUE(
         is_not_offered({"dst", "is f64"}, describing({.dst = {{2, 48, 20, 20}, f64, tag::any}})));
 }
 
-TEST(Convolution, RefusesMasksAndNamesTheAcceptedOnes) {
+TEST(convolution, refuses_masks_and_names_the_accepted_ones) {
     layer_t layer = int8_layer();
     layer.attr.set_scales_mask(KILN_ARG_WEIGHTS, 2);
     EXPECT_TRUE(is_not_offered({"weights scales", "0 or 1 or 3", "is 2"}, describing(layer)));
@@ -51,13 +51,13 @@ TEST(Convolution, RefusesMasksAndNamesTheAcceptedOnes) {
     EXPECT_TRUE(is_not_offered({"takes no src zero points"}, describing(layer)));
 }
 
-TEST(Convolution, ListsWhyEachCandidateDeclined) {
+TEST(convolution, lists_why_each_candidate_declined) {
     const isa_cap_t cap(cpu_isa::sse41);
     EXPECT_TRUE(is_not_offered({"jit_conv: ", "ref: the portable path has no Winograd"},
                                describing({.alg = algorithm::convolution_winograd})));
 }
 
-TEST(PostOps, AreCheckedAgainstDst) {
+TEST(post_ops, are_checked_against_dst) {
     const auto with = [](const std::function<void(post_ops &)> &append) {
         return [append] {
             post_ops ops;
@@ -82,7 +82,7 @@ TEST(PostOps, AreCheckedAgainstDst) {
                            })));
 }
 
-TEST(OtherPrimitives, RefuseShapesThatDoNotFit) {
+TEST(other_primitives, refuse_shapes_that_do_not_fit) {
     const desc a({2, 3}, f32, tag::ab), b({4, 3}, f32, tag::ab), image({1, 2, 4}, f32, tag::ncw);
     EXPECT_TRUE(is_invalid({"2x3", "4x3"}, [&] { reorder::primitive_desc(cpu, a, cpu, b); }));
     EXPECT_TRUE(is_invalid({"K is 3 in src", "4 in weights"},
@@ -116,11 +116,11 @@ TEST(OtherPrimitives, RefuseShapesThatDoNotFit) {
 }
 
 // An int8 convolution with every kind of argument. Each test spoils one.
-class Execute : public testing::Test {
+class execute : public testing::Test {
 protected:
     static constexpr int scales = KILN_ARG_ATTR_SCALES | KILN_ARG_WEIGHTS;
 
-    Execute() {
+    execute() {
         layer_t layer = int8_layer();
         layer.attr.set_scales_mask(KILN_ARG_WEIGHTS, 3);
         layer.attr.set_scratchpad_mode(scratchpad_mode::user);
@@ -144,7 +144,7 @@ protected:
     arguments args_;
 };
 
-TEST_F(Execute, RefusesMissingArguments) {
+TEST_F(execute, refuses_missing_arguments) {
     expect_refused(KILN_ARG_BIAS, {}, {"lack bias"});
     expect_refused(scales, {}, {"lack weights scales"});
     expect_refused(KILN_ARG_SCRATCHPAD, {}, {"lack scratchpad"});
@@ -154,7 +154,7 @@ TEST_F(Execute, RefusesMissingArguments) {
     EXPECT_TRUE(is_invalid({"empty"}, [&] { primitive().execute(on, args_); }));
 }
 
-TEST_F(Execute, RefusesOtherSizesTypesAndLayouts) {
+TEST_F(execute, refuses_other_sizes_types_and_layouts) {
     const auto of = [](const desc &md) { return memory(md, cpu); };
     expect_refused(KILN_ARG_SRC, of({{1, 32, 20, 20}, u8, tag::nhwc}),
                    {"src must be u8 2x32x20x20 acdb", "is u8 1x32x20x20"});
@@ -167,13 +167,13 @@ TEST_F(Execute, RefusesOtherSizesTypesAndLayouts) {
     expect_refused(KILN_ARG_SCRATCHPAD, of({{1}, u8, tag::x}), {"scratchpad needs", "has 1"});
 }
 
-TEST_F(Execute, RefusesToOverwriteItsSource) {
+TEST_F(execute, refuses_to_overwrite_its_source) {
     const memory overlaid(args_[KILN_ARG_SRC].get_desc(), cpu,
                           args_[KILN_ARG_DST].get_data_handle());
     expect_refused(KILN_ARG_SRC, overlaid, {"src and dst", "in place"});
 }
 
-TEST_F(Execute, TakesUnitAxesOrNoneAndIgnoresUnusedEntries) {
+TEST_F(execute, takes_unit_axes_or_none_and_ignores_unused_entries) {
     convolution_.execute(on, args_);
     const std::vector<char> expected = bytes_of(args_[KILN_ARG_DST]);
     const memory bias = args_[KILN_ARG_BIAS];
@@ -184,7 +184,7 @@ TEST_F(Execute, TakesUnitAxesOrNoneAndIgnoresUnusedEntries) {
     EXPECT_TRUE(bytes_of(args_[KILN_ARG_DST]) == expected);
 }
 
-TEST(EveryPrimitive, RefusesEachSpoiledArgumentBeforeItWrites) {
+TEST(every_primitive, refuses_each_spoiled_argument_before_it_writes) {
     for_each_job([](const job_t &job) {
         for (const int id : tensor_ids(job.pd)) {
             const desc right = job.args.at(id).get_desc();
@@ -208,7 +208,7 @@ TEST(EveryPrimitive, RefusesEachSpoiledArgumentBeforeItWrites) {
     });
 }
 
-TEST(RuntimeSizes, MustAgreeAtExecution) {
+TEST(runtime_sizes, must_agree_at_execution) {
     constexpr memory::dim later = KILN_RUNTIME_DIM_VAL;
     const desc open({later, later}, f32, tag::ab);
     const matmul product({cpu, open, open, {{1, later}, f32, tag::ab}, open});

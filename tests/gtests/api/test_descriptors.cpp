@@ -6,7 +6,7 @@ namespace {
 
 using dims = memory::dims;
 
-TEST(Desc, TagsGiveStridesBlocksAndPadding) {
+TEST(desc, tags_give_strides_blocks_and_padding) {
     EXPECT_EQ(desc({2, 3, 4, 5}, f32, tag::nhwc).get_strides(), (dims{60, 1, 15, 3}));
     const desc weights({20, 9, 3, 3}, s8, tag::OIhw4i16o4i);
     EXPECT_EQ(weights.get_padded_dims(), (dims{32, 16, 3, 3}));
@@ -17,7 +17,7 @@ TEST(Desc, TagsGiveStridesBlocksAndPadding) {
     EXPECT_EQ(desc({3}, u4, tag::a).get_size(), 2);
 }
 
-TEST(Desc, EveryTagHasExactlyOneRank) {
+TEST(desc, every_tag_has_exactly_one_rank) {
     for (int value = int(tag::a); value <= int(tag::aCBdef16b16c); ++value) {
         int ranks = 0;
         for (size_t rank = 1; rank <= KILN_MAX_NDIMS; ++rank)
@@ -26,7 +26,7 @@ TEST(Desc, EveryTagHasExactlyOneRank) {
     }
 }
 
-TEST(Desc, EqualityIgnoresHowItWasMadeAndTheStridesOfUnitAxes) {
+TEST(desc, equality_ignores_how_it_was_made_and_the_strides_of_unit_axes) {
     const desc channels_last({2, 3, 4, 5}, f32, tag::nhwc);
     EXPECT_TRUE(channels_last == desc({2, 3, 4, 5}, f32, {60, 1, 15, 3}));
     EXPECT_TRUE(channels_last != desc({2, 3, 4, 5}, f32, tag::nchw));
@@ -35,7 +35,7 @@ TEST(Desc, EqualityIgnoresHowItWasMadeAndTheStridesOfUnitAxes) {
     EXPECT_TRUE(desc() == desc({}, undef, tag::undef));
 }
 
-TEST(Desc, BadSizesAndStridesAreRefused) {
+TEST(desc, bad_sizes_and_strides_are_refused) {
     EXPECT_TRUE(is_invalid({"abcd", "2x3"}, [] { desc({2, 3}, f32, tag::nchw); }));
     EXPECT_TRUE(is_invalid({"negative", "2x-3"}, [] { desc({2, -3}, f32, tag::ab); }));
     EXPECT_TRUE(is_invalid({"12", "13"}, [] { desc(dims(13, 1), f32, tag::any); }));
@@ -47,7 +47,7 @@ TEST(Desc, BadSizesAndStridesAreRefused) {
     EXPECT_FALSE(desc({2, 3}, f32, tag::nchw, true));
 }
 
-TEST(Desc, AViewReadsItsBoxOfTheWholeBuffer) {
+TEST(desc, a_view_reads_its_box_of_the_whole_buffer) {
     const memory whole = holding({{3, 4}, f32, tag::ba}, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
     const desc box = whole.get_desc().submemory_desc({2, 2}, {1, 2});
     EXPECT_EQ(values_of(memory(box, cpu, whole.get_data_handle())),
@@ -60,7 +60,7 @@ TEST(Desc, AViewReadsItsBoxOfTheWholeBuffer) {
     }));
 }
 
-TEST(Desc, ReshapeKeepsEveryElementInPlace) {
+TEST(desc, reshape_keeps_every_element_in_place) {
     const desc image({2, 12, 4, 6}, f32, tag::nhwc), blocked({2, 12, 4, 6}, f32, tag::nChw8c);
     const std::pair<desc, dims> cases[] = {{image, {2, 12, 24}},
                                            {image, {2, 3, 4, 2, 12}},
@@ -77,13 +77,13 @@ TEST(Desc, ReshapeKeepsEveryElementInPlace) {
     EXPECT_TRUE(is_invalid({"element counts"}, [&] { image.reshape({2, 5}); }));
 }
 
-TEST(Desc, PermuteAxesRenamesThem) {
+TEST(desc, permute_axes_renames_them) {
     EXPECT_TRUE(desc({2, 3, 4}, f32, tag::abc).permute_axes({2, 0, 1}) ==
                 desc({3, 4, 2}, f32, tag::cab));
     EXPECT_TRUE(is_invalid({"once"}, [] { desc({2, 3}, f32, tag::ab).permute_axes({0, 0}); }));
 }
 
-TEST(Desc, ABlobRestoresItAndNoticesDamage) {
+TEST(desc, a_blob_restores_it_and_notices_damage) {
     const desc packed =
         layer_t{.weights = {{48, 32, 3, 3}, f32, tag::any}}.describe().weights_desc();
     std::vector<uint8_t> blob = packed.get_blob();
@@ -92,7 +92,7 @@ TEST(Desc, ABlobRestoresItAndNoticesDamage) {
     EXPECT_TRUE(is_invalid({"damaged"}, [&] { return desc(blob); }));
 }
 
-TEST(Memory, AllocatesAlignedWithZeroPadding) {
+TEST(memory, allocates_aligned_with_zero_padding) {
     const memory blocked({{1, 3, 2}, f32, tag::nCw8c}, cpu);
     EXPECT_EQ(reinterpret_cast<uintptr_t>(blocked.get_data_handle()) % 64, 0);
     for (const int lane : {3, 7, 11, 15}) EXPECT_EQ(blocked.map_data<uint32_t>()[lane], 0);
@@ -100,20 +100,20 @@ TEST(Memory, AllocatesAlignedWithZeroPadding) {
     EXPECT_TRUE(is_invalid({"layout", "any"}, [] { memory({{2}, f32, tag::any}, cpu); }));
 }
 
-TEST(Memory, HoldsAScalar) {
+TEST(memory, holds_a_scalar) {
     const memory scale(desc::host_scalar(f32), 0.5F);
     EXPECT_EQ(scale.get_host_scalar_value<float>(), 0.5F);
     EXPECT_TRUE(is_invalid({"8 bytes", "f32"}, [&] { scale.set_host_scalar_value(0.5); }));
 }
 
-TEST(Engine, OnlyTheCpuExists) {
+TEST(engine, only_the_cpu_exists) {
     EXPECT_EQ(engine::get_count(engine::kind::cpu), 1);
     EXPECT_EQ(engine::get_count(engine::kind::gpu), 0);
     EXPECT_TRUE(is_invalid({"cpu"}, [] { engine(engine::kind::gpu, 0); }));
     EXPECT_TRUE(is_invalid({"empty"}, [] { memory().get_desc(); }));
 }
 
-TEST(Attributes, GiveBackWhatWasSetAndAreCopiedByTheDescriptor) {
+TEST(attributes, give_back_what_was_set_and_are_copied_by_the_descriptor) {
     post_ops ops;
     ops.append_sum(2, 0, f32);
     ops.append_eltwise(algorithm::eltwise_clip, -1, 6);
@@ -141,7 +141,7 @@ TEST(Attributes, GiveBackWhatWasSetAndAreCopiedByTheDescriptor) {
     EXPECT_TRUE(is_invalid({"eltwise, not sum"}, [&] { kept.get_params_sum(1, alpha); }));
 }
 
-TEST(PrimitiveDesc, AnswersQueriesAndResolvesAny) {
+TEST(primitive_desc, answers_queries_and_resolves_any) {
     const layer_t layer{.src = {{2, 32, 20, 20}, f32, tag::any},
                         .dst = {{2, 48, 9, 20}, f32, tag::any},
                         .strides = {2, 1},
@@ -161,7 +161,7 @@ TEST(PrimitiveDesc, AnswersQueriesAndResolvesAny) {
     EXPECT_TRUE(pd.get_engine() == cpu);
 }
 
-TEST(PrimitiveDesc, ComesBackFromAPlainPrimitiveInItsOwnClassOnly) {
+TEST(primitive_desc, comes_back_from_a_plain_primitive_in_its_own_class_only) {
     const primitive any = convolution_forward(layer_t{}.describe());
     EXPECT_EQ(any.get_kind(), primitive::kind::convolution);
     EXPECT_TRUE(convolution_forward::primitive_desc(any.get_primitive_desc()).dst_desc() ==
@@ -170,14 +170,14 @@ TEST(PrimitiveDesc, ComesBackFromAPlainPrimitiveInItsOwnClassOnly) {
                            [&] { return matmul::primitive_desc(any.get_primitive_desc()); }));
 }
 
-TEST(PrimitiveDesc, NextImplEndsAtThePortablePath) {
+TEST(primitive_desc, next_impl_ends_at_the_portable_path) {
     auto pd = layer_t{}.describe();
     while (pd.next_impl()) {
     }
     EXPECT_STREQ(pd.impl_info_str(), "ref_conv:any");
 }
 
-TEST(PrimitiveDesc, TheIsaCapActsAtAnyTime) {
+TEST(primitive_desc, the_isa_cap_acts_at_any_time) {
     const std::string uncapped = layer_t{}.describe().impl_info_str();
     {
         const isa_cap_t cap(cpu_isa::sse41);
@@ -187,7 +187,7 @@ TEST(PrimitiveDesc, TheIsaCapActsAtAnyTime) {
     EXPECT_EQ(layer_t{}.describe().impl_info_str(), uncapped);
 }
 
-TEST(Verbose, ReportsRefusalsTheChoiceAndTimesOnlyWhenAsked) {
+TEST(verbose, reports_refusals_the_choice_and_times_only_when_asked) {
     const isa_cap_t cap(cpu_isa::sse41);
     const layer_t layer{.src = {{1, 32, 1, 1}, f32, tag::nchw},
                         .dst = {{1, 48, 1, 1}, f32, tag::nchw}};

@@ -10,7 +10,7 @@ bool is_generated(const primitive_desc_base &pd) {
     return std::string(pd.impl_info_str()).starts_with("jit");
 }
 
-class PackedWeights : public testing::Test {
+class packed_weights : public testing::Test {
 protected:
     void SetUp() override {
         if (!is_generated(layer_.describe())) GTEST_SKIP() << "the portable path packs nothing";
@@ -27,7 +27,7 @@ protected:
     const std::vector<float> values_{1, -2, 3, 0, 2, -1, -3, 2, 1, 1, -2};
 };
 
-TEST_F(PackedWeights, ReorderToAnyOtherPacking) {
+TEST_F(packed_weights, reorder_to_any_other_packing) {
     const std::array packings{packed_for(convolution_direct), packed_for(convolution_winograd)};
     for (const desc &from : packings)
         for (const desc &to : packings) {
@@ -41,7 +41,7 @@ TEST_F(PackedWeights, ReorderToAnyOtherPacking) {
         }
 }
 
-TEST_F(PackedWeights, ReorderToABlockedLayoutWithPadding) {
+TEST_F(packed_weights, reorder_to_a_blocked_layout_with_padding) {
     layer_.weights = {{40, 32, 3, 3}, f32, tag::any};
     layer_.bias = {};
     layer_.dst = {{2, 40, 20, 20}, f32, tag::any};
@@ -53,7 +53,7 @@ TEST_F(PackedWeights, ReorderToABlockedLayoutWithPadding) {
     EXPECT_EQ(values_of(blocked), values_of(given));
 }
 
-TEST_F(PackedWeights, OfTheForwardPassServeBackwardData) {
+TEST_F(packed_weights, of_the_forward_pass_serve_backward_data) {
     for (const memory::dims &sizes : {memory::dims{1, 48, 32, 3, 3}, {16, 3, 2, 3, 3}}) {
         layer_.weights = {sizes, f32, tag::any};
         const auto forward = layer_.describe();
@@ -73,7 +73,7 @@ TEST_F(PackedWeights, OfTheForwardPassServeBackwardData) {
     }
 }
 
-TEST_F(PackedWeights, ForWinogradTakeAnEmptyBatchOrImage) {
+TEST_F(packed_weights, for_winograd_take_an_empty_batch_or_image) {
     layer_.weights = packed_for(convolution_winograd);
     layer_.padding = {0, 0};
     for (const algorithm alg : {convolution_winograd, convolution_auto})
@@ -87,7 +87,7 @@ TEST_F(PackedWeights, ForWinogradTakeAnEmptyBatchOrImage) {
         }
 }
 
-TEST(EmptyReduction, LeavesTheBiasInAMatmulOfRunTimeSizes) {
+TEST(empty_reduction, leaves_the_bias_in_a_matmul_of_run_time_sizes) {
     const desc open({KILN_RUNTIME_DIM_VAL, KILN_RUNTIME_DIM_VAL}, f32, tag::ab);
     const desc one({1, 1}, f32, tag::ab);
     const memory dst = holding({{2, 2}, f32, tag::ab}, {1});

@@ -8,7 +8,7 @@
 namespace kiln::test {
 namespace {
 
-class Huge : public testing::Test {
+class huge : public testing::Test {
     void SetUp() override {
         if (std::getenv("KILN_HUGE_TESTS") == nullptr)
             GTEST_SKIP() << "needs 9 GB of memory: set KILN_HUGE_TESTS=1";
@@ -91,14 +91,14 @@ primitive_desc_base same_size_convolution(const desc &src, const desc &weights, 
     return layer_t{.src = src, .weights = weights, .bias = {}, .dst = dst, .alg = alg}.describe();
 }
 
-TEST_F(Huge, DepthwiseConvolutionOf7Gigabytes) {
+TEST_F(huge, depthwise_convolution_of_7_gigabytes) {
     expect_right_at(4480, [](memory::dim height) {
         const desc image({1, 64, height, 2976}, f32, tag::nhwc);
         return same_size_convolution(image, {{64, 1, 1, 3, 3}, f32, tag::any}, image);
     });
 }
 
-TEST_F(Huge, Int8Convolutions) {
+TEST_F(huge, int8_convolutions) {
     const desc dense({16, 16, 3, 3}, s8, tag::any), depthwise({16, 1, 1, 3, 3}, s8, tag::any);
     expect_right_at(past_4_gib, [&](memory::dim height) {
         return same_size_convolution(byte_image(height, tag::nhwc), dense,
@@ -114,7 +114,7 @@ TEST_F(Huge, Int8Convolutions) {
     });
 }
 
-TEST_F(Huge, ReorderEltwiseAndPooling) {
+TEST_F(huge, reorder_eltwise_and_pooling) {
     expect_right_at(past_4_gib, [](memory::dim height) {
         return reorder::primitive_desc(cpu, byte_image(height, tag::nchw), cpu,
                                        byte_image(height, tag::nhwc));
@@ -131,7 +131,7 @@ TEST_F(Huge, ReorderEltwiseAndPooling) {
     });
 }
 
-TEST_F(Huge, WeightsGradientSeesTheLastRows) {
+TEST_F(huge, weights_gradient_sees_the_last_rows) {
     const auto gradient_at = [](memory::dim height) {
         const desc image({1, 16, height, 16400}, f32, tag::nhwc),
             weights({16, 16, 1, 1}, f32, tag::oihw);
@@ -150,7 +150,7 @@ TEST_F(Huge, WeightsGradientSeesTheLastRows) {
     EXPECT_EQ(gradient_at(8400), std::vector<float>(256, 4 * 16400));
 }
 
-TEST_F(Huge, A51By51KernelSpreadsOnePixelWithLittleScratch) {
+TEST_F(huge, a_51_by_51_kernel_spreads_one_pixel_with_little_scratch) {
     constexpr int side = 2048, row = 2000, column = 30;
     const desc image({1, 1, side, side}, f32, tag::nchw);
     layer_t layer{.src = image,

@@ -24,7 +24,7 @@ std::vector<float> forward_values(const primitive_desc_base &pd, const std::vect
     return values_of(dst);
 }
 
-TEST(Glue, SoftmaxGivesMaskedAndDistantLogitsNoWeight) {
+TEST(glue, softmax_gives_masked_and_distant_logits_no_weight) {
     under_each_glue_isa([] {
         for (const memory::dim length : {5, 67}) { // across vectors, and along the lanes
             std::vector<float> logits(length, -unbounded), expected(length, 0);
@@ -39,7 +39,7 @@ TEST(Glue, SoftmaxGivesMaskedAndDistantLogitsNoWeight) {
     });
 }
 
-TEST(Glue, MaxPoolingSkipsNanAndPadding) {
+TEST(glue, max_pooling_skips_nan_and_padding) {
     under_each_glue_isa([] {
         const pooling_forward::primitive_desc pd(
             cpu, inference, algorithm::pooling_max, {{1, 1, 6}, f32, tag::nwc},
@@ -50,7 +50,7 @@ TEST(Glue, MaxPoolingSkipsNanAndPadding) {
 }
 
 // The threads cut the rows, so that pixels fall into other tiles.
-TEST(Glue, ResultsDoNotDependOnTheTeam) {
+TEST(glue, results_do_not_depend_on_the_team) {
     const auto describe = [](const primitive_attr &attr) {
         const desc small({1, 48, 1, 501}, f32, tag::nhwc), large({1, 48, 3, 1003}, f32, tag::nhwc);
         return std::vector<primitive_desc_base>{

@@ -8,7 +8,7 @@
 namespace kiln::test {
 namespace {
 
-TEST(Audit, NoticesAWritePastAThreadsPartOfANestedRegion) {
+TEST(audit, notices_a_write_past_a_threads_part_of_a_nested_region) {
     impl::scratchpad_t inner, outer;
     const auto values = inner.book<char>(64, 2);
     inner.book<char>(64);
@@ -25,7 +25,7 @@ TEST(Audit, NoticesAWritePastAThreadsPartOfANestedRegion) {
     EXPECT_TRUE(refuses(status::runtime_error, {"guard"}, check));
 }
 
-TEST(Audit, NoticesAKernelThatBreaksTheCallingConvention) {
+TEST(audit, notices_a_kernel_that_breaks_the_calling_convention) {
     const auto calling = [](std::vector<uint8_t> bytes) {
         constexpr uint8_t ret = 0xc3;
         constexpr unsigned truncating_mode = 0x7f80;

@@ -15,7 +15,7 @@ job_t convolution_job(int max_threads, scratchpad_mode mode = scratchpad_mode::l
     return job_t(layer.describe());
 }
 
-TEST(Pool, RunsNoMoreJobsThanItOrTheAttributeAllows) {
+TEST(pool, runs_no_more_jobs_than_it_or_the_attribute_allows) {
     for (const auto &[workers, max_threads] : {std::pair{2, 8}, {8, 2}}) {
         pool_t pool;
         pool.threads = workers;
@@ -26,14 +26,14 @@ TEST(Pool, RunsNoMoreJobsThanItOrTheAttributeAllows) {
     }
 }
 
-TEST(Pool, IsWaitedForIfAsynchronous) {
+TEST(pool, is_waited_for_if_asynchronous) {
     pool_t pool;
     pool.flags = pool_t::ASYNCHRONOUS;
     EXPECT_TRUE(convolution_job(3).agrees_on(pool.as_stream()));
     EXPECT_GT(pool.most_jobs, 1);
 }
 
-TEST(Pool, IsLeftAloneByItsOwnWorkers) {
+TEST(pool, is_left_alone_by_its_own_workers) {
     pool_t pool;
     pool.in_parallel = true;
     EXPECT_TRUE(convolution_job(3).agrees_on(pool.as_stream()));
@@ -41,7 +41,7 @@ TEST(Pool, IsLeftAloneByItsOwnWorkers) {
     EXPECT_TRUE(convolution_job(3).agrees_on(threadpool_interop::make_stream(cpu, nullptr)));
 }
 
-TEST(Pool, PassesItsExceptionOnAndThePrimitiveStillWorks) {
+TEST(pool, passes_its_exception_on_and_the_primitive_still_works) {
     pool_t pool;
     const stream pooled = pool.as_stream();
     const job_t job = convolution_job(3);
@@ -51,7 +51,7 @@ TEST(Pool, PassesItsExceptionOnAndThePrimitiveStillWorks) {
     EXPECT_TRUE(job.agrees_on(pooled));
 }
 
-TEST(FloatMode, WorkersTreatDenormalsAsTheCallerDoesAndKeepTheirOwnMode) {
+TEST(float_mode, workers_treat_denormals_as_the_caller_does_and_keep_their_own_mode) {
     const desc list({1 << 20}, f32, tag::a);
     primitive_attr attr;
     attr.set_max_threads(3);
@@ -71,7 +71,7 @@ TEST(FloatMode, WorkersTreatDenormalsAsTheCallerDoesAndKeepTheirOwnMode) {
     }
 }
 
-TEST(FloatMode, OpenMpWorkersOfAConvolutionFollowTheCallerToo) {
+TEST(float_mode, openmp_workers_of_a_convolution_follow_the_caller_too) {
     layer_t layer{.bias = {}};
     layer.attr.set_max_threads(2);
     const auto pd = layer.describe();
@@ -90,7 +90,7 @@ TEST(FloatMode, OpenMpWorkersOfAConvolutionFollowTheCallerToo) {
     }
 }
 
-TEST(FloatMode, TheCallersRoundingIsNeitherUsedNorChanged) {
+TEST(float_mode, the_callers_rounding_is_neither_used_nor_changed) {
     const job_t job = convolution_job(2);
     const unsigned usual = _mm_getcsr();
     _mm_setcsr(usual | rounds_up);
@@ -101,7 +101,7 @@ TEST(FloatMode, TheCallersRoundingIsNeitherUsedNorChanged) {
     EXPECT_EQ(after, usual | rounds_up);
 }
 
-TEST(Threads, ShareOnePrimitiveAlsoFromInsideAnOpenMpRegion) {
+TEST(threads, share_one_primitive_also_from_inside_an_openmp_region) {
     const job_t job = convolution_job(2);
     std::atomic<int> agreed = 0;
 #pragma omp parallel for num_threads(4)
@@ -114,7 +114,7 @@ TEST(Threads, ShareOnePrimitiveAlsoFromInsideAnOpenMpRegion) {
     EXPECT_EQ(agreed, 8);
 }
 
-TEST(Shares, MakeTheWholeResultInAnyOrder) {
+TEST(shares, make_the_whole_result_in_any_order) {
     for_each_job([](const job_t &job) {
         if (job.pd.get_prop_kind() >= prop_kind::backward) return;
         for (const int shares : {1, 3, 50})
@@ -126,7 +126,7 @@ TEST(Shares, MakeTheWholeResultInAnyOrder) {
     });
 }
 
-TEST(Shares, EachDoOnlyTheirPart) {
+TEST(shares, each_do_only_their_part) {
     const job_t job = convolution_job(2);
     EXPECT_FALSE(
         job.agrees([&](const arguments &args) { job.operation.execute_share(args, 0, 2); }));
@@ -139,7 +139,7 @@ TEST(Shares, EachDoOnlyTheirPart) {
                                [&] { primitive(pd).execute_share(arguments_for(pd), 0, 2); }));
 }
 
-TEST(Scratchpad, OfTheCallerMayLieAnywhereAndIsNotOverrun) {
+TEST(scratchpad, of_the_caller_may_lie_anywhere_and_is_not_overrun) {
     const job_t job = convolution_job(2, scratchpad_mode::user);
     const size_t bytes = job.pd.scratchpad_desc().get_size(), margin = 128;
     ASSERT_GT(bytes, 0);
@@ -155,7 +155,7 @@ TEST(Scratchpad, OfTheCallerMayLieAnywhereAndIsNotOverrun) {
     }
 }
 
-TEST(EmptyBatch, NeedsNoBuffers) {
+TEST(empty_batch, needs_no_buffers) {
     const layer_t layer{.src = {{0, 32, 20, 20}, f32, tag::any},
                         .dst = {{0, 48, 20, 20}, f32, tag::any}};
     const auto pd = layer.describe();
@@ -163,7 +163,7 @@ TEST(EmptyBatch, NeedsNoBuffers) {
     EXPECT_NO_THROW(convolution_forward(pd).execute(on, arguments_for(pd)));
 }
 
-TEST(Weights, OneScaleAndZeroPointAGroupServeAllItsChannels) {
+TEST(weights, one_scale_and_zero_point_a_group_serve_all_its_channels) {
     layer_t layer{.src = {{1, 2, 1, 1}, u8, tag::nhwc},
                   .weights = {{2, 3, 1, 1, 1}, s8, tag::goihw},
                   .bias = {},
@@ -183,7 +183,7 @@ TEST(Weights, OneScaleAndZeroPointAGroupServeAllItsChannels) {
     EXPECT_EQ(values_of(dst), (std::vector<float>{4, 5, 6, 20, 40, 60}));
 }
 
-TEST(Weights, GiveTheSameBitsInPlaceAsPackedForAnyNumberOfRows) {
+TEST(weights, give_the_same_bits_in_place_as_packed_for_any_number_of_rows) {
     const auto product = [](const memory &src, const memory &weights, tag layout) {
         const memory::dims dims = weights.get_desc().get_dims();
         const matmul::primitive_desc pd(cpu, src.get_desc(),
@@ -212,7 +212,7 @@ TEST(Weights, GiveTheSameBitsInPlaceAsPackedForAnyNumberOfRows) {
     }
 }
 
-TEST(PortablePath, PacksTheSameBytesAndReadsThem) {
+TEST(portable_path, packs_the_same_bytes_and_reads_them) {
     for (const auto &[src_type, type] : {std::pair{f32, f32}, {f32, f16}, {bf16, bf16}, {u8, s8}}) {
         for (const memory::dims &sizes : {memory::dims{1, 48, 32, 3, 3}, {16, 3, 2, 3, 3}}) {
             const layer_t layer{.src = {{1, 32, 9, 9}, src_type, tag::any},
@@ -231,7 +231,7 @@ TEST(PortablePath, PacksTheSameBytesAndReadsThem) {
     }
 }
 
-TEST(PortablePath, RoundsToNearestEvenAndSaturates) {
+TEST(portable_path, rounds_to_nearest_even_and_saturates) {
     const isa_cap_t cap(cpu_isa::sse41);
     const auto stored_as = [](memory::data_type type, const std::vector<float> &values) {
         return values_of(holding({{memory::dim(values.size())}, type, tag::a}, values));

@@ -5,7 +5,7 @@
 namespace kiln::test {
 namespace {
 
-TEST(Concurrency, SixteenThreadsCreateAndSharePrimitivesWhileTheCacheEvicts) {
+TEST(concurrency, sixteen_threads_create_and_share_primitives_while_the_cache_evicts) {
     constexpr size_t callers = 16, tiny = 20 << 10;
     const std::vector<recipe_t> all = recipes();
     std::vector<job_t> jobs;
@@ -40,7 +40,7 @@ TEST(Concurrency, SixteenThreadsCreateAndSharePrimitivesWhileTheCacheEvicts) {
     EXPECT_GT(impl::x64::cache_statistics().generated - generated, 2 * all.size());
 }
 
-TEST(Concurrency, SharesOfOneExecutionRunAtOnce) {
+TEST(concurrency, shares_of_one_execution_run_at_once) {
     for (const recipe_t &recipe : recipes()) {
         const job_t job(recipe());
         if (job.pd.get_prop_kind() >= prop_kind::backward) continue;

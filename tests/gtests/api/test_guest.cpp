@@ -40,7 +40,7 @@ bool is_portable(const primitive_desc_base &pd) {
     return std::string_view(pd.impl_info_str()).starts_with("ref");
 }
 
-class Sandbox : public testing::Test {
+class sandbox : public testing::Test {
     void SetUp() override {
         // A null filter is a bad address only to a kernel that has filters.
         if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, nullptr) == 0 || errno != EFAULT)
@@ -49,14 +49,14 @@ class Sandbox : public testing::Test {
     }
 };
 
-TEST_F(Sandbox, NoPageIsEverWritableAndExecutable) {
+TEST_F(sandbox, no_page_is_ever_writable_and_executable) {
     in_new_process([] {
         forbid_pages(PROT_WRITE | PROT_EXEC);
         for (const recipe_t &recipe : recipes()) EXPECT_FALSE(is_portable(job_t(recipe()).pd));
     });
 }
 
-TEST_F(Sandbox, WithoutExecutableMemoryThePortablePathRuns) {
+TEST_F(sandbox, without_executable_memory_the_portable_path_runs) {
     in_new_process([] {
         forbid_pages(PROT_EXEC);
         const auto pd = layer_t().describe();
@@ -70,7 +70,7 @@ TEST_F(Sandbox, WithoutExecutableMemoryThePortablePathRuns) {
     });
 }
 
-TEST_F(Sandbox, ClosingLaterFailsOneCreationAndThenThePortablePathRuns) {
+TEST_F(sandbox, closing_later_fails_one_creation_and_then_the_portable_path_runs) {
     in_new_process([] {
         set_kernel_cache_capacity(0);
         const job_t earlier(layer_t().describe());
@@ -81,7 +81,7 @@ TEST_F(Sandbox, ClosingLaterFailsOneCreationAndThenThePortablePathRuns) {
     });
 }
 
-TEST_F(Sandbox, WithoutPermissionForAmxTheNextIsaIsUsed) {
+TEST_F(sandbox, without_permission_for_amx_the_next_isa_is_used) {
     in_new_process([] {
         constexpr unsigned request_permission = 0x1023;
         forbid(SYS_arch_prctl, 0, request_permission, ENOSPC);
@@ -98,7 +98,7 @@ TEST_F(Sandbox, WithoutPermissionForAmxTheNextIsaIsUsed) {
     });
 }
 
-TEST(Guest, InstallsNoSignalHandlerAndPrintsNothing) {
+TEST(guest, installs_no_signal_handler_and_prints_nothing) {
     in_new_process([] {
         const auto handlers = [] {
             std::vector<void (*)(int)> all(NSIG);
@@ -117,7 +117,7 @@ TEST(Guest, InstallsNoSignalHandlerAndPrintsNothing) {
     });
 }
 
-TEST(Guest, TheChildOfAForkCreatesAndExecutesWithoutOpenMp) {
+TEST(guest, the_child_of_a_fork_creates_and_executes_without_openmp) {
     const job_t job(recipes()[0](), on);
     const pid_t child = fork();
     if (child == 0) {
