@@ -214,7 +214,8 @@ jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
     merge_pointwise_axes(conf.problem, desc.bias, attributes);
     conf.dot = dot_for(conf.isa, p.src.type);
     conf.weights = {desc.weights, choose_body(conf)};
-    const dim_t rows = p.mb * p.axes[0].out * p.axes[1].out * p.axes[2].out;
+    // An empty destination is planned as one row, so that a tile has at least that.
+    const dim_t rows = std::max<dim_t>(p.mb * p.axes[0].out * p.axes[1].out * p.axes[2].out, 1);
     conf.weights.consider_in_place(vector_lanes(conf.isa), rows);
     conf.weights.join_panels(conf.isa, rows);
 
