@@ -83,6 +83,10 @@ binding_t::binding_t(const choice_t &choice, const argument_map_t &given) {
     if (!writes_anything_) return;
     for (const values_slot_t &slot : signature.values) bind(slot, find(given, slot.id));
     require_separate_buffers(signature);
+    // An empty tensor needs no buffer, but drivers work out addresses that they then never use.
+    alignas(64) static char nowhere;
+    for (argument_t &argument : arguments())
+        if (argument.data == nullptr) argument.data = &nowhere;
     if (const dim_t bytes = choice.callers_scratch_bytes(); bytes > 0)
         callers_scratch_ = checked_scratch(find(given, arg::scratchpad), bytes);
 }

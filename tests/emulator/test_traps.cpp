@@ -1,6 +1,7 @@
 // The emulator as tests meet it: enable(), real traps, threads, and the ways in which it fails.
 #include <gtest/gtest.h>
 
+#include <csignal>
 #include <thread>
 
 #include "cpu/x64/cpu_isa.hpp"
@@ -38,6 +39,7 @@ protected:
     void SetUp() override {
         if (is_native(cpu_isa::avx512_core_amx)) GTEST_SKIP() << "AMX does not trap on this host";
         if (!is_native(cpu_isa::avx2)) GTEST_SKIP() << "the emulator needs AVX2";
+        std::signal(SIGSEGV, SIG_DFL); // a sanitizer's handler would turn it into an exit
         install_trap_handler();
         shapes.set(0, 1, 4);
     }

@@ -1,5 +1,6 @@
 // Products in f32. Channels-last f32 operands can be read where they lie; others are staged.
 #include <algorithm>
+#include <cstring>
 #include <functional>
 #include <utility>
 #include <vector>
@@ -167,8 +168,8 @@ private:
     // Folded runs share taps, so none of them can be the one that starts the sums.
     void clear(const job_t &job, const panels_t &panels) const {
         for (dim_t row = 0; row < c_.p.taps() * c_.p.m; ++row)
-            std::fill_n(job.sums + row * row_floats() + panels.columns.begin, panels.columns.size(),
-                        0.F);
+            std::memset(job.sums + row * row_floats() + panels.columns.begin, 0,
+                        panels.columns.size() * float_bytes);
     }
 
     void add_runs(const job_t &job, panels_t &panels,
