@@ -23,6 +23,16 @@ dim_t phase_t::same_taps_until(dim_t j) const {
     return end;
 }
 
+double forward_problem_t::src_bytes() const {
+    return double(mb * axes[0].in * axes[1].in * axes[2].in) * double(groups * ic) *
+           size_of(src.type);
+}
+
+double forward_problem_t::dst_bytes() const {
+    return double(mb * axes[0].out * axes[1].out * axes[2].out) * double(groups * oc) *
+           size_of(dst.type);
+}
+
 dim_t forward_problem_t::phases(int axis) const {
     return transposed ? std::min(axes[axis].stride, axes[axis].out) : 1;
 }

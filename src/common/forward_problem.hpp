@@ -39,6 +39,8 @@ struct forward_problem_t {
     int n_axis = 0, k_axis = 1; // where oc and ic lie among the axes of the weights
 
     dim_t taps() const { return axes[0].kernel * axes[1].kernel * axes[2].kernel; }
+    double src_bytes() const;
+    double dst_bytes() const;
     dim_t phases(int axis) const;
     dim_t phase_count() const { return phases(0) * phases(1) * phases(2); }
     phase_t phase(int axis, dim_t index) const;

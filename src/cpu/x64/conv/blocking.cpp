@@ -36,9 +36,9 @@ public:
         if (conf_.uses_tiles()) return best;
         if (conf_.weights.in_place()) return in_place(best);
         best.chunk = chunk();
-        best.prefetches_outputs = waits_for_stores();
-        const dim_t panels_in_l1 = machine_.l1_bytes * 3 / 5 / packing_.panel_bytes();
-        best.pass_panels = std::clamp<dim_t>(panels_in_l1, 1, packing_.panels_per_run());
+        best.prefetches_outputs = waits_for_stores(best);
+        best.pass_panels = std::clamp<dim_t>(pass_bytes(best) / packing_.panel_bytes(), 1,
+                                             packing_.panels_per_run());
         return best;
     }
 
@@ -163,14 +163,23 @@ private:
                weights_cycles(b, panels, items) + b.waking_cycles();
     }
 
-    // A short reduction cannot hide the stores to a destination that no cache holds.
-    bool waits_for_stores() const {
-        constexpr dim_t short_reduction = 32, last_cache_in_l2s = 16;
-        double bytes = double(p_.mb * p_.groups * p_.oc) * size_of(p_.dst.type);
-        for (const axis_t &axis : p_.axes) bytes *= double(axis.out);
-        return !conf_.output.is_staged() &&
-               packing_.tap_rows() * conf_.tap_steps() <= short_reduction * phase_count_ &&
-               bytes > double(last_cache_in_l2s * machine_.l2_bytes);
+    bool overflows_l2(double bytes, const blocking_t &b) const {
+        return bytes > double(machine_.l2_bytes * b.threads);
+    }
+
+    // The processor does not fetch ahead of a tile's rows, unless they lie in one short run. Bytes
+    // are stored too seldom to matter.
+    bool waits_for_stores(const blocking_t &b) const {
+        const dim_t size = size_of(p_.dst.type);
+        return !conf_.output.is_staged() && size > 1 && p_.groups * p_.oc * size > 64 &&
+               overflows_l2(p_.dst_bytes(), b);
+    }
+
+    // Activations that stream through the caches are best met once, with the weights in L2. That is
+    // not for threads that share the pixels, which would then contend for the lines between them.
+    dim_t pass_bytes(const blocking_t &b) const {
+        const bool streams = overflows_l2(std::max(p_.src_bytes(), p_.dst_bytes()), b);
+        return streams && b.panel_blocks == 1 ? cache_share() : machine_.l1_bytes * 3 / 5;
     }
 
     // A chunk's weights stay in cache while all tiles of the slab use them.

@@ -15,7 +15,8 @@ int prefetches_of(const jit_conv_conf_t &conf) {
     return has_avx512(conf.isa) ? 2 : 1;
 }
 
-constexpr dim_t lead_bytes = 8 << 10; // of a prefetch that must cover the latency of memory
+// Of prefetches that must cover the latency of memory.
+constexpr dim_t lead_bytes = 8 << 10, outputs_lead_bytes = 16 << 10;
 
 // A part of the reduction: a box of taps, and the same steps of each.
 struct chunk_t {
@@ -192,7 +193,8 @@ private:
         args.ldb = conf_.weights.ldb;
         args.values = &writer_.values();
         args.column = pass.column;
-        if (conf_.blocking.prefetches_outputs) args.outputs_ahead = args.values->dst + lead_bytes;
+        if (conf_.blocking.prefetches_outputs)
+            args.outputs_ahead = args.values->dst + outputs_lead_bytes;
         kernels_.of(pass.is_whole)(args);
     }
 

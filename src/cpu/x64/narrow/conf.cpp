@@ -131,7 +131,8 @@ dim_t cached_pixels(dim_t pixel_bytes, const machine_t &machine) {
 // A slab is swept row by row once for each pass. The inputs that neighbouring rows share should
 // stay in the first-level cache, while copies go best in long runs.
 dim_t widest_strip(const narrow_conf_t &c) {
-    if (c.outputs[1] == 1 || c.stages_src || c.output.is_staged()) return max_strip_width;
+    if (c.outputs[1] == 1 || c.streams || c.stages_src || c.output.is_staged())
+        return max_strip_width;
     if (c.problem.ic > 1 || is_integer(c.kernel.src)) return 64;
     // Depthwise floats do so little with each input that fetching it takes as long.
     if (!c.problem.transposed && c.problem.axes[2].stride > 1) return 8;
@@ -151,18 +152,25 @@ void choose_strips(narrow_conf_t &c, const machine_t &machine) {
     const bool thrashes = p.ic > c.kernel.v && inputs_under(p, 2, max_tile_width) >
                                                    cached_pixels(c.kernel.pixel_bytes, machine);
     c.widest_tile = thrashes ? max_tile_width / 2 : max_tile_width;
+}
 
-    const double src_bytes = double(p.mb * p.axes[0].in) * double(p.axes[1].in * p.axes[2].in) *
-                             double(c.kernel.pixel_bytes);
-    c.prefetches =
-        !c.stages_src && !is_one_row && 2 * src_bytes > double(machine.l2_bytes * c.threads);
+// Strips suit the caches, but memory is several times faster in long runs that are asked for early.
+// Groups do enough with each input to hide that work, so they stream as soon as they leave L2.
+void choose_prefetches(narrow_conf_t &c, const machine_t &machine) {
+    constexpr int last_cache_in_l2s = 12;
+    const forward_problem_t &p = c.problem;
+    if (c.stages_src || c.outputs[1] == 1) return;
+    const double l2s = (p.src_bytes() + p.dst_bytes()) / double(machine.l2_bytes);
+    c.streams = !c.output.is_staged() && l2s > c.threads && (p.ic > 1 || l2s > last_cache_in_l2s);
+    const bool is_strided = !p.transposed && p.axes[2].stride > 1;
+    c.prefetches_src = c.streams || (l2s > c.threads && !is_strided);
 }
 
 // A pass takes whole cache lines of each pixel, and leaves no short pass after it.
 dim_t choose_pass(const narrow_conf_t &c, const machine_t &machine) {
     const forward_problem_t &p = c.problem;
     // The phases of a strided row each write a share of its pixels, in runs of one pass.
-    const dim_t run_bytes = p.phases(2) > 1 ? 1024 : p.ic == 1 ? 256 : 512;
+    const dim_t run_bytes = c.streams || p.phases(2) > 1 ? 1024 : p.ic == 1 ? 256 : 512;
     const dim_t bytes = c.kernel.panel_groups * std::max(p.ic, p.oc) * size_of(c.kernel.src);
     const dim_t wanted = std::clamp<dim_t>(machine.l2_bytes / 8 / c.weights.packing.panel_bytes(),
                                            1, run_bytes / bytes);
@@ -180,6 +188,7 @@ void choose_blocking(narrow_conf_t &c, const machine_t &machine) {
     const double work =
         double(rows * c.outputs[2]) * double(panels * p.taps() * div_up(p.ic, packing.v));
     c.threads = int(std::clamp<double>(work / min_thread_work, 1, machine.threads));
+    choose_prefetches(c, machine);
     choose_strips(c, machine);
 
     dim_t most_panels = std::max<dim_t>(machine.l2_bytes / 4 / packing.panel_bytes(), 1);

@@ -106,7 +106,7 @@ private:
 
             const dim_t left = std::min(c_.outputs[1] - row, lines.size());
             const dim_t rows = div_up(left, div_up(left, c_.slab_rows));
-            sweeps_up_ = rows == lines.size() && row + rows < c_.outputs[1];
+            sweeps_up_ = !c_.streams && rows == lines.size() && row + rows < c_.outputs[1];
             const dim_t end = std::min((segment + 1) * c_.segment_width, c_.outputs[2]);
             for (dim_t x = segment * c_.segment_width; x < end; x += c_.strip_width)
                 run_slab({{{image, image + 1},
@@ -185,8 +185,8 @@ private:
             strides_of(row_taps * tap_corrections, plane_taps * tap_corrections);
         args_.src_step = height.in_step * source.row_bytes;
         args_.dst_step = height.out_step * strides[height_axis];
-        if (c_.prefetches)
-            args_.prefetch_bytes = (height.taps - 1) * args_.src_strides.row + args_.src_step;
+        if (c_.prefetches_src) args_.prefetch_bytes = height.taps * args_.src_strides.row;
+        if (c_.streams) args_.next_dst = args_.values->dst + args_.dst_step * size_of(p_.dst.type);
 
         const range_t planes = depth.valid_taps(slab[1].begin), rows = slab[2];
         args_.planes = std::max<dim_t>(planes.size(), 1);
@@ -221,7 +221,7 @@ private:
         }
         args_.src_step *= -1;
         args_.dst_step *= -1;
-        if (c_.prefetches) args_.prefetch_bytes = args_.src_step;
+        if (c_.prefetches_src) args_.prefetch_bytes = args_.src_step;
     }
 
     void list_tiles(const phase_t &phase, range_t columns, const std::vector<int> &widths,

@@ -2,7 +2,6 @@
 // and spread over its group's lanes once for all the taps that meet it. Padding is jumped over.
 #include "cpu/x64/narrow/kernel.hpp"
 
-#include <bit>
 #include <map>
 
 #include "cpu/x64/narrow/operands.hpp"
@@ -172,7 +171,8 @@ private:
         add(src_, of_tile(offsetof(narrow_tile_t, src)));
         for_each_panel([&] {
             start(sums);
-            prefetch(width);
+            prefetch_inputs(width);
+            prefetch_outputs(width);
             if (c_.taps != 0) reduce(sums);
             emit_epilogue(
                 *this, c_.epilogue, sums,
@@ -181,26 +181,40 @@ private:
         });
     }
 
-    // A tile's runs are too short and too many for the processor to follow them into memory.
-    void prefetch(int width) {
-        if (c_.in_step > 1) return;
-        const auto ahead = lease_argument(offsetof(args_t, prefetch_bytes));
-        test(ahead, ahead);
+    // Of the panels that share a cache line, the first fetches it.
+    void once_a_line(const Reg64 &unless_zero, int column_bytes, const emit_t &fetch) {
+        test(unless_zero, unless_zero);
         when(not_equal, [&] {
+            if (column_bytes == 0 || n_block_ != vector_lanes() || n_block_ * column_bytes >= 64)
+                return fetch();
+            test(column_, 64 / column_bytes - 1);
+            when(equal, fetch);
+        });
+    }
+
+    // A tile's runs are too short and too many for the processor to follow them into memory.
+    void prefetch_inputs(int width) {
+        const auto ahead = lease_argument(offsetof(args_t, prefetch_bytes));
+        once_a_line(ahead, c_.ic == c_.oc ? size_of(c_.src) : 0, [&] {
             add(ahead, src_);
-            // The panels that share a cache line take turns along the row.
-            const int turns = c_.ic == c_.oc && n_block_ == vector_lanes()
-                                  ? 64 / (n_block_ * size_of(c_.src))
-                                  : 1;
-            if (turns > 1) {
-                const auto turn = lease_copy(column_);
-                shr(turn, std::countr_zero(unsigned(n_block_)));
-                and_(turn, turns - 1);
-                imul(turn, turn, c_.pixel_bytes);
-                add(ahead, turn);
+            const int step = std::min(c_.in_step, 2);
+            for (int row = 0; row < step; ++row) {
+                if (row > 0) add(ahead, argument(offsetof(args_t, src_strides.row)));
+                for (int i = 0; i < width * step; ++i) prefetcht1(ptr[ahead + i * c_.pixel_bytes]);
             }
-            for (int i = 0; i < width + std::min(c_.taps - 1, width); i += turns)
-                prefetcht0(ptr[ahead + i * c_.pixel_bytes]);
+        });
+    }
+
+    void prefetch_outputs(int width) {
+        const int size = size_of(c_.epilogue.dst);
+        const auto ahead = lease_argument(offsetof(args_t, next_dst));
+        once_a_line(ahead, size, [&] {
+            const auto offset = lease_gpr();
+            lea(ahead, ptr[ahead + column_ * size]);
+            for (int i = 0; i < width; ++i) {
+                mov(offset, qword[offsets_ + 8 * i]);
+                prefetcht1(ptr[ahead + offset * size]);
+            }
         });
     }
 

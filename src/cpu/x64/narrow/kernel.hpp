@@ -72,6 +72,7 @@ struct narrow_args_t {
     const narrow_tile_t *tiles, *tiles_end;
     dim_t src_step, dst_step; // from one row of outputs to the next
     dim_t prefetch_bytes;     // from a tile to the inputs that the next row adds; 0 for none
+    const char *next_dst;     // null, or where the tile's offsets lead to the next row's outputs
 
     dim_t planes; // of valid taps, at least 1
     tap_strides_t src_strides, weights_strides, corrections_strides;

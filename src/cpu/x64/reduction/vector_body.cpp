@@ -168,7 +168,7 @@ private:
             for (int row = 0; row < rows; ++row) {
                 mov(offset, qword[table + row * sizeof(row_t) + offsetof(row_t, output)]);
                 for (int line = 0; line < conf_.columns * size; line += 64)
-                    prefetcht0(ptr[at + offset * size + line]);
+                    prefetcht1(ptr[at + offset * size + line]);
             }
         });
     }
