@@ -8,6 +8,12 @@
 
 namespace kiln::impl {
 
+range_t phase_t::inputs_of(range_t js) const {
+    const dim_t begin = std::max<dim_t>(input_of(js.begin, 0), 0);
+    const dim_t end = std::min(input_of(js.end - 1, taps - 1) + 1, inputs);
+    return {begin, taps == 0 ? begin : std::max(begin, end)};
+}
+
 range_t phase_t::valid_taps(dim_t j) const {
     const range_t valid = steps_within(input_of(j, 0), tap_step, taps, inputs);
     return valid.empty() ? range_t{} : valid;

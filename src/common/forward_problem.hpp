@@ -22,6 +22,8 @@ struct phase_t {
         return input_of(js.begin, 0) < 0 || input_of(js.end - 1, taps - 1) >= inputs;
     }
 
+    // The inputs that these outputs reach.
+    range_t inputs_of(range_t js) const;
     // The taps of output j that are not padding; {0, 0} if there are none.
     range_t valid_taps(dim_t j) const;
     // The end of the run of outputs from j on that have the same valid taps.

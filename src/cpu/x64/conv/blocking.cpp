@@ -36,7 +36,9 @@ public:
         if (conf_.uses_tiles()) return best;
         if (conf_.weights.in_place()) return in_place(best);
         best.chunk = chunk();
-        best.prefetches_outputs = waits_for_stores(best);
+        best.prefetches_slabs =
+            needs_slabs_ahead() && packing_.bytes() <= cache_share() * best.panel_blocks;
+        best.prefetches_outputs = waits_for_stores();
         best.pass_panels = std::clamp<dim_t>(pass_bytes(best) / packing_.panel_bytes(), 1,
                                              packing_.panels_per_run());
         return best;
@@ -45,6 +47,17 @@ public:
 private:
     // What the slab and the weights may each take of L2.
     dim_t cache_share() const { return machine_.l2_bytes * 2 / 5; }
+
+    bool overflows_l2(double bytes) const {
+        return bytes > double(machine_.l2_bytes * machine_.threads);
+    }
+
+    // A group's few bytes of each pixel, and a copy's burst, come slowly from memory. Such a slab
+    // is fetched whole, with all its groups, during the products of the one before.
+    bool needs_slabs_ahead() const {
+        return !conf_.uses_tiles() && (p_.groups > 1 || conf_.source.is_staged) &&
+               p_.src.is_channels_last() && overflows_l2(p_.src_bytes());
+    }
 
     // Weights in place are read in the order of their addresses: whole columns, or else a few rows
     // at a time through many panels. One tile runs fastest on few streams, and more tiles on
@@ -98,12 +111,13 @@ private:
         const dim_t columns = div_up(packing_.panels(), blocks) * packing_.n_block;
         const dim_t row_bytes = phase_count_ * columns * conf_.output.staged_bytes();
         const dim_t panel_row_bytes = dim_t(packing_.n_block) * 4;
+        const dim_t groups = needs_slabs_ahead() ? p_.groups : 1;
         const dim_t all_rows = volume(blocking(1, blocks).slabs.sizes);
         for (dim_t slabs = div_up(all_rows, most_slab_rows);; slabs += div_up(slabs, 4)) {
             const extents_t slab = blocking(slabs, blocks).slabs.largest();
             const dim_t rows = volume(slab);
             const dim_t bytes =
-                conf_.source.slab_bytes(p_, slab) + rows * (row_bytes + panel_row_bytes);
+                conf_.source.slab_bytes(p_, slab) * groups + rows * (row_bytes + panel_row_bytes);
             // Below a few tiles, the weights cost more than the slab saves.
             const dim_t few = packing_.bytes() > machine_.l2_bytes ? 128 : 24;
             if (rows <= few || (rows <= most_slab_rows && bytes <= cache_share())) return slabs;
@@ -127,7 +141,8 @@ private:
     }
 
     double source_cycles(const extents_t &slab, dim_t panels) const {
-        const dim_t groups = div_up(panels, packing_.panels_per_run());
+        const dim_t groups =
+            needs_slabs_ahead() ? p_.groups : div_up(panels, packing_.panels_per_run());
         const double bytes = double(conf_.source.slab_bytes(p_, slab) * groups);
         return bytes * (conf_.source.is_staged ? copy_cycles * double(phase_count_) : read_cycles);
     }
@@ -163,22 +178,18 @@ private:
                weights_cycles(b, panels, items) + b.waking_cycles();
     }
 
-    bool overflows_l2(double bytes, const blocking_t &b) const {
-        return bytes > double(machine_.l2_bytes * b.threads);
-    }
-
     // The processor does not fetch ahead of a tile's rows, unless they lie in one short run. Bytes
     // are stored too seldom to matter.
-    bool waits_for_stores(const blocking_t &b) const {
+    bool waits_for_stores() const {
         const dim_t size = size_of(p_.dst.type);
         return !conf_.output.is_staged() && size > 1 && p_.groups * p_.oc * size > 64 &&
-               overflows_l2(p_.dst_bytes(), b);
+               overflows_l2(p_.dst_bytes());
     }
 
     // Activations that stream through the caches are best met once, with the weights in L2. That is
     // not for threads that share the pixels, which would then contend for the lines between them.
     dim_t pass_bytes(const blocking_t &b) const {
-        const bool streams = overflows_l2(std::max(p_.src_bytes(), p_.dst_bytes()), b);
+        const bool streams = overflows_l2(std::max(p_.src_bytes(), p_.dst_bytes()));
         return streams && b.panel_blocks == 1 ? cache_share() : machine_.l1_bytes * 3 / 5;
     }
 

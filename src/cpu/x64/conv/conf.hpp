@@ -15,7 +15,7 @@ namespace kiln::impl::x64 {
 struct blocking_t : work_items_t {
     dim_t pass_panels = 1;
     extents_t chunk{}; // the most taps on each axis, then the most steps of a tap
-    bool prefetches_outputs = false;
+    bool prefetches_outputs = false, prefetches_slabs = false;
 };
 
 struct jit_conv_conf_t {

@@ -121,6 +121,21 @@ window_t source_reader_t::read(const phases_t &phases, const slab_t &slab, dim_t
     return conf_.folded_channels != 0 ? folded(phases, slab, window) : window;
 }
 
+std::span<const char> source_reader_t::bytes_of(const slab_t &slab) const {
+    point_t first{slab[0].begin}, last{slab[0].end - 1, 0, 0, 0, p_.groups * p_.ic};
+    dim_t values = slab[0].size() * p_.groups * p_.ic;
+    for (int axis = 0; axis < 3; ++axis) {
+        const range_t inputs = p_.phase(axis, 0).inputs_of(slab[axis + 1]);
+        if (inputs.empty()) return {};
+        first[axis + 1] = inputs.begin;
+        last[axis + 1] = inputs.end - 1;
+        values *= inputs.size();
+    }
+    const dim_t begin = p_.src.offset_of(first), run = p_.src.offset_of(last) - begin;
+    const dim_t size = size_of(p_.src.type);
+    return {src_ + begin * size, size_t(run <= 2 * values ? run * size : 0)};
+}
+
 window_t source_reader_t::folded(const phases_t &phases, const slab_t &slab,
                                  const window_t &window) const {
     const dim_t size = size_of(conf_.type);

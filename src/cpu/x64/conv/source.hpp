@@ -1,6 +1,8 @@
 // The source as the reduction reads it: in place, or copied a slab at a time to the pbuffer.
 #pragma once
 
+#include <span>
+
 #include "common/scratchpad.hpp"
 #include "cpu/x64/conv/slab.hpp"
 #include "cpu/x64/copy/box_copier.hpp"
@@ -57,6 +59,9 @@ public:
 
     // The window lasts until the next call. Its strides follow from the phases and the extents.
     window_t read(const phases_t &phases, const slab_t &slab, dim_t group) const;
+    // The run of a channels-last source that the slab reads; none if it reads parts of several
+    // rows.
+    std::span<const char> bytes_of(const slab_t &slab) const;
 
 private:
     window_t in_place(const phases_t &phases, const slab_t &slab, dim_t group) const;

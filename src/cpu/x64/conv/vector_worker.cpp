@@ -71,6 +71,7 @@ private:
             const dim_t bytes = volume(next.taps) * next.steps.size() * strides_.step * pass.panels;
             ahead_row_bytes_ = float(bytes) / float(table_.row_count());
             if (std::exchange(is_first_pass_, false) && chunks == 1) prefer_source_ahead();
+            if (next_source_share_ != 0) fetch_next_slab(next_source_share_ * pass.panels / chunks);
             for (const region_t &region : table_.regions()) {
                 if (volume(region.taps) > 0) run_chunk(pass, region, chunk);
                 if (volume(region.taps) == 0 && index == 0) run_without_taps(pass, region);
@@ -87,6 +88,11 @@ private:
         if (!is_stream || conf_.weights.in_place() || float(bytes) <= ahead_row_bytes_) return;
         ahead_ = window_.origin + tile_rows_ * bytes + lead_bytes;
         ahead_row_bytes_ = float(bytes);
+    }
+
+    void fetch_next_slab(dim_t bytes) {
+        ahead_ = std::exchange(next_source_, next_source_ + bytes);
+        ahead_row_bytes_ = float(bytes) / float(table_.row_count());
     }
 
     dim_t lowest_offset(const chunk_t &chunk) const {

@@ -22,7 +22,21 @@ conv_worker_t::conv_worker_t(const conv_stages_t &stages, const execution_t &exe
       weights_(conf_.weights, stages.packer, execution, thread) {}
 
 void conv_worker_t::run(range_t items) {
-    for (dim_t item = items.begin; item < items.end; ++item) run_item(item);
+    for (dim_t item = items.begin; item < items.end; ++item) {
+        if (conf_.blocking.prefetches_slabs) look_ahead(item, items);
+        run_item(item);
+    }
+}
+
+// The first item on a block has its weights to fetch.
+void conv_worker_t::look_ahead(dim_t item, range_t items) {
+    const blocking_t &b = conf_.blocking;
+    next_source_share_ = 0;
+    if (item == items.begin || item % b.slabs.count() == 0 || item + 1 == items.end) return;
+    const std::span<const char> source = source_.bytes_of(b.slab_of(item + 1));
+    const dim_t panels = b.block_of(item, p_.groups * group_panels_).size();
+    next_source_ = source.data();
+    next_source_share_ = dim_t(source.size()) / (panels * p_.phase_count());
 }
 
 dim_t conv_worker_t::column_of(dim_t panel) const {

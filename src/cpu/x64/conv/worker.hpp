@@ -54,8 +54,13 @@ protected:
     region_table_t table_;
     phases_t phases_;
     window_t window_{};
+    // What is left to fetch of the next slab's source, and how much of it falls to each panel of
+    // each phase; 0 for none.
+    const char *next_source_ = nullptr;
+    dim_t next_source_share_ = 0;
 
 private:
+    void look_ahead(dim_t item, range_t items);
     void run_item(dim_t item);
     void run_group(dim_t group, range_t block, const char *weights);
     dim_t column_of(dim_t panel) const;

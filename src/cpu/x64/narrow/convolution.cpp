@@ -58,13 +58,6 @@ struct narrow_convolution_t : executor_t {
     box_copier_t copier;
 };
 
-// The inputs that some outputs of a phase reach.
-range_t inputs_of(const phase_t &phase, range_t outputs) {
-    const dim_t begin = std::max<dim_t>(phase.input_of(outputs.begin, 0), 0);
-    const dim_t end = std::min(phase.input_of(outputs.end - 1, phase.taps - 1) + 1, phase.inputs);
-    return {begin, phase.taps == 0 ? begin : std::max(begin, end)};
-}
-
 // Where the kernel reads: row 0, column 0 of the first valid plane lies `origin` bytes from `data`.
 struct source_t {
     const char *data;
@@ -155,7 +148,7 @@ private:
                     plane_step * p_.src.strides[depth_axis] * size,
                     p_.src.strides[height_axis] * size};
 
-        const range_t rows = inputs_of(phases[1], slab[2]), columns = inputs_of(phases[2], slab[3]);
+        const range_t rows = phases[1].inputs_of(slab[2]), columns = phases[2].inputs_of(slab[3]);
         first[height_axis] = rows.begin;
         first[width_axis] = columns.begin;
         const point_t extent{1, planes.size(), rows.size(), columns.size(), groups_.size() * p_.ic};
