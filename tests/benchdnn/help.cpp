@@ -33,7 +33,8 @@ Options, for the whole run
 Flags, for the descriptors that follow; a,b,c runs each value
   --batch=FILE           read more of the same. Built in: resnet50 resnext50 mobilenet_v2
                          vgg16 unet dcgan wav2vec2, networks (all seven), assorted, glue,
-                         linear, hard_shapes, hard_crossed, hard_corners, glue_corners
+                         linear, hard_shapes, hard_crossed, hard_corners, glue_corners,
+                         large_tensors
   --reset                restore the defaults
   --match=REGEX          run only the descriptors that match; !REGEX: that do not
   --dir=FWD_B|FWD_I|FWD_D|BWD_D|BWD_W|BWD_WB

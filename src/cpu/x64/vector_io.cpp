@@ -142,24 +142,25 @@ void integers_to_floats(jit_generator &g, const Vmm &v, data_type_t type) {
 // Leaves each bf16 in the low half of its lane.
 void round_to_bf16(jit_generator &g, const Vmm &v) {
     const auto rounded = g.lease_vector();
-    g.vpslld(rounded, v, 15);
-    g.vpsrld(rounded, rounded, 31); // ties go to the even neighbour
-    g.vpaddd(rounded, rounded, g.constant_bits(0x7fff));
+    if (g.is_avx512()) {
+        const auto is_odd = g.lease_mask();
+        g.vptestmd(is_odd, v, g.constant_bits(0x10000)); // ties go to the even neighbour
+        g.vpaddd(rounded, v, g.constant_bits(0x7fff));
+        g.vpaddd(Vmm(rounded) | is_odd, v, g.constant_bits(0x8000));
+        constexpr uint32_t quiet_either_nan = 0x22; // and keep all else
+        g.vfixupimmps(rounded, v, g.constant_bits(quiet_either_nan), 0);
+        return g.vpsrld(v, rounded, 16);
+    }
     constexpr uint8_t ordered = 7;
     constexpr uint32_t quiet_bit = 0x400000;
-    if (g.is_avx512()) {
-        const auto is_number = g.lease_mask();
-        g.vcmpps(is_number, v, v, ordered);
-        g.vpaddd(rounded, rounded, v);
-        g.vorps(v, v, g.constant_bits(quiet_bit));
-        g.vmovaps(v | is_number, rounded);
-    } else {
-        const auto is_number = g.lease_vector();
-        g.vcmpps(is_number, v, v, ordered);
-        g.vpaddd(rounded, rounded, v);
-        g.vorps(v, v, g.constant_bits(quiet_bit));
-        g.vblendvps(v, v, rounded, is_number);
-    }
+    const auto is_number = g.lease_vector();
+    g.vpslld(rounded, v, 15);
+    g.vpsrld(rounded, rounded, 31);
+    g.vpaddd(rounded, rounded, g.constant_bits(0x7fff));
+    g.vcmpps(is_number, v, v, ordered);
+    g.vpaddd(rounded, rounded, v);
+    g.vorps(v, v, g.constant_bits(quiet_bit));
+    g.vblendvps(v, v, rounded, is_number);
     g.vpsrld(v, v, 16);
 }
 

@@ -44,6 +44,7 @@ foreach(driver conv deconv)
 endforeach()
 add_slow_benchdnn_test(hard_shapes
     ${benchdnn} --isa=all ${generated} --batch=hard_shapes --batch=hard_crossed)
+add_slow_benchdnn_test(large_tensors ${benchdnn} --isa=all ${generated} --batch=large_tensors)
 add_benchdnn_test(glue_corners ${benchdnn} --isa=all ${generated} --batch=glue_corners)
 add_benchdnn_test(hard_corners ${benchdnn} --isa=all ${generated} --batch=hard_corners)
 add_benchdnn_test(empty_reduction ${benchdnn} --ip mb2ic4ih0oc4 mb2ic0oc4 --matmul 4x0:0x4)

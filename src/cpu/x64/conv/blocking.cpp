@@ -48,15 +48,11 @@ private:
     // What the slab and the weights may each take of L2.
     dim_t cache_share() const { return machine_.l2_bytes * 2 / 5; }
 
-    bool overflows_l2(double bytes) const {
-        return bytes > double(machine_.l2_bytes * machine_.threads);
-    }
-
     // A group's few bytes of each pixel, and a copy's burst, come slowly from memory. Such a slab
     // is fetched whole, with all its groups, during the products of the one before.
     bool needs_slabs_ahead() const {
         return !conf_.uses_tiles() && (p_.groups > 1 || conf_.source.is_staged) &&
-               p_.src.is_channels_last() && overflows_l2(p_.src_bytes());
+               p_.src.is_channels_last() && machine_.overflows_l2(p_.src_bytes());
     }
 
     // Weights in place are read in the order of their addresses: whole columns, or else a few rows
@@ -183,13 +179,13 @@ private:
     bool waits_for_stores() const {
         const dim_t size = size_of(p_.dst.type);
         return !conf_.output.is_staged() && size > 1 && p_.groups * p_.oc * size > 64 &&
-               overflows_l2(p_.dst_bytes());
+               machine_.overflows_l2(p_.dst_bytes());
     }
 
     // Activations that stream through the caches are best met once, with the weights in L2. That is
     // not for threads that share the pixels, which would then contend for the lines between them.
     dim_t pass_bytes(const blocking_t &b) const {
-        const bool streams = overflows_l2(std::max(p_.src_bytes(), p_.dst_bytes()));
+        const bool streams = machine_.overflows_l2(std::max(p_.src_bytes(), p_.dst_bytes()));
         return streams && b.panel_blocks == 1 ? cache_share() : machine_.l1_bytes * 3 / 5;
     }
 

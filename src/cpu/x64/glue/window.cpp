@@ -259,8 +259,11 @@ plan_t plan_window(const char *family, window_conf_t conf, tensor_t src, tensor_
     const point_t &extent = conf.grid.extent();
     const bool has_short_rows =
         extent[channel_axis] < wide_strip * vector_lanes(isa) && extent[width_axis] >= short_rows;
-    conf.kernel = {isa, combination, src.type, has_short_rows ? short_rows : 1,
-                   conf.output.epilogue()};
+    const bool prefetches = !conf.output.is_staged() &&
+                            this_machine(attributes.max_threads)
+                                .overflows_caches(double(dst.elements()) * size_of(dst.type));
+    conf.kernel = {isa,        combination,           src.type, has_short_rows ? short_rows : 1,
+                   prefetches, conf.output.epilogue()};
 
     scratchpad_t scratchpad;
     const int threads = conf.grid.threads();

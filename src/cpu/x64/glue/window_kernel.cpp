@@ -76,6 +76,7 @@ private:
         const auto finish_strips = [&](const combine_t &fill) {
             strips_.for_each(widths, [&](int vectors, const lanes_t &lanes) {
                 const auto tile = lease_tile(pixels, vectors);
+                if (conf_.prefetches_outputs != 0) prefetch_outputs(offsets, pixels, vectors);
                 fill(tile, lanes);
                 emit_epilogue(
                     *this, conf_.epilogue, tile,
@@ -94,6 +95,19 @@ private:
         }
         add(taps_, pixels * sizeof(taps_t));
         sub(pixels_left_, pixels);
+    }
+
+    void prefetch_outputs(const RegExp &offsets, int pixels, int vectors) {
+        constexpr int lead_bytes = 8 << 10;
+        const int size = size_of(conf_.epilogue.dst);
+        const auto at = lease_argument(offsetof(args_t, values)), offset = lease_gpr();
+        mov(at, qword[at + offsetof(epilogue_values_t, dst)]);
+        lea(at, ptr[at + strips_.column() * size + lead_bytes]);
+        for (int pixel = 0; pixel < pixels; ++pixel) {
+            mov(offset, qword[offsets + 8 * pixel]);
+            for (int line = 0; line < vectors * vector_lanes() * size; line += 64)
+                prefetcht1(ptr[at + offset * size + line]);
+        }
     }
 
     bool holds_integers() const {

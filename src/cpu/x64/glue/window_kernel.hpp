@@ -33,6 +33,7 @@ struct window_kernel_conf_t {
     combination_t combination;
     data_type_t src;
     int tile_pixels; // 1 or short_rows
+    int prefetches_outputs;
     epilogue_conf_t epilogue;
 };
 

@@ -157,13 +157,13 @@ void choose_strips(narrow_conf_t &c, const machine_t &machine) {
 // Strips suit the caches, but memory is several times faster in long runs that are asked for early.
 // Groups do enough with each input to hide that work, so they stream as soon as they leave L2.
 void choose_prefetches(narrow_conf_t &c, const machine_t &machine) {
-    constexpr int last_cache_in_l2s = 12;
     const forward_problem_t &p = c.problem;
     if (c.stages_src || c.outputs[1] == 1) return;
-    const double l2s = (p.src_bytes() + p.dst_bytes()) / double(machine.l2_bytes);
-    c.streams = !c.output.is_staged() && l2s > c.threads && (p.ic > 1 || l2s > last_cache_in_l2s);
+    const double bytes = p.src_bytes() + p.dst_bytes();
+    c.streams = !c.output.is_staged() &&
+                (p.ic > 1 ? machine.overflows_l2(bytes) : machine.overflows_caches(bytes));
     const bool is_strided = !p.transposed && p.axes[2].stride > 1;
-    c.prefetches_src = c.streams || (l2s > c.threads && !is_strided);
+    c.prefetches_src = c.streams || (machine.overflows_l2(bytes) && !is_strided);
 }
 
 // A pass takes whole cache lines of each pixel, and leaves no short pass after it.
