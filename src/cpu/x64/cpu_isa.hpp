@@ -52,10 +52,6 @@ struct machine_t {
     int threads;
 
     bool overflows_l2(double bytes) const { return bytes > double(l2_bytes * threads); }
-    // A guess, since the last cache is shared, in a virtual machine with unknown others.
-    bool overflows_caches(double bytes) const {
-        return bytes > double(l2_bytes * std::max(12, threads));
-    }
 };
 
 machine_t this_machine(int threads);

@@ -152,6 +152,12 @@ private:
         return double(bytes) * (double(read) * read_cycles + double(packed) * pack_cycles);
     }
 
+    // Cores fetch beyond what they write, so threads that share a pixel take lines from each other.
+    static double contention_cycles(const blocking_t &b, double rows) {
+        constexpr double row_cycles = 40;
+        return b.threads > 1 && b.panel_blocks > 1 ? rows * row_cycles : 0;
+    }
+
     double score(const blocking_t &b) const {
         const dim_t items = div_up(b.items(), b.threads);
         const extents_t slab = b.slabs.largest();
@@ -171,7 +177,8 @@ private:
             product_cycles(double(volume(slab)), std::min(double(panels), all_panels));
         return products +
                double(items) * (source_cycles(slab, panels) + work_items_t::item_cycles) +
-               weights_cycles(b, panels, items) + b.waking_cycles();
+               weights_cycles(b, panels, items) +
+               contention_cycles(b, mean_rows * double(div_up(items, blocks))) + b.waking_cycles();
     }
 
     // The processor does not fetch ahead of a tile's rows, unless they lie in one short run. Bytes

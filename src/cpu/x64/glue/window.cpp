@@ -259,9 +259,11 @@ plan_t plan_window(const char *family, window_conf_t conf, tensor_t src, tensor_
     const point_t &extent = conf.grid.extent();
     const bool has_short_rows =
         extent[channel_axis] < wide_strip * vector_lanes(isa) && extent[width_axis] >= short_rows;
-    const bool prefetches = !conf.output.is_staged() &&
-                            this_machine(attributes.max_threads)
-                                .overflows_caches(double(dst.elements()) * size_of(dst.type));
+    // Prefetches cost more than they save while the last cache, at a guess, holds the outputs.
+    constexpr dim_t last_cache_in_l2s = 12;
+    const bool prefetches =
+        !conf.output.is_staged() &&
+        dst.elements() * size_of(dst.type) > last_cache_in_l2s * this_machine(1).l2_bytes;
     conf.kernel = {isa,        combination,           src.type, has_short_rows ? short_rows : 1,
                    prefetches, conf.output.epilogue()};
 

@@ -155,15 +155,9 @@ void choose_strips(narrow_conf_t &c, const machine_t &machine) {
 }
 
 // Strips suit the caches, but memory is several times faster in long runs that are asked for early.
-// Groups do enough with each input to hide that work, so they stream as soon as they leave L2.
-void choose_prefetches(narrow_conf_t &c, const machine_t &machine) {
-    const forward_problem_t &p = c.problem;
-    if (c.stages_src || c.outputs[1] == 1) return;
-    const double bytes = p.src_bytes() + p.dst_bytes();
-    c.streams = !c.output.is_staged() &&
-                (p.ic > 1 ? machine.overflows_l2(bytes) : machine.overflows_caches(bytes));
-    const bool is_strided = !p.transposed && p.axes[2].stride > 1;
-    c.prefetches_src = c.streams || (machine.overflows_l2(bytes) && !is_strided);
+bool streams(const narrow_conf_t &c, const machine_t &machine) {
+    return !c.stages_src && !c.output.is_staged() && c.outputs[1] > 1 &&
+           machine.overflows_l2(c.problem.src_bytes() + c.problem.dst_bytes());
 }
 
 // A pass takes whole cache lines of each pixel, and leaves no short pass after it.
@@ -188,7 +182,7 @@ void choose_blocking(narrow_conf_t &c, const machine_t &machine) {
     const double work =
         double(rows * c.outputs[2]) * double(panels * p.taps() * div_up(p.ic, packing.v));
     c.threads = int(std::clamp<double>(work / min_thread_work, 1, machine.threads));
-    choose_prefetches(c, machine);
+    c.streams = streams(c, machine);
     choose_strips(c, machine);
 
     dim_t most_panels = std::max<dim_t>(machine.l2_bytes / 4 / packing.panel_bytes(), 1);

@@ -19,8 +19,8 @@ struct narrow_conf_t {
     weights_conf_t weights;
     zero_points_conf_t zero_points;
     output_conf_t output;
-    bool stages_src, prefetches_src;
-    bool streams; // whole pixels go by in order, and the outputs are fetched ahead too
+    bool stages_src;
+    bool streams; // rows go by whole and in order, and the next is fetched meanwhile
 
     int threads;
     std::array<dim_t, 3> outputs; // of the largest phase

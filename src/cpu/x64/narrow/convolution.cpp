@@ -178,8 +178,10 @@ private:
             strides_of(row_taps * tap_corrections, plane_taps * tap_corrections);
         args_.src_step = height.in_step * source.row_bytes;
         args_.dst_step = height.out_step * strides[height_axis];
-        if (c_.prefetches_src) args_.prefetch_bytes = height.taps * args_.src_strides.row;
-        if (c_.streams) args_.next_dst = args_.values->dst + args_.dst_step * size_of(p_.dst.type);
+        if (c_.streams) {
+            args_.prefetch_bytes = height.taps * args_.src_strides.row;
+            args_.next_dst = args_.values->dst + args_.dst_step * size_of(p_.dst.type);
+        }
 
         const range_t planes = depth.valid_taps(slab[1].begin), rows = slab[2];
         args_.planes = std::max<dim_t>(planes.size(), 1);
@@ -214,7 +216,6 @@ private:
         }
         args_.src_step *= -1;
         args_.dst_step *= -1;
-        if (c_.prefetches_src) args_.prefetch_bytes = args_.src_step;
     }
 
     void list_tiles(const phase_t &phase, range_t columns, const std::vector<int> &widths,
