@@ -189,11 +189,12 @@ private:
                machine_.overflows_l2(p_.dst_bytes());
     }
 
-    // Activations that stream through the caches are best met once, with the weights in L2. That is
-    // not for threads that share the pixels, which would then contend for the lines between them.
+    // Floats that stream through the caches are best met once, with the weights in L2. That is not
+    // for threads that share the pixels, which would then contend for the lines between them.
     dim_t pass_bytes(const blocking_t &b) const {
-        const bool streams = machine_.overflows_l2(std::max(p_.src_bytes(), p_.dst_bytes()));
-        return streams && b.panel_blocks == 1 ? cache_share() : machine_.l1_bytes * 3 / 5;
+        const bool streams = !is_int8(p_.src.type) && b.panel_blocks == 1 &&
+                             machine_.overflows_l2(std::max(p_.src_bytes(), p_.dst_bytes()));
+        return streams ? cache_share() : machine_.l1_bytes * 3 / 5;
     }
 
     // A chunk's weights stay in cache while all tiles of the slab use them.
