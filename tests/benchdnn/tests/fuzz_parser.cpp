@@ -1,6 +1,12 @@
 // A libFuzzer target: any text is a batch file that parses, is skipped, or gets a located error.
+#include <cstdlib>
+
 #include "../driver.hpp"
+#include "../library.hpp"
 #include "../options.hpp"
+
+// Parsing must not reach a library.
+const benchdnn::library_t *benchdnn_library() { std::abort(); }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size) {
     using namespace benchdnn;
