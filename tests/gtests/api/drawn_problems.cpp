@@ -256,7 +256,8 @@ std::string difference(const std::vector<float> &got, const std::vector<float> &
     // Loose enough for one rounding to bf16 or to an integer.
     const bool whole = std::ranges::all_of(got, [](float x) { return x == std::floor(x); });
     for (size_t i = 0; i < got.size(); ++i)
-        if (got[i] != wanted[i] && !(std::abs(got[i] - wanted[i]) <= largest / 100 + float(whole)))
+        if (got[i] != wanted[i] && !(std::isnan(got[i]) && std::isnan(wanted[i])) &&
+            !(std::abs(got[i] - wanted[i]) <= largest / 100 + float(whole)))
             return "element " + std::to_string(i) + " is " + std::to_string(got[i]) +
                    ", but the portable path gives " + std::to_string(wanted[i]);
     return "";
