@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <random>
 #include <vector>
@@ -79,7 +80,9 @@ public:
         : bytes_(count * size_of(type)), mapped_(round_up(bytes_, page) + page),
           pages_(static_cast<char *>(
               mmap(nullptr, mapped_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
-        mprotect(pages_ + mapped_ - page, page, PROT_NONE);
+        // QEMU faults on the masked-off lanes of vmaskmovps, as no CPU does.
+        if (std::getenv("KILN_UNGUARDED_TESTS") == nullptr)
+            mprotect(pages_ + mapped_ - page, page, PROT_NONE);
         const dim_t low = type == data_type_t::u8 ? 0 : is_int8(type) ? -2048 : -5000;
         const dim_t high = type == data_type_t::u8 ? 4080 : -low;
         for (dim_t i = 0; i < count; ++i)
