@@ -69,9 +69,14 @@ primitive_desc describe_winograd(const problem_t &p, const memory::dims &weights
     return pd && pd.get_algorithm() == algorithm::convolution_winograd ? pd : primitive_desc();
 }
 
-// The layout is chosen before any image is known, so for one of middling size.
-problem_t typical_problem(const shape_t &shape, const api::weight_quantization &quantization) {
-    constexpr dim_t outputs = 28;
+dim_t output_pixels(const problem_t &p) {
+    const memory::dims dims = p.dst.get_dims();
+    return std::accumulate(dims.begin() + 2, dims.end(), dim_t(1), std::multiplies());
+}
+
+// The layout is chosen before any image is known, so by default for one of middling size.
+problem_t typical_problem(const shape_t &shape, const api::weight_quantization &quantization,
+                          dim_t outputs = 28) {
     memory::dims dims{1, shape.input_channels};
     for (size_t i = 0; i < shape.kernel.size(); ++i)
         dims.push_back(shape.transposed
@@ -115,9 +120,17 @@ packed_t::packed_t(const api::weights &weights, const shape_t &shape)
         describe(typical, {plain.get_desc().get_dims(), s8, memory::format_tag::any});
     packed_ = memory(pd.weights_desc(), cpu_engine());
     copy(plain, packed_);
-    if (const primitive_desc faster = describe_winograd(typical, plain.get_desc().get_dims())) {
-        transformed_ = memory(faster.weights_desc(), cpu_engine());
-        copy(plain, transformed_);
+    const memory::dims dims = plain.get_desc().get_dims();
+    const primitive_desc faster = describe_winograd(typical, dims);
+    if (!faster) return;
+    transformed_ = memory(faster.weights_desc(), cpu_engine());
+    copy(plain, transformed_);
+    // Comparing the algorithms takes too long to do for each new size.
+    least_transformed_pixels_ = output_pixels(typical);
+    for (const dim_t outputs : {20, 14, 10, 7, 4}) {
+        const problem_t smaller = typical_problem(shape, weights.quantization, outputs);
+        if (!describe_winograd(smaller, dims)) break;
+        least_transformed_pixels_ = output_pixels(smaller);
     }
 }
 
@@ -148,7 +161,7 @@ memory packed_t::unpack() const {
 
 // Both algorithms give the same bytes, so each problem may take the faster.
 packed_t::kernel_t packed_t::make_kernel(const problem_t &problem) const {
-    if (transformed_ && describe_winograd(problem, transformed_.get_desc().get_dims()))
+    if (transformed_ && output_pixels(problem) >= least_transformed_pixels_)
         if (const primitive_desc pd =
                 describe(problem, transformed_.get_desc(), true, algorithm::convolution_winograd))
             return {primitive(pd), transformed_};

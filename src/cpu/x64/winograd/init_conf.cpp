@@ -2,6 +2,7 @@
 #include <bit>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "common/error.hpp"
 #include "common/layout.hpp"
@@ -132,15 +133,17 @@ std::pair<work_items_t, double> choose_blocking(const geometry_t &g, const machi
     const dim_t fewest = limits.packs ? div_up(panels, most_held) : 1;
     std::vector<dim_t> block_counts{std::min(round_up(fewest, machine.threads), panels)};
     for (dim_t blocks = fewest; blocks <= panels && blocks <= 64 * fewest; blocks *= 2)
-        block_counts.push_back(blocks);
+        if (blocks != block_counts[0]) block_counts.push_back(blocks);
 
     std::pair<work_items_t, double> best{{}, HUGE_VAL};
+    extents_t last_parts{};
     for (const dim_t most : {4, 6, 8, 12, 16, 18, 24, 32, 42, 48, 64, 80, 100}) {
         const slab_grid_t slabs = cut(g, most, limits.most_images);
         // Beyond this the weights gain little, and the slab leans on a cache that others share.
         const dim_t slab_bytes =
             g.positions * g.source_rows(slabs.largest()) * g.source_row_bytes();
         if (most > 32 && slab_bytes > 5 * machine.l2_bytes) break;
+        if (std::exchange(last_parts, slabs.parts) == slabs.parts) continue;
         for (const dim_t blocks : block_counts) {
             const work_items_t b{int(std::min<dim_t>(machine.threads, slabs.count() * blocks)),
                                  slabs, blocks};
@@ -198,7 +201,8 @@ scheme_ids_t choose_schemes(forward_problem_t p, const conv_desc_t &desc, machin
         for (const scheme_id_t width : schemes_for(p, 2)) {
             if (height == scheme_id_t::single && width == scheme_id_t::single) continue;
             const scheme_ids_t schemes{height, width};
-            if (is_fixed && schemes != schemes_of(desc.weights.packing)) continue;
+            if (is_fixed && schemes == schemes_of(desc.weights.packing)) return schemes;
+            if (is_fixed) continue;
             const geometry_t g{machine.isa, p, schemes};
             const double cycles = choose_blocking(g, machine, {packs, 1}).second +
                                   (packs ? 0 : cold_cycles(machine, g.transform_bytes()));
@@ -206,7 +210,7 @@ scheme_ids_t choose_schemes(forward_problem_t p, const conv_desc_t &desc, machin
             least = std::min(least, cycles);
         }
     supported(best.has_value(), "no Winograd scheme has this kernel, stride and dilation");
-    supported(!is_auto || is_fixed || least < direct_estimate(p, machine, packs),
+    supported(!is_auto || least < direct_estimate(p, machine, packs),
               "the direct convolution is faster");
     return *best;
 }
