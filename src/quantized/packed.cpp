@@ -69,9 +69,13 @@ primitive_desc describe_winograd(const problem_t &p, const memory::dims &weights
     return pd && pd.get_algorithm() == algorithm::convolution_winograd ? pd : primitive_desc();
 }
 
-dim_t output_pixels(const problem_t &p) {
-    const memory::dims dims = p.dst.get_dims();
-    return std::accumulate(dims.begin() + 2, dims.end(), dim_t(1), std::multiplies());
+// The shortest side of the output along which Winograd has tiles to fill.
+dim_t shortest_side(const problem_t &p) {
+    const memory::dims dims = p.dst.get_dims(), &kernel = p.shape.kernel;
+    dim_t side = INT64_MAX;
+    for (size_t axis = kernel.size() == 3 ? 1 : 0; axis < kernel.size(); ++axis)
+        if (kernel[axis] > 1) side = std::min(side, dims[axis + 2]);
+    return side;
 }
 
 // The layout is chosen before any image is known, so by default for one of middling size.
@@ -126,11 +130,11 @@ packed_t::packed_t(const api::weights &weights, const shape_t &shape)
     transformed_ = memory(faster.weights_desc(), cpu_engine());
     copy(plain, transformed_);
     // Comparing the algorithms takes too long to do for each new size.
-    least_transformed_pixels_ = output_pixels(typical);
+    least_transformed_side_ = shortest_side(typical);
     for (const dim_t outputs : {20, 14, 10, 7, 4}) {
         const problem_t smaller = typical_problem(shape, weights.quantization, outputs);
         if (!describe_winograd(smaller, dims)) break;
-        least_transformed_pixels_ = output_pixels(smaller);
+        least_transformed_side_ = shortest_side(smaller);
     }
 }
 
@@ -161,7 +165,7 @@ memory packed_t::unpack() const {
 
 // Both algorithms give the same bytes, so each problem may take the faster.
 packed_t::kernel_t packed_t::make_kernel(const problem_t &problem) const {
-    if (transformed_ && output_pixels(problem) >= least_transformed_pixels_)
+    if (transformed_ && shortest_side(problem) >= least_transformed_side_)
         if (const primitive_desc pd =
                 describe(problem, transformed_.get_desc(), true, algorithm::convolution_winograd))
             return {primitive(pd), transformed_};

@@ -59,7 +59,7 @@ private:
     shape_t shape_;      // that they were packed for
     memory packed_;      // for the direct convolution, which takes any call
     memory transformed_; // for Winograd, if that is faster on an image of middling size
-    dim_t least_transformed_pixels_ = 0; // of an output for which they are the faster
+    dim_t least_transformed_side_ = 0; // of an output for which they are the faster
 
     mutable std::mutex mutex_;
     mutable std::list<entry_t> recent_; // most recently used first

@@ -30,7 +30,8 @@ endif()
 # The same adaptor against oneDNN, as a module that is loaded on request.
 set(KILN_ONEDNN_ROOT ${PROJECT_SOURCE_DIR}/.deps/onednn CACHE PATH
     "Where oneDNN is installed, for benchdnn --peer=onednn (optional)")
-if(EXISTS ${KILN_ONEDNN_ROOT}/lib/libdnnl.so)
+file(GLOB onednn CONFIGURE_DEPENDS ${KILN_ONEDNN_ROOT}/lib/libdnnl.so) # noticed by any later build
+if(onednn)
     add_library(benchdnn_onednn MODULE ${adaptor})
     target_include_directories(benchdnn_onednn SYSTEM PRIVATE ${KILN_ONEDNN_ROOT}/include)
     target_link_libraries(benchdnn_onednn PRIVATE benchdnn_core -L${KILN_ONEDNN_ROOT}/lib -ldnnl)
