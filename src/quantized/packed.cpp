@@ -120,11 +120,10 @@ packed_t::packed_t(const api::weights &weights, const shape_t &shape)
     check_quantization(weights.quantization, shape.output_channels);
     const memory plain = in_primitive_order(weights.values);
     const problem_t typical = typical_problem(shape, weights.quantization);
-    const primitive_desc pd =
-        describe(typical, {plain.get_desc().get_dims(), s8, memory::format_tag::any});
+    const memory::dims dims = plain.get_desc().get_dims();
+    const primitive_desc pd = describe(typical, {dims, s8, memory::format_tag::any});
     packed_ = memory(pd.weights_desc(), cpu_engine());
     copy(plain, packed_);
-    const memory::dims dims = plain.get_desc().get_dims();
     const primitive_desc faster = describe_winograd(typical, dims);
     if (!faster) return;
     transformed_ = memory(faster.weights_desc(), cpu_engine());

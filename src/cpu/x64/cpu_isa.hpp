@@ -51,6 +51,8 @@ struct machine_t {
     dim_t l1_bytes, l2_bytes; // data caches of one core
     int threads;
 
+    // A guess at what stays in the last cache, which is shared with unknown others.
+    dim_t last_cache_bytes() const { return 12 * l2_bytes; }
     bool overflows_l2(double bytes) const { return bytes > double(l2_bytes * threads); }
 };
 

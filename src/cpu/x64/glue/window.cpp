@@ -259,11 +259,9 @@ plan_t plan_window(const char *family, window_conf_t conf, tensor_t src, tensor_
     const point_t &extent = conf.grid.extent();
     const bool has_short_rows =
         extent[channel_axis] < wide_strip * vector_lanes(isa) && extent[width_axis] >= short_rows;
-    // Prefetches cost more than they save while the last cache, at a guess, holds the outputs.
-    constexpr dim_t last_cache_in_l2s = 12;
-    const bool prefetches =
-        !conf.output.is_staged() &&
-        dst.elements() * size_of(dst.type) > last_cache_in_l2s * this_machine(1).l2_bytes;
+    // Prefetches cost more than they save while the last cache holds the outputs.
+    const bool prefetches = !conf.output.is_staged() &&
+                            dst.elements() * size_of(dst.type) > this_machine(1).last_cache_bytes();
     conf.kernel = {isa,        combination,           src.type, has_short_rows ? short_rows : 1,
                    prefetches, conf.output.epilogue()};
 

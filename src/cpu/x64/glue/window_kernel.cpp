@@ -76,11 +76,11 @@ private:
         const auto finish_strips = [&](const combine_t &fill) {
             strips_.for_each(widths, [&](int vectors, const lanes_t &lanes) {
                 const auto tile = lease_tile(pixels, vectors);
-                if (conf_.prefetches_outputs != 0) prefetch_outputs(offsets, pixels, vectors);
+                const output_block_t block{argument(offsetof(args_t, values)), offsets, 8,
+                                           strips_.column(), lanes};
+                if (conf_.prefetches_outputs != 0) prefetch_outputs(tile, block);
                 fill(tile, lanes);
-                emit_epilogue(
-                    *this, conf_.epilogue, tile,
-                    {argument(offsetof(args_t, values)), offsets, 8, strips_.column(), lanes});
+                emit_epilogue(*this, conf_.epilogue, tile, block);
             });
         };
         const auto finish_any = [&] {
@@ -97,17 +97,13 @@ private:
         sub(pixels_left_, pixels);
     }
 
-    void prefetch_outputs(const RegExp &offsets, int pixels, int vectors) {
+    void prefetch_outputs(const register_tile_t &tile, const output_block_t &block) {
         constexpr int lead_bytes = 8 << 10;
-        const int size = size_of(conf_.epilogue.dst);
-        const auto at = lease_argument(offsetof(args_t, values)), offset = lease_gpr();
+        const auto at = lease_argument(offsetof(args_t, values));
         mov(at, qword[at + offsetof(epilogue_values_t, dst)]);
-        lea(at, ptr[at + strips_.column() * size + lead_bytes]);
-        for (int pixel = 0; pixel < pixels; ++pixel) {
-            mov(offset, qword[offsets + 8 * pixel]);
-            for (int line = 0; line < vectors * vector_lanes() * size; line += 64)
-                prefetcht1(ptr[at + offset * size + line]);
-        }
+        add(at, lead_bytes);
+        emit_output_prefetch(*this, conf_.epilogue, at, tile.rows(),
+                             tile.columns() * vector_lanes(), block);
     }
 
     bool holds_integers() const {

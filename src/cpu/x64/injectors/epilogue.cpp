@@ -325,6 +325,19 @@ int epilogue_tile_vectors(cpu_isa isa, const epilogue_conf_t &conf) {
     return vectors;
 }
 
+void emit_output_prefetch(jit_generator &g, const epilogue_conf_t &conf, const Reg64 &dst, int rows,
+                          int columns, const output_block_t &block) {
+    const int size = size_of(conf.dst);
+    const auto offset = g.lease_gpr();
+    g.mov(offset, block.column);
+    g.lea(dst, g.ptr[dst + offset * size]);
+    for (int row = 0; row < rows; ++row) {
+        g.mov(offset, g.qword[block.row_offsets + row * block.row_offset_bytes]);
+        for (int line = 0; line < columns * size; line += 64)
+            g.prefetcht1(g.ptr[dst + offset * size + line]);
+    }
+}
+
 void emit_epilogue(jit_generator &g, const epilogue_conf_t &conf, const register_tile_t &sums,
                    const output_block_t &block) {
     chain_t(g, conf, sums, block).emit();

@@ -85,6 +85,10 @@ struct output_block_t {
     const Operand *row = nullptr; // the block's first row in its box, for operands by row
 };
 
+// Fetches into L2 what a block of this size would cover if dst began at `dst`, which is destroyed.
+void emit_output_prefetch(jit_generator &g, const epilogue_conf_t &conf, const Reg64 &dst, int rows,
+                          int columns, const output_block_t &block);
+
 // Finishes and stores a tile whose columns are consecutive vectors. The sums are destroyed.
 void emit_epilogue(jit_generator &g, const epilogue_conf_t &conf, const register_tile_t &sums,
                    const output_block_t &block);

@@ -174,9 +174,7 @@ private:
             prefetch_inputs(width);
             prefetch_outputs(width);
             if (c_.taps != 0) reduce(sums);
-            emit_epilogue(
-                *this, c_.epilogue, sums,
-                {argument(offsetof(args_t, values)), offsets_, 8, column_, output_lanes_});
+            emit_epilogue(*this, c_.epilogue, sums, output_block());
             add(src_, c_.panel_groups * c_.ic * size_of(c_.src));
         });
     }
@@ -206,16 +204,14 @@ private:
     }
 
     void prefetch_outputs(int width) {
-        const int size = size_of(c_.epilogue.dst);
         const auto ahead = lease_argument(offsetof(args_t, next_dst));
-        once_a_line(ahead, size, [&] {
-            const auto offset = lease_gpr();
-            lea(ahead, ptr[ahead + column_ * size]);
-            for (int i = 0; i < width; ++i) {
-                mov(offset, qword[offsets_ + 8 * i]);
-                prefetcht1(ptr[ahead + offset * size]);
-            }
+        once_a_line(ahead, size_of(c_.epilogue.dst), [&] {
+            emit_output_prefetch(*this, c_.epilogue, ahead, width, n_block_, output_block());
         });
+    }
+
+    output_block_t output_block() const {
+        return {argument(offsetof(args_t, values)), offsets_, 8, column_, output_lanes_};
     }
 
     void reduce(const register_tile_t &sums) {

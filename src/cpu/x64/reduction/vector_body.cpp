@@ -151,25 +151,22 @@ private:
         cmp(argument(offsetof(args_t, sums)), 0);
         when(not_equal, store_raw, [&] {
             const auto rows = lease_argument(offsetof(args_t, rows));
-            emit_epilogue(*this, conf_.epilogue, sums,
-                          {argument(offsetof(args_t, values)), rows + offsetof(row_t, output),
-                           sizeof(row_t), column_, last_lanes_});
+            emit_epilogue(*this, conf_.epilogue, sums, output_block(rows));
         });
+    }
+
+    output_block_t output_block(const Reg64 &rows) const {
+        return {argument(offsetof(args_t, values)), rows + offsetof(row_t, output), sizeof(row_t),
+                column_, last_lanes_};
     }
 
     void prefetch_outputs(int rows) {
         const auto at = lease_argument(offsetof(args_t, outputs_ahead));
         test(at, at);
         when(not_equal, [&] {
-            const int size = size_of(conf_.epilogue.dst);
-            const auto table = lease_argument(offsetof(args_t, rows)), offset = lease_gpr();
-            mov(offset, column_);
-            lea(at, ptr[at + offset * size]);
-            for (int row = 0; row < rows; ++row) {
-                mov(offset, qword[table + row * sizeof(row_t) + offsetof(row_t, output)]);
-                for (int line = 0; line < conf_.columns * size; line += 64)
-                    prefetcht1(ptr[at + offset * size + line]);
-            }
+            const auto table = lease_argument(offsetof(args_t, rows));
+            emit_output_prefetch(*this, conf_.epilogue, at, rows, conf_.columns,
+                                 output_block(table));
         });
     }
 

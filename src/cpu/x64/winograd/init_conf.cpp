@@ -53,7 +53,7 @@ double overlapped(double work, double reading) { return std::hypot(work, reading
 
 // Large packed weights do not stay in the shared cache from one execution to the next.
 double cold_cycles(const machine_t &machine, dim_t bytes) {
-    return double(std::max<dim_t>(bytes - 12 * machine.l2_bytes, 0)) / 25;
+    return double(std::max<dim_t>(bytes - machine.last_cache_bytes(), 0)) / 25;
 }
 
 // Cycles a vector and position, in either direction. Wide vectors wait for the L2 cache.
