@@ -1,6 +1,6 @@
 // Post-ops and attributes, as users build and read them.
 #include "api/state.hpp"
-#include "common/checks.hpp"
+#include "common/problem/checks.hpp"
 
 namespace kiln {
 

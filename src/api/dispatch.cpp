@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "common/team.hpp"
-#include "common/verbose.hpp"
+#include "common/runtime/team.hpp"
+#include "common/runtime/verbose.hpp"
 
 namespace kiln::impl {
 namespace {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "api/state.hpp"
-#include "common/attribute_rules.hpp"
-#include "common/checks.hpp"
-#include "common/signature.hpp"
+#include "common/problem/attribute_rules.hpp"
+#include "common/problem/checks.hpp"
+#include "common/problem/signature.hpp"
 #include "cpu/implementations.hpp"
 
 namespace kiln::impl {

@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "api/state.hpp"
-#include "common/layout.hpp"
-#include "common/reshape.hpp"
+#include "common/tensor/layout.hpp"
+#include "common/tensor/reshape.hpp"
 
 #define KILN_QUOTE(...) #__VA_ARGS__
 #define KILN_QUOTE_EXPANDED(...) KILN_QUOTE(__VA_ARGS__)

@@ -2,10 +2,10 @@
 #include <chrono>
 
 #include "api/binding.hpp"
-#include "common/audit.hpp"
-#include "common/scratch_lease.hpp"
-#include "common/team.hpp"
-#include "common/verbose.hpp"
+#include "common/runtime/audit.hpp"
+#include "common/runtime/scratch_lease.hpp"
+#include "common/runtime/team.hpp"
+#include "common/runtime/verbose.hpp"
 
 namespace kiln {
 namespace impl {

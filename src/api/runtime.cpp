@@ -4,9 +4,9 @@
 #include <atomic>
 
 #include "common/error.hpp"
-#include "common/verbose.hpp"
-#include "cpu/x64/cpu_isa.hpp"
-#include "cpu/x64/kernel_cache.hpp"
+#include "common/runtime/verbose.hpp"
+#include "cpu/x64/jit/kernel_cache.hpp"
+#include "cpu/x64/machine/cpu_isa.hpp"
 
 namespace kiln {
 

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <new>
 
-#include "common/attributes.hpp"
 #include "common/error.hpp"
+#include "common/problem/attributes.hpp"
 #include "kiln/kiln.hpp"
 
 namespace kiln::impl {

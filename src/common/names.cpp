@@ -4,8 +4,8 @@
 #include <initializer_list>
 #include <utility>
 
-#include "common/arguments.hpp"
 #include "common/error.hpp"
+#include "common/problem/arguments.hpp"
 
 namespace kiln::impl {
 

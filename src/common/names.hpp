@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "common/attributes.hpp"
+#include "common/problem/attributes.hpp"
 
 namespace kiln::impl {
 

@@ -2,14 +2,16 @@
 #include "cpu/implementations.hpp"
 
 #include "cpu/ref/ref.hpp"
-#include "cpu/x64/backward_weights/backward_weights.hpp"
-#include "cpu/x64/conv/convolution.hpp"
-#include "cpu/x64/glue/glue.hpp"
+#include "cpu/x64/conv/backward_weights/backward_weights.hpp"
+#include "cpu/x64/conv/direct/convolution.hpp"
+#include "cpu/x64/conv/narrow/convolution.hpp"
+#include "cpu/x64/conv/winograd/convolution.hpp"
 #include "cpu/x64/matmul/matmul.hpp"
-#include "cpu/x64/narrow/convolution.hpp"
+#include "cpu/x64/pointwise/candidates.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
 #include "cpu/x64/reorder/plain_copies.hpp"
-#include "cpu/x64/winograd/convolution.hpp"
+#include "cpu/x64/rows/candidates.hpp"
+#include "cpu/x64/window/candidates.hpp"
 
 namespace kiln::impl {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "common/plan.hpp"
+#include "common/problem/plan.hpp"
 
 namespace kiln::impl {
 

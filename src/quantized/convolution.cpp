@@ -1,6 +1,6 @@
 // One call of a quantized convolution: its checks, and the arguments of its primitive.
 #include "common/error.hpp"
-#include "common/team.hpp"
+#include "common/runtime/team.hpp"
 #include "kiln/threadpool.hpp"
 #include "quantized/packed.hpp"
 #include "quantized/tensor.hpp"

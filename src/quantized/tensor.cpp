@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "common/error.hpp"
-#include "common/layout.hpp"
+#include "common/tensor/layout.hpp"
 
 namespace kiln::impl::quantized {
 namespace {

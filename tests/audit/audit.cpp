@@ -7,9 +7,9 @@
 #include <array>
 #include <cstring>
 
-#include "common/audit.hpp"
 #include "common/error.hpp"
-#include "common/scratchpad.hpp"
+#include "common/runtime/audit.hpp"
+#include "common/runtime/scratchpad.hpp"
 
 // Exchanges rbx, rbp, r12 to r15 with registers[0..5] around the call, and returns RFLAGS.
 extern "C" uint64_t kiln_call_with_registers(const void *arguments,

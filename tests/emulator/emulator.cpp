@@ -1,7 +1,7 @@
 // Joins the trap handler to the library's ISA detection.
 #include "emulator/emulator.hpp"
 
-#include "cpu/x64/cpu_isa.hpp"
+#include "cpu/x64/machine/cpu_isa.hpp"
 #include "emulator/trap.hpp"
 
 namespace kiln::emulator {

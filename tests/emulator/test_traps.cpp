@@ -4,7 +4,7 @@
 #include <csignal>
 #include <thread>
 
-#include "cpu/x64/cpu_isa.hpp"
+#include "cpu/x64/machine/cpu_isa.hpp"
 #include "emulator/emulator.hpp"
 #include "emulator/test_program.hpp"
 

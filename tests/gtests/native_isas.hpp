@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cpu/x64/cpu_isa.hpp"
+#include "cpu/x64/machine/cpu_isa.hpp"
 
 namespace kiln::impl::x64 {
 

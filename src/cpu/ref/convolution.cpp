@@ -1,6 +1,6 @@
 // Convolution, deconvolution and their gradients, straight from the definitions.
 #include "common/error.hpp"
-#include "common/forward_problem.hpp"
+#include "common/problem/forward_problem.hpp"
 #include "cpu/ref/output.hpp"
 #include "cpu/ref/ref.hpp"
 

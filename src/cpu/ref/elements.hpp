@@ -3,10 +3,10 @@
 
 #include <utility>
 
-#include "common/convert.hpp"
-#include "common/layout.hpp"
-#include "common/plan.hpp"
-#include "common/threading.hpp"
+#include "common/problem/plan.hpp"
+#include "common/runtime/threading.hpp"
+#include "common/tensor/convert.hpp"
+#include "common/tensor/layout.hpp"
 
 namespace kiln::impl::ref {
 

@@ -1,7 +1,7 @@
 // Eltwise, binary, sum, batch normalization and softmax.
 #include <cmath>
 
-#include "common/signature.hpp"
+#include "common/problem/signature.hpp"
 #include "cpu/ref/functions.hpp"
 #include "cpu/ref/output.hpp"
 #include "cpu/ref/ref.hpp"

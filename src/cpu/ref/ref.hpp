@@ -2,7 +2,7 @@
 // problem in every layout.
 #pragma once
 
-#include "common/plan.hpp"
+#include "common/problem/plan.hpp"
 
 namespace kiln::impl::ref {
 

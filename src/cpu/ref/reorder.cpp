@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "common/error.hpp"
-#include "common/quads.hpp"
+#include "common/tensor/quads.hpp"
 #include "cpu/ref/output.hpp"
 #include "cpu/ref/ref.hpp"
 

@@ -1,8 +1,8 @@
 // The audit that all tests run under does notice the faults that it looks for.
-#include "common/audit.hpp"
+#include "common/runtime/audit.hpp"
 
-#include "common/scratchpad.hpp"
-#include "cpu/x64/executable_code.hpp"
+#include "common/runtime/scratchpad.hpp"
+#include "cpu/x64/jit/executable_code.hpp"
 #include "fixtures.hpp"
 
 namespace kiln::test {

@@ -1,5 +1,5 @@
 // Many threads in the library at once. They use no OpenMP, which ThreadSanitizer cannot follow.
-#include "cpu/x64/kernel_cache.hpp"
+#include "cpu/x64/jit/kernel_cache.hpp"
 #include "jobs.hpp"
 
 namespace kiln::test {

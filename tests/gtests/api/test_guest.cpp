@@ -9,7 +9,7 @@
 #include <csignal>
 
 #include "child.hpp"
-#include "cpu/x64/cpu_isa.hpp"
+#include "cpu/x64/machine/cpu_isa.hpp"
 #include "jobs.hpp"
 
 namespace kiln::test {

@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "cpu/x64/cpu_isa.hpp"
+#include "cpu/x64/machine/cpu_isa.hpp"
 #include "emulator/emulator.hpp"
 
 namespace kiln::test {

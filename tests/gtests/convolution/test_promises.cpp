@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "convolution/forward.hpp"
-#include "cpu/x64/kernel_cache.hpp"
+#include "cpu/x64/jit/kernel_cache.hpp"
 
 namespace kiln::test {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "api/state.hpp"
 #include "convolution/forward.hpp"
-#include "cpu/x64/kernel_cache.hpp"
-#include "cpu/x64/winograd/scheme.hpp"
+#include "cpu/x64/jit/kernel_cache.hpp"
+#include "cpu/x64/weights/scheme.hpp"
 
 namespace kiln::test {
 namespace {

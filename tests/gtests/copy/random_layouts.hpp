@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "common/tensor.hpp"
+#include "common/tensor/tensor.hpp"
 #include "copy/elements.hpp"
 
 namespace kiln::impl::x64 {

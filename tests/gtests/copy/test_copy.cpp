@@ -5,7 +5,7 @@
 
 #include "copy/random_layouts.hpp"
 #include "cpu/x64/copy/box_copier.hpp"
-#include "cpu/x64/copy/weights_packer.hpp"
+#include "cpu/x64/weights/weights_packer.hpp"
 
 namespace kiln::impl::x64 {
 namespace {

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "api/state.hpp"
-#include "common/layout.hpp"
+#include "common/tensor/layout.hpp"
 #include "copy/random_layouts.hpp"
 #include "kiln/kiln.hpp"
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "cpu/x64/cpu_isa.hpp"
-#include "cpu/x64/kernel_cache.hpp"
+#include "cpu/x64/jit/kernel_cache.hpp"
+#include "cpu/x64/machine/cpu_isa.hpp"
 #include "kiln/kiln.hpp"
 
 namespace kiln::test {

@@ -6,7 +6,7 @@
 #include <random>
 #include <thread>
 
-#include "cpu/x64/kernel_cache.hpp"
+#include "cpu/x64/jit/kernel_cache.hpp"
 #include "kiln/kiln.hpp"
 #include "kiln/quantized.hpp"
 

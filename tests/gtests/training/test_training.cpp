@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "cpu/x64/cpu_isa.hpp"
+#include "cpu/x64/machine/cpu_isa.hpp"
 #include "emulator/emulator.hpp"
 #include "isa_test.hpp"
 #include "training/layer.hpp"

@@ -4,8 +4,8 @@
 
 #include <span>
 
-#include "cpu/x64/conv/source.hpp"
-#include "cpu/x64/reduction/vector_body.hpp"
+#include "cpu/x64/conv/direct/source.hpp"
+#include "cpu/x64/microkernel/vector_body.hpp"
 
 namespace kiln::impl::x64 {
 

@@ -1,7 +1,7 @@
 // Slabs: the cache-sized pieces of the output that threads work on.
 #pragma once
 
-#include "common/forward_problem.hpp"
+#include "common/problem/forward_problem.hpp"
 
 namespace kiln::impl::x64 {
 

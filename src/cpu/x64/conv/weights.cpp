@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "common/error.hpp"
-#include "cpu/x64/reduction/dot.hpp"
+#include "cpu/x64/microkernel/dot.hpp"
 
 namespace kiln::impl::x64 {
 

@@ -1,9 +1,9 @@
 // The weights as panels: where they lie, or packed by each thread.
 #pragma once
 
-#include "common/quads.hpp"
-#include "common/scratchpad.hpp"
-#include "cpu/x64/copy/weights_packer.hpp"
+#include "common/runtime/scratchpad.hpp"
+#include "common/tensor/quads.hpp"
+#include "cpu/x64/weights/weights_packer.hpp"
 
 namespace kiln::impl::x64 {
 

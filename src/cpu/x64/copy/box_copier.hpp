@@ -2,7 +2,7 @@
 // destinations and carries out reorders.
 #pragma once
 
-#include "common/view.hpp"
+#include "common/tensor/view.hpp"
 #include "cpu/x64/copy/nest_copier.hpp"
 
 namespace kiln::impl::x64 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/x64/copy/copy_kernels.hpp"
-#include "cpu/x64/vector_io.hpp"
+#include "cpu/x64/jit/vector_io.hpp"
 
 namespace kiln::impl::x64 {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cpu/x64/copy/quantization.hpp"
-#include "cpu/x64/cpu_isa.hpp"
-#include "cpu/x64/kernel_cache.hpp"
+#include "cpu/x64/jit/kernel_cache.hpp"
+#include "cpu/x64/machine/cpu_isa.hpp"
 
 namespace kiln::impl::x64 {
 

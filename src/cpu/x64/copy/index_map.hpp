@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "common/tensor.hpp"
+#include "common/tensor/tensor.hpp"
 
 namespace kiln::impl::x64 {
 

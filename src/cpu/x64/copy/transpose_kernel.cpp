@@ -1,6 +1,6 @@
 // Transposes in registers, a square tile at a time.
 #include "cpu/x64/copy/copy_generator.hpp"
-#include "cpu/x64/register_transpose.hpp"
+#include "cpu/x64/jit/register_transpose.hpp"
 
 namespace kiln::impl::x64 {
 namespace {

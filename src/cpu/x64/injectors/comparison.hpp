@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "cpu/x64/jit_generator.hpp"
+#include "cpu/x64/jit/jit_generator.hpp"
 
 namespace kiln::impl::x64 {
 

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "cpu/x64/jit_generator.hpp"
+#include "cpu/x64/jit/jit_generator.hpp"
 
 namespace kiln::impl::x64 {
 

@@ -5,9 +5,9 @@
 // destination, and of every operand that varies by row, is at the row's offset plus the column.
 #pragma once
 
-#include "common/attributes.hpp"
+#include "common/problem/attributes.hpp"
 #include "cpu/x64/injectors/eltwise.hpp"
-#include "cpu/x64/vector_io.hpp"
+#include "cpu/x64/jit/vector_io.hpp"
 
 namespace kiln::impl::x64 {
 

@@ -2,9 +2,9 @@
 // and the staging of whatever it cannot address in place.
 #pragma once
 
-#include "common/attributes.hpp"
-#include "common/scratchpad.hpp"
-#include "common/view.hpp"
+#include "common/problem/attributes.hpp"
+#include "common/runtime/scratchpad.hpp"
+#include "common/tensor/view.hpp"
 #include "cpu/x64/copy/box_copier.hpp"
 #include "cpu/x64/injectors/links.hpp"
 

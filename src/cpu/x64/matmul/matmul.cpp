@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/edited_execution.hpp"
 #include "common/error.hpp"
-#include "common/layout.hpp"
-#include "common/scratch_lease.hpp"
-#include "common/threading.hpp"
+#include "common/runtime/edited_execution.hpp"
+#include "common/runtime/scratch_lease.hpp"
+#include "common/runtime/threading.hpp"
+#include "common/tensor/layout.hpp"
 #include "cpu/ref/ref.hpp"
-#include "cpu/x64/conv/convolution.hpp"
+#include "cpu/x64/conv/direct/convolution.hpp"
 #include "cpu/x64/reorder/plain_copies.hpp"
 
 namespace kiln::impl::x64 {

@@ -1,7 +1,7 @@
 // Matmul and inner product, as convolutions.
 #pragma once
 
-#include "common/plan.hpp"
+#include "common/problem/plan.hpp"
 
 namespace kiln::impl::x64 {
 

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "common/threading.hpp"
+#include "common/runtime/threading.hpp"
 #include "cpu/x64/reorder/quantizer.hpp"
 #include "cpu/x64/reorder/tiling.hpp"
 

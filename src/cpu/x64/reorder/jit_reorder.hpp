@@ -1,7 +1,7 @@
 // Reorders on generated code.
 #pragma once
 
-#include "common/plan.hpp"
+#include "common/problem/plan.hpp"
 
 namespace kiln::impl::x64 {
 

@@ -1,11 +1,11 @@
 // The reorders to packed weights and back from them, a panel at a time.
 #include "common/error.hpp"
-#include "common/quads.hpp"
-#include "common/threading.hpp"
-#include "cpu/x64/copy/weights_packer.hpp"
+#include "common/runtime/threading.hpp"
+#include "common/tensor/quads.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
 #include "cpu/x64/reorder/quantizer.hpp"
-#include "cpu/x64/winograd/panel_transform.hpp"
+#include "cpu/x64/weights/panel_transform.hpp"
+#include "cpu/x64/weights/weights_packer.hpp"
 
 namespace kiln::impl::x64 {
 namespace {

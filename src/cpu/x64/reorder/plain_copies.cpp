@@ -1,9 +1,9 @@
 // Runs the reorders, and hands their results to the inner plan in place of the arguments.
 #include "cpu/x64/reorder/plain_copies.hpp"
 
-#include "common/edited_execution.hpp"
 #include "common/error.hpp"
-#include "common/team.hpp"
+#include "common/runtime/edited_execution.hpp"
+#include "common/runtime/team.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
 
 namespace kiln::impl::x64 {

@@ -1,7 +1,7 @@
 // Inputs in a layout that an implementation cannot read get a row-major copy at each execution.
 #pragma once
 
-#include "common/plan.hpp"
+#include "common/problem/plan.hpp"
 
 namespace kiln::impl::x64 {
 

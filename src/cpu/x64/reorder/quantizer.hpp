@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "common/attributes.hpp"
-#include "common/descriptors.hpp"
-#include "common/execution.hpp"
+#include "common/problem/attributes.hpp"
+#include "common/problem/descriptors.hpp"
+#include "common/runtime/execution.hpp"
 #include "cpu/x64/copy/nest_copier.hpp"
 #include "cpu/x64/reorder/tile_kernel.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "common/layout.hpp"
+#include "common/tensor/layout.hpp"
 
 namespace kiln::impl::x64 {
 namespace {

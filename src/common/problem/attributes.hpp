@@ -1,0 +1,45 @@
+// Post-ops, scales, zero points and the team's size, as implementations see them once checked.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "common/problem/arguments.hpp"
+#include "common/tensor/tensor.hpp"
+
+namespace kiln::impl {
+
+constexpr int max_post_ops = 32;
+
+struct post_op_t {
+    enum class kind_t { sum, eltwise, binary, prelu };
+    kind_t kind = kind_t::sum;
+    algorithm alg = algorithm::undef; // eltwise, binary
+    float alpha = 0, beta = 0;        // eltwise
+
+    // Sum. An undefined type is the destination's.
+    float scale = 1;
+    int32_t zero_point = 0;
+    data_type_t type = data_type_t::undef;
+
+    // Binary operands and prelu's weights have the destination's rank, size 1 where they
+    // broadcast, and a strided layout by the time that an implementation sees them.
+    tensor_t operand;   // arg::post_op(i, arg::src_1), or for prelu arg::post_op(i, arg::weights)
+    tensor_t condition; // select: arg::post_op(i, arg::src_2)
+    int mask = 0;       // prelu
+};
+
+struct attributes_t {
+    std::vector<post_op_t> post_ops;
+    // By argument. Bit i of a mask is set if the values vary along axis i. Scales are f32 and zero
+    // points s32, both dense.
+    std::map<int, int> scale_masks, zero_point_masks;
+    int max_threads = 0; // at least 1 by the time that an implementation sees it
+
+    bool has_scales(int of) const { return scale_masks.contains(of); }
+    bool has_zero_points(int of) const { return zero_point_masks.contains(of); }
+    int scale_mask(int of) const { return has_scales(of) ? scale_masks.at(of) : 0; }
+    int zero_point_mask(int of) const { return has_zero_points(of) ? zero_point_masks.at(of) : 0; }
+};
+
+} // namespace kiln::impl

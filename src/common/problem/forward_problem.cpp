@@ -1,0 +1,97 @@
+// The arithmetic of phases and their valid taps.
+#include "common/problem/forward_problem.hpp"
+
+#include <numeric>
+
+#include "common/error.hpp"
+#include "common/problem/arguments.hpp"
+
+namespace kiln::impl {
+
+range_t phase_t::inputs_of(range_t js) const {
+    const dim_t begin = std::max<dim_t>(input_of(js.begin, 0), 0);
+    const dim_t end = std::min(input_of(js.end - 1, taps - 1) + 1, inputs);
+    return {begin, taps == 0 ? begin : std::max(begin, end)};
+}
+
+range_t phase_t::valid_taps(dim_t j) const {
+    const range_t valid = steps_within(input_of(j, 0), tap_step, taps, inputs);
+    return valid.empty() ? range_t{} : valid;
+}
+
+dim_t phase_t::same_taps_until(dim_t j) const {
+    // The set changes when the last tap before an edge of the input crosses it.
+    dim_t end = outputs;
+    for (const dim_t edge : {dim_t(0), inputs}) {
+        const dim_t tap = std::min(ceil_div(edge - input_of(j, 0), tap_step), taps) - 1;
+        if (tap >= 0) end = std::min(end, j + div_up(edge - input_of(j, tap), in_step));
+    }
+    return end;
+}
+
+double forward_problem_t::src_bytes() const {
+    return double(mb * axes[0].in * axes[1].in * axes[2].in) * double(groups * ic) *
+           size_of(src.type);
+}
+
+double forward_problem_t::dst_bytes() const {
+    return double(mb * axes[0].out * axes[1].out * axes[2].out) * double(groups * oc) *
+           size_of(dst.type);
+}
+
+dim_t forward_problem_t::phases(int axis) const {
+    return transposed ? std::min(axes[axis].stride, axes[axis].out) : 1;
+}
+
+phase_t forward_problem_t::phase(int axis, dim_t index) const {
+    const axis_t &a = axes[axis];
+    if (!transposed) return {a.out, 0, 1, a.in, -a.pad, a.stride, a.kernel, a.dilation, 0, 1};
+
+    const dim_t common = std::gcd(a.stride, a.dilation), period = a.stride / common;
+    phase_t phase{div_up(a.out - index, a.stride), index, a.stride, a.in, 0, 1, 0};
+    // The last weight of the phase meets the first input.
+    for (dim_t k = a.kernel - 1; k >= 0 && k >= a.kernel - period; --k) {
+        const dim_t reach = index + a.pad - k * a.dilation;
+        if (reach % a.stride != 0) continue;
+        phase.in_first = reach / a.stride;
+        phase.taps = k / period + 1;
+        phase.tap_step = a.dilation / common;
+        phase.weight_first = k;
+        phase.weight_step = -period;
+        break;
+    }
+    return phase;
+}
+
+packing_t forward_problem_t::packing() const { return {n_axis, k_axis, groups, oc, ic, taps()}; }
+
+forward_problem_t forward_problem(conv_desc_t &desc) {
+    for (tensor_t *tensor : {&desc.src, &desc.dst, &desc.bias})
+        if (tensor->is_any()) *tensor = tensor->as_channels_last();
+
+    const int first = desc.grouped_weights ? 1 : 0;
+    forward_problem_t p{view_of(desc.src), view_of(desc.dst), desc.weights.type,  arg::src,
+                        arg::dst,          desc.mb,           desc.groups,        desc.ic,
+                        desc.oc,           desc.axes,         desc.deconvolution, first,
+                        first + 1};
+    if (desc.prop == prop_kind::backward_data) {
+        std::swap(p.src, p.dst);
+        std::swap(p.ic, p.oc);
+        std::swap(p.n_axis, p.k_axis);
+        for (axis_t &axis : p.axes) std::swap(axis.in, axis.out);
+        p.src_argument = arg::diff_dst;
+        p.dst_argument = arg::diff_src;
+        p.transposed = !p.transposed;
+    }
+    for (axis_t &axis : p.axes)
+        if (axis.kernel == 1) axis.dilation = 1;
+    return p;
+}
+
+void choose_direct(conv_desc_t &desc, const char *refusal) {
+    using enum algorithm;
+    supported(desc.alg != convolution_winograd && desc.alg != deconvolution_winograd, refusal);
+    if (desc.alg == convolution_auto) desc.alg = convolution_direct;
+}
+
+} // namespace kiln::impl

@@ -1,0 +1,71 @@
+// The free list. It takes no lock, so it also works in the child of a fork.
+#include "common/runtime/scratch_lease.hpp"
+
+#include <array>
+#include <atomic>
+#include <cstdlib>
+
+#include "common/arithmetic.hpp"
+#include "common/error.hpp"
+
+namespace kiln::impl {
+
+// The scratch follows this header.
+struct alignas(64) scratch_lease_t::buffer_t {
+    dim_t bytes;
+};
+
+namespace {
+
+using buffer_t = scratch_lease_t::buffer_t;
+
+constexpr dim_t max_idle_bytes = dim_t(256) << 20;
+constexpr dim_t granule = 64 << 10; // so that slowly growing requests rarely allocate
+
+std::array<std::atomic<buffer_t *>, 64> idle;
+std::atomic<dim_t> idle_bytes;
+
+buffer_t *take_idle() {
+    for (auto &slot : idle) {
+        if (slot.load(std::memory_order_relaxed) == nullptr) continue;
+        if (buffer_t *buffer = slot.exchange(nullptr)) {
+            idle_bytes -= buffer->bytes;
+            return buffer;
+        }
+    }
+    return nullptr;
+}
+
+bool keep_idle(buffer_t *buffer) {
+    const dim_t bytes = buffer->bytes;
+    if ((idle_bytes += bytes) <= max_idle_bytes)
+        for (auto &slot : idle)
+            if (buffer_t *none = nullptr; slot.compare_exchange_strong(none, buffer)) return true;
+    idle_bytes -= bytes;
+    return false;
+}
+
+} // namespace
+
+scratch_lease_t::scratch_lease_t(dim_t bytes) {
+    if (bytes == 0) return;
+    buffer_ = take_idle();
+    if (buffer_ != nullptr && buffer_->bytes >= bytes) return;
+    std::free(buffer_);
+    bytes = round_up(bytes, granule);
+    buffer_ =
+        static_cast<buffer_t *>(std::aligned_alloc(alignof(buffer_t), sizeof(buffer_t) + bytes));
+    if (buffer_ == nullptr)
+        fail(status::out_of_memory, text("cannot allocate ", bytes, " bytes of scratch"));
+    buffer_->bytes = bytes;
+}
+
+scratch_lease_t::~scratch_lease_t() {
+    if (buffer_ != nullptr && !keep_idle(buffer_)) std::free(buffer_);
+}
+
+char *scratch_lease_t::data() const {
+    return buffer_ != nullptr ? reinterpret_cast<char *>(buffer_ + 1) : nullptr;
+}
+
+} // namespace kiln::impl

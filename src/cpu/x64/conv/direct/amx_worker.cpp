@@ -1,0 +1,168 @@
+// A pass on the AMX body. The pbuffer holds all padding, so every output takes all taps, and a tile
+// runs on from one image row into the next.
+#include "common/runtime/threading.hpp"
+#include "cpu/x64/conv/direct/worker.hpp"
+
+namespace kiln::impl::x64 {
+namespace {
+
+class amx_worker_t : public conv_worker_t {
+public:
+    amx_worker_t(const conv_stages_t &stages, const panel_kernels_t<kernel_t<amx_args_t>> &kernels,
+                 const execution_t &execution, int thread)
+        : conv_worker_t(stages, execution, thread), kernels_(kernels),
+          rows_(conf_.tile_rows.get(execution, thread)),
+          blocks_(conf_.tile_blocks.get(execution, thread)) {
+        tiles_.configure(amx_body_shapes(conf_.tile_depth()));
+    }
+
+private:
+    void begin_slab(const slab_t &slab, bool is_new) override {
+        if (is_new) {
+            list_rows(slab);
+            cover_with_tiles(extents_of(slab));
+        }
+        const dim_t depth = conf_.tile_depth(), steps = conf_.tap_steps();
+        const tap_ranges_t taps{{{0, phases_[0].taps}, {0, phases_[1].taps}, {0, phases_[2].taps}}};
+        args_.has_taps = volume(taps);
+        args_.a = window_.origin;
+        if (!packing_.folded_taps)
+            first_weights_ = aim(std::span(args_.loops).first<3>(), taps).second;
+        args_.loops[3] = {steps * 4 / depth, depth, depth / 4 * strides_.step};
+        rounds_ = 1;
+        for (const tap_loop_t &loop : args_.loops) rounds_ *= std::max<dim_t>(loop.count, 1);
+        args_.rows_per_multiply = div_up(2 * max_tile_rows, rounds_);
+        if (corrector_.differs_by_row()) sum_rows(steps);
+    }
+
+    void sum_rows(dim_t steps) const {
+        reduction_args_t reduction{window_.origin, table_.rows(), table_.row_count()};
+        if (args_.has_taps != 0) {
+            std::copy_n(args_.loops.begin(), 3, reduction.taps.begin());
+            reduction.steps = steps;
+        }
+        corrector_.sum_rows(reduction, 0);
+    }
+
+    // Puts the table's rows in the order of the image, each with the place of its correction.
+    void list_rows(const slab_t &slab) const {
+        const extents_t extent = extents_of(slab);
+        dim_t index = 0, region_index = 0;
+        for (const region_t &region : table_.regions()) {
+            const auto &[depths, heights, widths] = region.outputs;
+            for (dim_t n = 0; n < extent[0]; ++n)
+                for (dim_t d = depths.begin; d < depths.end; ++d)
+                    for (dim_t h = heights.begin; h < heights.end; ++h) {
+                        const dim_t line =
+                            (n * extent[1] + d - slab[1].begin) * extent[2] + h - slab[2].begin;
+                        amx_row_t *row = rows_ + line * extent[3] + widths.begin - slab[3].begin;
+                        for (dim_t w = 0; w < widths.size(); ++w, ++index) {
+                            const dim_t place = corrector_.differs_by_row() ? index : region_index;
+                            row[w] = {table_.rows()[index].output, 0, int32_t(place * row_bytes_)};
+                        }
+                    }
+            ++region_index;
+        }
+    }
+
+    // A tile starts at the first output that the one before does not reach.
+    void cover_with_tiles(const extents_t &extent) {
+        const dim_t lda = args_.lda =
+            window_.output_bytes[innermost_axis(conf_.blocking.slabs.largest())];
+        const dim_t last = (table_.row_count() - 1) * lda;
+
+        amx_block_t *block = blocks_;
+        *block = {};
+        amx_row_t *row = rows_;
+        dim_t start = 0;
+        for_each_line(extent, [&](dim_t at) {
+            const bool follows = block->tiles > 0 && at >= start && (at - start) % lda == 0;
+            dim_t slot = follows ? (at - start) / lda : max_tile_rows;
+            for (dim_t i = 0; i < extent[3]; ++i, ++slot, at += lda) {
+                if (slot >= max_tile_rows) {
+                    if (block->tiles == 2) *++block = {};
+                    // In the caller's memory the last tile moves back, to end with the slab.
+                    start = conf_.source.is_staged ? at
+                                                   : std::min(at, last - (max_tile_rows - 1) * lda);
+                    slot = (at - start) / lda;
+                    block->a_bytes[block->tiles++] = start;
+                }
+                (row++)->slot =
+                    int32_t(((block->tiles - 1) * max_tile_rows + slot) * amx_slot_bytes);
+                ++block->rows;
+            }
+        });
+        *++block = {};
+        block_count_ = block - blocks_;
+    }
+
+    // Calls visit(a_bytes) on the first output of each image row.
+    template <typename visit_t>
+    void for_each_line(const extents_t &extent, const visit_t &visit) const {
+        const extents_t &bytes = window_.output_bytes;
+        for (dim_t n = 0; n < extent[0]; ++n)
+            for (dim_t d = 0; d < extent[1]; ++d)
+                for (dim_t h = 0; h < extent[2]; ++h)
+                    visit(n * bytes[0] + d * bytes[1] + h * bytes[2]);
+    }
+
+    void run_pass(const pass_t &pass) override {
+        if (corrector_.is_needed()) correct();
+        args_.b = pass.weights + first_weights_;
+        args_.blocks = blocks_;
+        args_.rows = rows_;
+        args_.values = &writer_.values();
+        args_.column = pass.column;
+        constexpr dim_t most_lines = 16; // half of what a round reads
+        args_.prefetch = pass.next_weights;
+        args_.prefetch_lines = std::min(strides_.panel / (64 * rounds_ * block_count_), most_lines);
+        kernels_.of(pass.is_whole)(args_);
+    }
+
+    void correct() {
+        args_.corrections = partial_sums_;
+        dim_t index = 0;
+        for (const region_t &region : table_.regions()) {
+            const corrector_t::rows_t all{region.rows.begin, region.rows.size(), 1},
+                one{index++, 1, 1};
+            corrector_.write(phases_, region.taps, corrector_.differs_by_row() ? all : one,
+                             partial_sums_, row_bytes_);
+        }
+    }
+
+    const panel_kernels_t<kernel_t<amx_args_t>> &kernels_;
+    amx_row_t *rows_;
+    amx_block_t *blocks_;
+    dim_t block_count_ = 0, first_weights_ = 0;
+    dim_t rounds_ = 1; // of multiplies, in a block
+    amx_args_t args_;
+    tile_scope_t tiles_;
+};
+
+class amx_executor_t : public executor_t {
+public:
+    explicit amx_executor_t(const jit_conv_conf_t &conf)
+        : stages_(conf), kernels_(conf.packing().n, conf.packing().n_block, [&](int columns) {
+              return fetch_amx_body({conf.source.type, columns, int(conf.packing().step_bytes()),
+                                     conf.output.epilogue()});
+          }) {}
+
+    void execute(const execution_t &execution) const override {
+        const blocking_t &b = stages_.conf.blocking;
+        parallel(execution, b.threads, b.items(), [&](range_t items, int thread) {
+            amx_worker_t(stages_, kernels_, execution, thread).run(items);
+        });
+    }
+
+private:
+    conv_stages_t stages_;
+    panel_kernels_t<kernel_t<amx_args_t>> kernels_;
+};
+
+} // namespace
+
+std::unique_ptr<executor_t> make_amx_executor(const jit_conv_conf_t &conf) {
+    return std::make_unique<amx_executor_t>(conf);
+}
+
+} // namespace kiln::impl::x64

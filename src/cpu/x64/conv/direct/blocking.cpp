@@ -1,0 +1,228 @@
+// Scores a few ways to cut the work, in cycles of the busiest thread.
+#include "cpu/x64/conv/direct/blocking.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace kiln::impl::x64 {
+namespace {
+
+// Cycles a byte, for what is not in the core's own caches.
+constexpr double read_cycles = 1.0 / 16, copy_cycles = 1.0 / 8, pack_cycles = 1.0 / 4;
+constexpr dim_t most_slab_rows = 1024; // the row table stays a fraction of L1
+
+class planner_t {
+public:
+    planner_t(const jit_conv_conf_t &conf, const machine_t &machine)
+        : conf_(conf), p_(conf.problem), packing_(conf.packing()), machine_(machine),
+          phases_(largest_phases(p_)), phase_count_(p_.phase_count()) {}
+
+    blocking_t choose() const {
+        blocking_t best;
+        double best_cycles = 0;
+        for (const dim_t blocks : block_counts()) {
+            // The fewest slabs that fit, then counts that share out evenly.
+            const dim_t fewest = fewest_slabs(blocks);
+            const dim_t unit = machine_.threads / std::gcd(dim_t(machine_.threads), blocks);
+            const dim_t even = round_up(fewest, unit);
+            for (const dim_t slabs : {fewest, even, even + unit, 4 * even}) {
+                const blocking_t candidate = blocking(slabs, blocks);
+                const double cycles = score(candidate);
+                if (best_cycles != 0 && cycles >= best_cycles) continue;
+                best = candidate;
+                best_cycles = cycles;
+            }
+        }
+        if (conf_.uses_tiles()) return best;
+        if (conf_.weights.in_place()) return in_place(best);
+        best.chunk = chunk();
+        best.prefetches_slabs =
+            needs_slabs_ahead() && packing_.bytes() <= cache_share() * best.panel_blocks;
+        best.prefetches_outputs = waits_for_stores();
+        best.pass_panels = std::clamp<dim_t>(pass_bytes(best) / packing_.panel_bytes(), 1,
+                                             packing_.panels_per_run());
+        return best;
+    }
+
+private:
+    // What the slab and the weights may each take of L2.
+    dim_t cache_share() const { return machine_.l2_bytes * 2 / 5; }
+
+    // A group's few bytes of each pixel, and a copy's burst, come slowly from memory. Such a slab
+    // is fetched whole, with all its groups, during the products of the one before.
+    bool needs_slabs_ahead() const {
+        return !conf_.uses_tiles() && (p_.groups > 1 || conf_.source.is_staged) &&
+               p_.src.is_channels_last() && machine_.overflows_l2(p_.src_bytes());
+    }
+
+    // Weights in place are read in the order of their addresses: whole columns, or else a few rows
+    // at a time through many panels. One tile runs fastest on few streams, and more tiles on
+    // chunks that are long enough to repay moving their sums.
+    blocking_t in_place(blocking_t b) const {
+        const dim_t rows = volume(b.slabs.largest());
+        dim_t steps = conf_.tap_steps();
+        if (conf_.weights.order == weights_order_t::row_major) {
+            constexpr dim_t page = 4096;
+            const bool is_one_tile = rows <= tile_rows(conf_.isa, conf_.dot, conf_.panel_vectors());
+            const dim_t pages = (is_one_tile ? 1 : 4) * vector_lanes(conf_.isa);
+            steps = std::min(steps, pages * page / std::clamp<dim_t>(conf_.weights.ldb, 64, page));
+        }
+        b.chunk = {1, 1, 1, steps};
+        const dim_t panel_bytes = steps * packing_.step_bytes() + rows * packing_.n_block * 4;
+        const dim_t panels = div_up(packing_.panels(), b.panel_blocks);
+        b.pass_panels = div_up(panels, div_up(panels * panel_bytes, machine_.l2_bytes / 4));
+        return b;
+    }
+
+    std::vector<dim_t> block_counts() const {
+        const dim_t panels = packing_.panels();
+        const dim_t cached =
+            div_up(panels, std::max<dim_t>(cache_share() / packing_.panel_bytes(), 1));
+        // Staged weights are held a block at a time, so their blocks must be small.
+        const dim_t fewest = conf_.weights.is_staged() ? cached : 1;
+        std::vector<dim_t> counts{fewest, cached,
+                                  std::min(round_up(cached, machine_.threads), panels)};
+        for (dim_t count = 2; count <= std::min<dim_t>(machine_.threads, panels); ++count)
+            if (machine_.threads % count == 0 && count > fewest) counts.push_back(count);
+        if (panels < machine_.threads) counts.push_back(panels);
+        std::sort(counts.begin(), counts.end());
+        counts.erase(std::unique(counts.begin(), counts.end()), counts.end());
+        return counts;
+    }
+
+    blocking_t blocking(dim_t slabs, dim_t blocks) const {
+        // A slab that is staged should be well larger than the inputs that it shares.
+        extents_t least{1, 1, 1, 1};
+        for (int axis = 0; axis < 2 && conf_.source.is_staged; ++axis)
+            least[axis + 1] = std::max<dim_t>(2 * (phases_[axis].taps - 1), 1);
+        if (conf_.output.needs_box_per_image()) slabs = std::max(slabs, p_.mb);
+        blocking_t result;
+        result.slabs = slab_grid_t::cut(p_, slabs, least);
+        result.panel_blocks = blocks;
+        result.threads = int(std::min<dim_t>(machine_.threads, result.items()));
+        return result;
+    }
+
+    dim_t fewest_slabs(dim_t blocks) const {
+        const dim_t columns = div_up(packing_.panels(), blocks) * packing_.n_block;
+        const dim_t row_bytes = phase_count_ * columns * conf_.output.staged_bytes();
+        const dim_t panel_row_bytes = dim_t(packing_.n_block) * 4;
+        const dim_t groups = needs_slabs_ahead() ? p_.groups : 1;
+        const dim_t all_rows = volume(blocking(1, blocks).slabs.sizes);
+        for (dim_t slabs = div_up(all_rows, most_slab_rows);; slabs += div_up(slabs, 4)) {
+            const extents_t slab = blocking(slabs, blocks).slabs.largest();
+            const dim_t rows = volume(slab);
+            const dim_t bytes =
+                conf_.source.slab_bytes(p_, slab) * groups + rows * (row_bytes + panel_row_bytes);
+            // Below a few tiles, the weights cost more than the slab saves.
+            const dim_t few = packing_.bytes() > machine_.l2_bytes ? 128 : 24;
+            if (rows <= few || (rows <= most_slab_rows && bytes <= cache_share())) return slabs;
+        }
+    }
+
+    dim_t tile_steps() const { return conf_.tap_steps() * 4 / conf_.tile_depth(); }
+
+    double product_cycles(double rows, double panels) const {
+        if (conf_.uses_tiles()) {
+            // A multiply takes 16 cycles, and the last tile is half empty on average.
+            const dim_t multiplies = packing_.tap_rows() * tile_steps() * conf_.panel_vectors();
+            return (rows + 8) * panels * double(multiplies);
+        }
+        const auto whole_rows = dim_t(std::ceil(rows));
+        const double step = step_cycles(conf_.isa, conf_.dot, whole_rows, conf_.panel_vectors()) *
+                            rows / double(whole_rows);
+        constexpr dim_t epilogue_steps = 6;
+        return step * panels *
+               double(packing_.tap_rows() * conf_.tap_steps() + phase_count_ * epilogue_steps);
+    }
+
+    double source_cycles(const extents_t &slab, dim_t panels) const {
+        const dim_t groups =
+            needs_slabs_ahead() ? p_.groups : div_up(panels, packing_.panels_per_run());
+        const double bytes = double(conf_.source.slab_bytes(p_, slab) * groups);
+        return bytes * (conf_.source.is_staged ? copy_cycles * double(phase_count_) : read_cycles);
+    }
+
+    // A block that stays in L2 is read once by each thread, and others by every item.
+    double weights_cycles(const blocking_t &b, dim_t panels, dim_t items) const {
+        const dim_t bytes = panels * packing_.panel_bytes();
+        const dim_t blocks = div_up(items, b.slabs.count());
+        const dim_t packed = conf_.weights.is_staged() ? blocks : 0;
+        const dim_t read = bytes <= cache_share() ? blocks : items;
+        return double(bytes) * (double(read) * read_cycles + double(packed) * pack_cycles);
+    }
+
+    // Cores fetch beyond what they write, so threads that share a pixel take lines from each other.
+    static double contention_cycles(const blocking_t &b, double rows) {
+        constexpr double row_cycles = 40;
+        return b.threads > 1 && b.panel_blocks > 1 ? rows * row_cycles : 0;
+    }
+
+    double score(const blocking_t &b) const {
+        const dim_t items = div_up(b.items(), b.threads);
+        const extents_t slab = b.slabs.largest();
+        const dim_t panels = div_up(packing_.panels(), b.panel_blocks);
+        const double mean_rows = double(volume(b.slabs.sizes)) / double(b.slabs.count());
+        // A thread's items run through a few blocks, which may all be of the larger kind.
+        const dim_t blocks = div_up(items, b.slabs.count());
+        const double all_panels =
+            double(packing_.groups * div_up(packing_.n, vector_lanes(conf_.isa))) /
+            double(conf_.panel_vectors());
+        const double mean_panels =
+            std::min(double(div_up(packing_.panels() * blocks, b.panel_blocks)), all_panels) /
+            double(blocks);
+        // Sizes alternate, so a thread's share passes the mean by one large item's excess at most.
+        const double products =
+            double(items - 1) * product_cycles(mean_rows, mean_panels) +
+            product_cycles(double(volume(slab)), std::min(double(panels), all_panels));
+        return products +
+               double(items) * (source_cycles(slab, panels) + work_items_t::item_cycles) +
+               weights_cycles(b, panels, items) +
+               contention_cycles(b, mean_rows * double(div_up(items, blocks))) + b.waking_cycles();
+    }
+
+    // The processor does not fetch ahead of a tile's rows, unless they lie in one short run. Bytes
+    // are stored too seldom to matter.
+    bool waits_for_stores() const {
+        const dim_t size = size_of(p_.dst.type);
+        return !conf_.output.is_staged() && size > 1 && p_.groups * p_.oc * size > 64 &&
+               machine_.overflows_l2(p_.dst_bytes());
+    }
+
+    // Floats that stream through the caches are best met once, with the weights in L2. That is not
+    // for threads that share the pixels, which would then contend for the lines between them.
+    dim_t pass_bytes(const blocking_t &b) const {
+        const bool streams = !is_int8(p_.src.type) && b.panel_blocks == 1 &&
+                             machine_.overflows_l2(std::max(p_.src_bytes(), p_.dst_bytes()));
+        return streams ? cache_share() : machine_.l1_bytes * 3 / 5;
+    }
+
+    // A chunk's weights stay in cache while all tiles of the slab use them.
+    extents_t chunk() const {
+        dim_t room = machine_.l2_bytes / 4 / packing_.step_bytes();
+        extents_t chunk{1, 1, 1, std::min(conf_.tap_steps(), room)};
+        room /= conf_.tap_steps();
+        // The taps of a phase lie apart, and a prefetch needs weights that lie together.
+        if (phase_count_ > 1 && packing_.bytes() > cache_share() && room < 8) room = 1;
+        for (int axis = 2; axis >= 0 && room > 0; --axis) {
+            chunk[axis] = std::min(phases_[axis].taps, room);
+            room /= phases_[axis].taps;
+        }
+        return chunk;
+    }
+
+    const jit_conv_conf_t &conf_;
+    const forward_problem_t &p_;
+    const packing_t &packing_;
+    const machine_t &machine_;
+    phases_t phases_;
+    dim_t phase_count_;
+};
+
+} // namespace
+
+blocking_t choose_blocking(const jit_conv_conf_t &conf, const machine_t &machine) {
+    return planner_t(conf, machine).choose();
+}
+
+} // namespace kiln::impl::x64

@@ -1,0 +1,61 @@
+// How a dense convolution is run: all that init_conf decides.
+#pragma once
+
+#include <optional>
+
+#include "cpu/x64/conv/direct/zero_points.hpp"
+#include "cpu/x64/conv/regions.hpp"
+#include "cpu/x64/conv/weights.hpp"
+#include "cpu/x64/injectors/output.hpp"
+#include "cpu/x64/microkernel/amx_body.hpp"
+
+namespace kiln::impl::x64 {
+
+// An item makes passes over a few panels at a time, and a pass takes the reduction in chunks.
+struct blocking_t : work_items_t {
+    dim_t pass_panels = 1;
+    extents_t chunk{}; // the most taps on each axis, then the most steps of a tap
+    bool prefetches_outputs = false, prefetches_slabs = false;
+};
+
+struct jit_conv_conf_t {
+    cpu_isa isa = cpu_isa::avx2;
+    dot_t dot = dot_t::fma;
+    forward_problem_t problem;
+
+    source_conf_t source;
+    weights_conf_t weights;
+    zero_points_conf_t zero_points;
+    output_conf_t output;
+
+    dim_t least_width = 1; // of a region; above 1 the pbuffer holds the row's padding
+    blocking_t blocking;
+
+    scratch_t<row_t> rows;
+    scratch_t<region_t> regions;
+    scratch_t<char> partial_sums; // and zero points' corrections
+    scratch_t<spill_t> spills;
+    scratch_t<amx_row_t> tile_rows;
+    scratch_t<amx_block_t> tile_blocks;
+
+    bool uses_tiles() const { return has_amx(isa); }
+    int tile_depth() const { // in bytes
+        return int(std::min<dim_t>(tap_steps() * 4, max_tile_row_bytes));
+    }
+    const packing_t &packing() const { return weights.packing; }
+    dim_t tap_steps() const { return packing().padded_k() / packing().v; }
+    int panel_vectors() const { return int(div_up(packing().n_block, vector_lanes(isa))); }
+};
+
+// A pure function of its arguments. It replaces the descriptor's `any` layouts.
+jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
+                          const machine_t &machine, scratchpad_t &scratchpad);
+
+// The same problem on the quads of its weights, if it has them and they can serve.
+std::optional<jit_conv_conf_t> conf_for_quads(const jit_conv_conf_t &pairs,
+                                              const attributes_t &attributes,
+                                              const machine_t &machine, scratchpad_t &scratchpad);
+
+std::string describe(const jit_conv_conf_t &conf);
+
+} // namespace kiln::impl::x64

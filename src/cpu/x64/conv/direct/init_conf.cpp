@@ -1,0 +1,270 @@
+// From a descriptor to the conf of a dense convolution.
+#include "common/error.hpp"
+#include "cpu/x64/conv/direct/blocking.hpp"
+
+namespace kiln::impl::x64 {
+namespace {
+
+// A panel is two tiles wide, and a tap whole tiles deep. Few channels are folded with their taps.
+packing_t tile_packing(const forward_problem_t &p, dot_t dot) {
+    packing_t packing = packing_for(cpu_isa::avx512_core_amx, dot, p.weights_type, p.packing());
+    const int tile_values = max_tile_row_bytes / size_of(packing.element);
+    packing.n_block = p.oc > 16 ? 32 : 16;
+    packing.folded_taps = !p.transposed && p.taps() > 1 && 2 * p.ic < tile_values;
+    if (packing.padded_k() > tile_values) packing.k_multiple = tile_values;
+    return packing;
+}
+
+// The share of a tile multiply's products that are real, were all its rows outputs. Batch and image
+// have no say, so neither packing nor rounding depends on them; and a tile with a single output
+// takes no longer than the vector body needs to load those weights.
+double tile_use(const packing_t &packing) {
+    const dim_t depth = round_up(packing.padded_k() * size_of(packing.element), max_tile_row_bytes);
+    return double(packing.taps * packing.k * size_of(packing.element) * packing.n) /
+           double(packing.tap_rows() * depth * round_up(packing.n, 16));
+}
+
+// With few columns, several steps share a vector. A tap must be whole rounds of the unrolled loop,
+// so that each channel keeps its lane, and the sum its rounding, when taps run as one.
+int shared_steps(const packing_t &packing, int lanes) {
+    constexpr dim_t least = 16; // to repay the adding up of the lanes
+    const dim_t steps = packing.padded_k() / packing.v;
+    if (packing.k < least || packing.taps * steps < least || steps % reduction_unroll != 0)
+        return 1;
+    return 4 * packing.n <= lanes ? 4 : 2 * packing.n <= lanes ? 2 : 1;
+}
+
+// A few channels leave part of each tap's last step empty. Folding the taps into one row saves
+// those products, for a copy of each row of the window.
+bool repays_folding(const forward_problem_t &p, const packing_t &packing, int lanes) {
+    constexpr dim_t products_per_copy = 5;
+    const dim_t saved = p.taps() * div_up(p.ic, packing.v) - div_up(p.taps() * p.ic, packing.v);
+    const dim_t copies = p.taps() / p.axes[2].kernel;
+    return !p.transposed && p.ic < 4 && saved * div_up(p.oc, lanes) > copies * products_per_copy;
+}
+
+// Sets the ISA, and gives the packing.
+packing_t choose_body(jit_conv_conf_t &conf) {
+    constexpr double least_tile_use = 0.2;
+    if (has_amx(conf.isa) && conf.dot != dot_t::fma) {
+        const packing_t packing = tile_packing(conf.problem, conf.dot);
+        if (tile_use(packing) >= least_tile_use) return packing;
+    }
+    if (has_amx(conf.isa)) conf.isa = cpu_isa::avx512_core_bf16;
+    packing_t packing =
+        packing_for(conf.isa, conf.dot, conf.problem.weights_type, conf.problem.packing());
+    if (const int steps = shared_steps(packing, vector_lanes(conf.isa)); steps > 1) {
+        packing.n_block /= steps;
+        return packing;
+    }
+    packing.folded_taps = repays_folding(conf.problem, packing, vector_lanes(conf.isa));
+    return conf.dot == dot_t::maddwd ? with_quads(packing, vector_lanes(conf.isa)) : packing;
+}
+
+// The cycles of one step for all regions along a row, where `rows` image rows share each region.
+double row_cycles(const jit_conv_conf_t &conf, const phase_t &phase, dim_t rows, dim_t least) {
+    double cycles = 0;
+    for (span_t span{}; span.outputs.end < phase.outputs;) {
+        span = span_at(phase, span.outputs.end, phase.outputs, least);
+        cycles += double(span.taps.size()) *
+                  step_cycles(conf.isa, conf.dot, span.outputs.size() * rows, conf.panel_vectors());
+    }
+    return cycles;
+}
+
+// Under a long kernel each output near the border has taps of its own, and tiles stay nearly empty.
+// Then it pays to store the row's padding and let neighbours share their taps. The batch has no say
+// in this, since a product with padding is NaN if the weight is infinite.
+dim_t choose_least_width(const jit_conv_conf_t &conf) {
+    const phase_t height = conf.problem.phase(1, 0), width = conf.problem.phase(2, 0);
+    const dim_t tile = tile_rows(conf.isa, conf.dot, conf.panel_vectors());
+    if (width.taps <= 3 || conf.packing().folded_taps) return 1;
+    const dim_t alone = std::clamp<dim_t>(height.taps - 1, 0, height.outputs);
+    const dim_t together = height.outputs - alone, shared = std::clamp<dim_t>(together, 1, tile);
+    const auto cycles = [&](dim_t least) {
+        return double(alone) * row_cycles(conf, width, 1, least) +
+               double(together) / double(shared) * row_cycles(conf, width, shared, least);
+    };
+    constexpr double copy_overhead = 1.1;
+    return cycles(tile) * copy_overhead < cycles(1) ? tile : 1;
+}
+
+source_conf_t vector_source(const jit_conv_conf_t &conf) {
+    if (conf.packing().folded_taps) {
+        source_conf_t source{conf.problem, operand_type(conf.dot), conf.problem.ic,
+                             padding_t::for_tiles};
+        source.folded_channels = conf.packing().padded_k();
+        return source;
+    }
+    return {conf.problem, operand_type(conf.dot), conf.tap_steps() * conf.packing().v,
+            conf.least_width > 1 ? padding_t::of_rows : padding_t::skipped};
+}
+
+bool is_pointwise(const axis_t &a) {
+    return a.kernel == 1 && a.stride == 1 && a.pad == 0 && a.in == a.out;
+}
+
+// Where every tensor has its image rows one after another, a 1×1 convolution sees one long row,
+// which can be cut anywhere.
+void merge_pointwise_axes(forward_problem_t &p, const tensor_t &bias,
+                          const attributes_t &attributes) {
+    axis_t &width = p.axes[2];
+    if (!is_pointwise(width) || width.in == 1) return;
+    for (int axis = height_axis; axis >= depth_axis; --axis) {
+        axis_t &outer = p.axes[axis - 1];
+        const auto runs_on = [&](const view_t &view) {
+            return outer.in == 1 || view.strides[axis] == view.strides[width_axis] * width.in;
+        };
+        const auto operand_runs_on = [&](const tensor_t &operand) {
+            return operand.ndims <= 1 || runs_on(view_of(operand));
+        };
+        bool merges =
+            is_pointwise(outer) && runs_on(p.src) && runs_on(p.dst) && operand_runs_on(bias);
+        for (const post_op_t &post_op : attributes.post_ops)
+            merges =
+                merges && operand_runs_on(post_op.operand) && operand_runs_on(post_op.condition);
+        if (!merges) return;
+        width.in = width.out = width.in * outer.in;
+        outer.in = outer.out = 1;
+    }
+}
+
+// Whether the outputs read one pixel each, and those lie evenly from the first to the last.
+bool is_one_matrix(const forward_problem_t &p) {
+    dim_t next_stride = 0;
+    for (int axis = width_axis; axis >= batch_axis; --axis) {
+        const axis_t a = axis == batch_axis ? axis_t{p.mb, p.mb} : p.axes[axis - 1];
+        if (!is_pointwise(a)) return false;
+        if (a.in == 1) continue;
+        if (p.src.strides[axis] == 0 || (next_stride != 0 && p.src.strides[axis] != next_stride))
+            return false;
+        next_stride = p.src.strides[axis] * a.in;
+    }
+    return true;
+}
+
+source_conf_t tile_source(const jit_conv_conf_t &conf, const attributes_t &attributes) {
+    const forward_problem_t &p = conf.problem;
+    const packing_t &packing = conf.packing();
+    // The vector body takes the sums that the weights' zero points need, and it reads u8.
+    const auto type = attributes.has_zero_points(arg::weights) ? data_type_t::u8 : p.src.type;
+    source_conf_t source{p, type, packing.folded_taps ? p.ic : packing.padded_k(),
+                         is_one_matrix(p) ? padding_t::skipped : padding_t::for_tiles};
+    if (packing.folded_taps) source.folded_channels = packing.padded_k();
+    return source;
+}
+
+// A tile reads 16 rows, which must lie within the slab if that is the caller's memory.
+void stage_short_slabs(jit_conv_conf_t &conf) {
+    const slab_grid_t &slabs = conf.blocking.slabs;
+    dim_t fewest_rows = 1;
+    bool is_cut = false, has_gaps = false;
+    for (int axis = 3; axis >= 0; --axis) {
+        fewest_rows *= slabs.sizes[axis] / slabs.parts[axis];
+        has_gaps |= is_cut && slabs.sizes[axis] > slabs.parts[axis];
+        is_cut |= slabs.parts[axis] > 1;
+    }
+    conf.source.is_staged |= fewest_rows < max_tile_rows || has_gaps;
+    if (conf.source.is_staged) conf.source.padding = padding_t::for_tiles;
+}
+
+// The rows of partial sums or corrections that a pass keeps.
+dim_t partial_rows(const jit_conv_conf_t &conf, const phases_t &phases, dim_t rows) {
+    const zero_points_conf_t &zero_points = conf.zero_points;
+    if (conf.uses_tiles())
+        return zero_points.has_weights ? rows : zero_points.any() ? conf.regions.size() : 0;
+    const extents_t whole{phases[0].taps, phases[1].taps, phases[2].taps, conf.tap_steps()};
+    const bool by_row = conf.blocking.chunk != whole || zero_points.has_weights ||
+                        (zero_points.any() && conf.least_width > 1);
+    return by_row ? rows + 1 : 1;
+}
+
+void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
+    const forward_problem_t &p = conf.problem;
+    const blocking_t &b = conf.blocking;
+    const phases_t phases = largest_phases(p);
+    const extents_t slab = b.slabs.largest();
+    const dim_t rows = volume(slab), panels = div_up(conf.packing().panels(), b.panel_blocks);
+    const dim_t n_block = conf.packing().n_block;
+
+    conf.rows = scratchpad.book<row_t>(rows, b.threads);
+    conf.regions = scratchpad.book<region_t>(most_regions(phases, slab), b.threads);
+    if (conf.uses_tiles()) {
+        conf.tile_rows = scratchpad.book<amx_row_t>(rows, b.threads);
+        conf.tile_blocks = scratchpad.book<amx_block_t>(div_up(rows, 2) + 1, b.threads);
+    }
+    if (conf.dot == dot_t::maddubs)
+        conf.spills = scratchpad.book<spill_t>(
+            b.pass_panels * (conf.weights.quads.most_spills() + conf.panel_vectors()), b.threads);
+    conf.source.book(scratchpad, b.threads, p, slab);
+    conf.weights.book(scratchpad, b.threads, panels);
+    conf.zero_points.book(scratchpad, b.threads, conf.packing(), rows, b.pass_panels);
+    conf.output.book(scratchpad, b.threads, rows * p.phase_count() * panels * n_block);
+    conf.partial_sums = scratchpad.book<char>(
+        partial_rows(conf, phases, rows) * b.pass_panels * n_block * 4, b.threads);
+}
+
+} // namespace
+
+jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
+                          const machine_t &machine, scratchpad_t &scratchpad) {
+    jit_conv_conf_t conf;
+    conf.isa = machine.isa;
+    const forward_problem_t &p = conf.problem = forward_problem(desc);
+    merge_pointwise_axes(conf.problem, desc.bias, attributes);
+    conf.dot = dot_for(conf.isa, p.src.type);
+    conf.weights = {desc.weights, choose_body(conf)};
+    // An empty destination is planned as one row, so that a tile has at least that.
+    const dim_t rows = std::max<dim_t>(p.mb * p.axes[0].out * p.axes[1].out * p.axes[2].out, 1);
+    conf.weights.consider_in_place(vector_lanes(conf.isa), rows);
+    conf.weights.join_panels(conf.isa, rows);
+
+    if (!conf.uses_tiles()) conf.least_width = choose_least_width(conf);
+    conf.source = conf.uses_tiles() ? tile_source(conf, attributes) : vector_source(conf);
+    conf.zero_points = {attributes, conf.source.shift(p)};
+    conf.output = {conf.isa,
+                   {written_tensor(desc), p.dst_argument, sum_type(conf.dot), desc.bias},
+                   attributes};
+
+    conf.blocking = choose_blocking(conf, machine);
+    if (conf.uses_tiles()) stage_short_slabs(conf);
+    book(conf, scratchpad);
+    return conf;
+}
+
+std::optional<jit_conv_conf_t> conf_for_quads(const jit_conv_conf_t &pairs,
+                                              const attributes_t &attributes,
+                                              const machine_t &machine, scratchpad_t &scratchpad) {
+    // Zero points by channel are weighed against whole weights.
+    if (!pairs.weights.has_quads() || pairs.zero_points.source_by_channel) return {};
+    constexpr dim_t least_rows = 8; // to repay the listing of the spills
+    if (volume(pairs.blocking.slabs.sizes) < least_rows) return {};
+    jit_conv_conf_t conf = pairs;
+    conf.dot = dot_t::maddubs;
+    conf.weights.read_quads();
+    conf.source = vector_source(conf);
+    conf.zero_points = {attributes, conf.source.shift(conf.problem)};
+    conf.blocking = choose_blocking(conf, machine);
+    book(conf, scratchpad);
+    return conf;
+}
+
+std::string describe(const jit_conv_conf_t &conf) {
+    const blocking_t &b = conf.blocking;
+    const auto sizes = [](const extents_t &e) {
+        return text(e[0], "x", e[1], "x", e[2], "x", e[3]);
+    };
+    const int rows =
+        conf.uses_tiles() ? 2 * max_tile_rows : tile_rows(conf.isa, conf.dot, conf.panel_vectors());
+    return text("tile ", rows, "x", conf.packing().n_block, " slabs ", b.slabs.count(), " of ",
+                sizes(b.slabs.largest()), " blocks ", b.panel_blocks, " pass ", b.pass_panels,
+                " chunk ", sizes(b.chunk), " threads ", b.threads,
+                conf.source.is_staged ? " src staged" : "",
+                conf.packing().folded_taps ? " and folded" : "",
+                conf.least_width > 1 ? " with padding" : "",
+                conf.weights.in_place() ? " weights in place" : "",
+                conf.weights.is_staged() ? " weights staged" : "",
+                conf.output.is_staged() ? " dst staged" : "");
+}
+
+} // namespace kiln::impl::x64

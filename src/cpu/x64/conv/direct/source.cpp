@@ -1,0 +1,214 @@
+// Lays out and fills the pbuffer.
+#include "cpu/x64/conv/direct/source.hpp"
+
+#include <cstring>
+#include <numeric>
+
+#include "cpu/x64/jit/amx_tiles.hpp"
+
+namespace kiln::impl::x64 {
+namespace {
+
+// One axis of the pbuffer: strips of inputs that lie `step` apart. Taps share one strip, unless
+// they are so far apart that a strip for each is smaller.
+struct strips_t {
+    dim_t count, length, step;
+    dim_t output_places, tap_places; // between neighbours, in the pbuffer
+
+    dim_t places() const { return count * length; }
+};
+
+struct layouts_t {
+    strips_t shared, apart;
+    dim_t most_shared; // the size up to which one strip is taken
+
+    const strips_t &best() const { return shared.places() <= most_shared ? shared : apart; }
+};
+
+layouts_t layouts_of(const forward_problem_t &p, padding_t padding, int axis, const phase_t &phase,
+                     dim_t outputs) {
+    const dim_t taps = std::max<dim_t>(phase.taps, 1);
+    const strips_t apart{taps, outputs, phase.in_step, 1, outputs};
+    // A transposing copy reads whole vectors along the row, so it gains nothing by skipping.
+    const bool transposes = axis == 2 && !p.src.is_channels_last();
+    const dim_t step = transposes ? 1 : std::gcd(phase.in_step, phase.tap_step);
+    const dim_t output_places = phase.in_step / step, tap_places = phase.tap_step / step;
+    strips_t shared{1, (outputs - 1) * output_places + (taps - 1) * tap_places + 1, step,
+                    output_places, tap_places};
+    if (padding == padding_t::for_tiles && output_places > 1) {
+        if (axis < 2) return {apart, apart, apart.places()};
+        shared.length = round_up(shared.length, output_places);
+    }
+    return {shared, apart, (transposes ? 4 : 1) * apart.places()};
+}
+
+// Copies the strips of the spatial axes from `axis` on, given the boxes on those before it.
+template <typename copy_t>
+void for_each_strip(const phases_t &phases, const slab_t &slab,
+                    const std::array<strips_t, 3> &strips, int axis, box_t &from, box_t &to,
+                    const copy_t &copy) {
+    if (axis == 3) return copy();
+    const strips_t &s = strips[axis];
+    for (dim_t strip = 0; strip < s.count; ++strip) {
+        const dim_t first = phases[axis].input_of(slab[axis + 1].begin, strip);
+        const range_t valid = steps_within(first, s.step, s.length, phases[axis].inputs);
+        if (valid.empty()) continue;
+        from.origin[axis + 1] = first + valid.begin * s.step;
+        from.step[axis + 1] = s.step;
+        to.origin[axis + 1] = strip * s.length + valid.begin;
+        from.extent[axis + 1] = to.extent[axis + 1] = valid.size();
+        for_each_strip(phases, slab, strips, axis + 1, from, to, copy);
+    }
+}
+
+// The most pixels that a slab takes in any phase.
+dim_t places_of(const forward_problem_t &p, padding_t padding, const extents_t &slab) {
+    const phases_t phases = largest_phases(p);
+    dim_t places = slab[0];
+    for (int axis = 0; axis < 3; ++axis) {
+        const layouts_t layouts = layouts_of(p, padding, axis, phases[axis], slab[axis + 1]);
+        places *= std::min(layouts.shared.places(), layouts.most_shared);
+    }
+    return places;
+}
+
+} // namespace
+
+source_conf_t::source_conf_t(const forward_problem_t &p, data_type_t type, dim_t channels,
+                             padding_t padding)
+    : type(type), channels(channels), padding(padding),
+      is_staged(type != p.src.type || channels != p.ic || !p.src.is_channels_last() ||
+                padding != padding_t::skipped) {}
+
+dim_t source_conf_t::slab_bytes(const forward_problem_t &p, const extents_t &slab) const {
+    return (places_of(p, padding, slab) * channels + volume(slab) * folded_channels) *
+           size_of(type);
+}
+
+void source_conf_t::book(scratchpad_t &scratchpad, int threads, const forward_problem_t &p,
+                         extents_t slab) {
+    if (!is_staged) return;
+    // The last tile reads on past the last output.
+    if (padding == padding_t::for_tiles) slab[innermost_axis(slab)] += max_tile_rows;
+    pbuffer =
+        scratchpad.book<char>(places_of(p, padding, slab) * channels * size_of(type), threads);
+    folded = scratchpad.book<char>(volume(slab) * folded_channels * size_of(type), threads);
+}
+
+source_copiers_t::source_copiers_t(cpu_isa isa, const forward_problem_t &p,
+                                   const source_conf_t &conf) {
+    const view_t pbuffer = staging_view(conf.type, conf.channels);
+    if (conf.is_staged)
+        stage = {isa, p.src, pbuffer,
+                 conf.shift(p) != 0 ? conversion_t::plus_128 : conversion_t::by_value};
+    if (conf.channels != p.ic) stage.expect_padding(p.src, {int(p.ic), int(conf.channels)});
+    if (conf.folded_channels != 0) fold = fetch_run_kernel({isa, conf.type, conf.type});
+}
+
+source_reader_t::source_reader_t(const forward_problem_t &p, const source_conf_t &conf,
+                                 const source_copiers_t &copiers, const execution_t &execution,
+                                 int thread)
+    : p_(p), conf_(conf), copiers_(copiers), src_(execution.input(p.src_argument)),
+      pbuffer_(conf.pbuffer.get(execution, thread)), folded_(conf.folded.get(execution, thread)) {
+    // Copies need not touch the channels that fill up the last step.
+    if (conf.channels != p.ic) std::memset(pbuffer_, 0, conf.pbuffer.size());
+    if (conf.folded_channels != 0) std::memset(folded_, 0, conf.folded.size());
+}
+
+window_t source_reader_t::read(const phases_t &phases, const slab_t &slab, dim_t group) const {
+    if (!conf_.is_staged) return in_place(phases, slab, group);
+    const window_t window = staged(phases, slab, group);
+    return conf_.folded_channels != 0 ? folded(phases, slab, window) : window;
+}
+
+std::span<const char> source_reader_t::bytes_of(const slab_t &slab) const {
+    point_t first{slab[0].begin}, last{slab[0].end - 1, 0, 0, 0, p_.groups * p_.ic};
+    dim_t values = slab[0].size() * p_.groups * p_.ic;
+    for (int axis = 0; axis < 3; ++axis) {
+        const range_t inputs = p_.phase(axis, 0).inputs_of(slab[axis + 1]);
+        if (inputs.empty()) return {};
+        first[axis + 1] = inputs.begin;
+        last[axis + 1] = inputs.end - 1;
+        values *= inputs.size();
+    }
+    const dim_t begin = p_.src.offset_of(first), run = p_.src.offset_of(last) - begin;
+    const dim_t size = size_of(p_.src.type);
+    return {src_ + begin * size, size_t(run <= 2 * values ? run * size : 0)};
+}
+
+window_t source_reader_t::folded(const phases_t &phases, const slab_t &slab,
+                                 const window_t &window) const {
+    const dim_t size = size_of(conf_.type);
+    const extents_t e = extents_of(slab);
+    const dim_t pixel = p_.ic * size, row = conf_.folded_channels * size;
+    // Neighbours in the row are copied as one run.
+    const dim_t run = window.tap_bytes[2] == pixel ? phases[2].taps : 1;
+    copy_args_t args{};
+    args.count = run * p_.ic;
+    args.rows = e[3];
+    args.from_row = window.output_bytes[3];
+    args.to_row = row;
+    args.planes = phases[1].taps;
+    args.from_plane = window.tap_bytes[1];
+    args.to_plane = phases[2].taps * pixel;
+    // A row of the image at a time, which stays in L1 until all its taps are there.
+    for (dim_t i = 0; i < e[0] * e[1] * e[2]; ++i) {
+        const char *const from = window.origin + i / (e[1] * e[2]) * window.output_bytes[0] +
+                                 i / e[2] % e[1] * window.output_bytes[1] +
+                                 i % e[2] * window.output_bytes[2];
+        for (dim_t d = 0; d < phases[0].taps; ++d)
+            for (dim_t w = 0; w < phases[2].taps; w += run) {
+                args.from = from + d * window.tap_bytes[0] + w * window.tap_bytes[2];
+                args.to = folded_ + i * e[3] * row + d * args.planes * args.to_plane + w * pixel;
+                copiers_.fold(args);
+            }
+    }
+    return {folded_, {e[1] * e[2] * e[3] * row, e[2] * e[3] * row, e[3] * row, row}, {}};
+}
+
+window_t source_reader_t::in_place(const phases_t &phases, const slab_t &slab, dim_t group) const {
+    const dim_t size = size_of(conf_.type);
+    window_t window{};
+    point_t first{slab[0].begin, 0, 0, 0, group * p_.ic};
+    window.output_bytes[0] = p_.src.strides[0] * size;
+    for (int axis = 0; axis < 3; ++axis) {
+        const dim_t stride = p_.src.strides[axis + 1] * size;
+        first[axis + 1] = phases[axis].input_of(slab[axis + 1].begin, 0);
+        window.output_bytes[axis + 1] = phases[axis].in_step * stride;
+        window.tap_bytes[axis] = phases[axis].tap_step * stride;
+    }
+    window.origin = src_ + p_.src.offset_of(first) * size;
+    return window;
+}
+
+window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, dim_t group) const {
+    std::array<strips_t, 3> strips{};
+    point_t sizes{slab[0].size(), 0, 0, 0, conf_.channels};
+    bool has_taps = true, has_padding = false;
+    for (int axis = 0; axis < 3; ++axis) {
+        strips[axis] =
+            layouts_of(p_, conf_.padding, axis, phases[axis], slab[axis + 1].size()).best();
+        sizes[axis + 1] = strips[axis].places();
+        has_taps &= phases[axis].taps > 0;
+        const bool is_padded = conf_.padding == padding_t::for_tiles ||
+                               (conf_.padding == padding_t::of_rows && axis == 2);
+        has_padding |= is_padded && phases[axis].meets_padding(slab[axis + 1]);
+    }
+    const view_t view = dense_view(conf_.type, sizes);
+    const dim_t size = size_of(conf_.type);
+    window_t window{pbuffer_, {view.strides[0] * size}, {}};
+    for (int axis = 0; axis < 3; ++axis) {
+        window.output_bytes[axis + 1] = strips[axis].output_places * view.strides[axis + 1] * size;
+        window.tap_bytes[axis] = strips[axis].tap_places * view.strides[axis + 1] * size;
+    }
+    if (!has_taps) return window;
+
+    if (has_padding) std::memset(pbuffer_, 0, sizes[0] * window.output_bytes[0]);
+    box_t from{{slab[0].begin, 0, 0, 0, group * p_.ic}, {sizes[0], 1, 1, 1, p_.ic}};
+    box_t to{{}, from.extent};
+    for_each_strip(phases, slab, strips, 0, from, to,
+                   [&] { copiers_.stage(src_, p_.src, from, pbuffer_, view, to); });
+    return window;
+}
+
+} // namespace kiln::impl::x64

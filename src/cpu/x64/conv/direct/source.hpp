@@ -1,0 +1,78 @@
+// The source as the reduction reads it: in place, or copied a slab at a time to the pbuffer.
+#pragma once
+
+#include <span>
+
+#include "common/runtime/scratchpad.hpp"
+#include "cpu/x64/conv/slab.hpp"
+#include "cpu/x64/copy/box_copier.hpp"
+
+namespace kiln::impl::x64 {
+
+// Tap t of output i of a slab lies at origin + Σ i * output_bytes + Σ t * tap_bytes. Only valid
+// taps may be read, but on a padded axis all of them.
+struct window_t {
+    const char *origin;
+    extents_t output_bytes;
+    std::array<dim_t, 3> tap_bytes;
+};
+
+// The spatial padding that the pbuffer holds, as zeros.
+enum class padding_t {
+    skipped,
+    of_rows,
+    for_tiles, // all of it, and the outputs of one image row lie in step with those of the next
+};
+
+struct source_conf_t {
+    data_type_t type = data_type_t::undef; // as the reduction reads it
+    dim_t channels = 0;                    // of one group, with zeros up to a whole step
+    padding_t padding = padding_t::skipped;
+    dim_t folded_channels = 0; // if not 0, each output gets a row this long with all of its taps
+    bool is_staged = false;
+    scratch_t<char> pbuffer, folded;
+
+    source_conf_t() = default;
+    source_conf_t(const forward_problem_t &p, data_type_t type, dim_t channels, padding_t padding);
+
+    // What a slab of one group reads, or takes when it is staged.
+    dim_t slab_bytes(const forward_problem_t &p, const extents_t &slab) const;
+    void book(scratchpad_t &scratchpad, int threads, const forward_problem_t &p, extents_t slab);
+    // What staging adds to each value: s8 becomes u8 for the instructions that need it.
+    int32_t shift(const forward_problem_t &p) const {
+        return p.src.type == data_type_t::s8 && type == data_type_t::u8 ? 128 : 0;
+    }
+};
+
+struct source_copiers_t {
+    source_copiers_t(cpu_isa isa, const forward_problem_t &p, const source_conf_t &conf);
+
+    box_copier_t stage;
+    copy_kernel_t fold;
+};
+
+// One thread's reading in one execution.
+class source_reader_t {
+public:
+    source_reader_t(const forward_problem_t &p, const source_conf_t &conf,
+                    const source_copiers_t &copiers, const execution_t &execution, int thread);
+
+    // The window lasts until the next call. Its strides follow from the phases and the extents.
+    window_t read(const phases_t &phases, const slab_t &slab, dim_t group) const;
+    // The run of a channels-last source that the slab reads; none if it reads parts of several
+    // rows.
+    std::span<const char> bytes_of(const slab_t &slab) const;
+
+private:
+    window_t in_place(const phases_t &phases, const slab_t &slab, dim_t group) const;
+    window_t staged(const phases_t &phases, const slab_t &slab, dim_t group) const;
+    window_t folded(const phases_t &phases, const slab_t &slab, const window_t &window) const;
+
+    const forward_problem_t &p_;
+    const source_conf_t &conf_;
+    const source_copiers_t &copiers_;
+    const char *src_;
+    char *pbuffer_, *folded_;
+};
+
+} // namespace kiln::impl::x64

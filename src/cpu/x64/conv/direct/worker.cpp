@@ -1,0 +1,94 @@
+// Stages each item's weights, source and output, and cuts its panels into passes.
+#include "cpu/x64/conv/direct/worker.hpp"
+
+namespace kiln::impl::x64 {
+
+conv_stages_t::conv_stages_t(const jit_conv_conf_t &conf)
+    : conf(conf), source(conf.isa, conf.problem, conf.source),
+      packer(conf.weights.make_packer(conf.isa)), output(conf.output),
+      zero_points(conf.isa, conf.dot, conf.packing(), conf.zero_points) {}
+
+conv_worker_t::conv_worker_t(const conv_stages_t &stages, const execution_t &execution, int thread)
+    : conf_(stages.conf), p_(conf_.problem), packing_(conf_.packing()),
+      strides_(conf_.weights.strides),
+      row_bytes_(conf_.blocking.pass_panels * packing_.n_block * 4),
+      partial_sums_(conf_.partial_sums.get(execution, thread)),
+      writer_(stages.output, execution, thread),
+      corrector_(conf_.zero_points, stages.zero_points, packing_, p_.axes, execution, thread),
+      table_(conf_.regions.get(execution, thread), conf_.rows.get(execution, thread),
+             conf_.least_width),
+      group_panels_(packing_.panels_per_run()),
+      source_(p_, conf_.source, stages.source, execution, thread),
+      weights_(conf_.weights, stages.packer, execution, thread) {}
+
+void conv_worker_t::run(range_t items) {
+    for (dim_t item = items.begin; item < items.end; ++item) {
+        if (conf_.blocking.prefetches_slabs) look_ahead(item, items);
+        run_item(item);
+    }
+}
+
+// The first item on a block has its weights to fetch.
+void conv_worker_t::look_ahead(dim_t item, range_t items) {
+    const blocking_t &b = conf_.blocking;
+    next_source_share_ = 0;
+    if (item == items.begin || item % b.slabs.count() == 0 || item + 1 == items.end) return;
+    const std::span<const char> source = source_.bytes_of(b.slab_of(item + 1));
+    const dim_t panels = b.block_of(item, p_.groups * group_panels_).size();
+    next_source_ = source.data();
+    next_source_share_ = dim_t(source.size()) / (panels * p_.phase_count());
+}
+
+dim_t conv_worker_t::column_of(dim_t panel) const {
+    return panel / group_panels_ * p_.oc + panel % group_panels_ * packing_.n_block;
+}
+
+void conv_worker_t::run_item(dim_t item) {
+    const blocking_t &b = conf_.blocking;
+    const slab_t slab = b.slab_of(item);
+    const range_t block = b.block_of(item, p_.groups * group_panels_);
+    const char *weights = weights_.read(block);
+    const point_t output_strides =
+        writer_.open(output_box(p_, slab, {column_of(block.begin), column_of(block.end)}));
+    for_each_phase(p_, slab, [&](const phases_t &phases, const slab_t &part) {
+        phases_ = phases;
+        for (dim_t group = block.begin / group_panels_; group * group_panels_ < block.end;
+             ++group) {
+            window_ = source_.read(phases, part, group);
+            begin_slab(part, table_.update(phases, part, window_, output_strides));
+            run_group(group, block, weights);
+        }
+    });
+    writer_.close();
+}
+
+void conv_worker_t::run_group(dim_t group, range_t block, const char *weights) {
+    const auto weights_of = [&](dim_t panel) {
+        return weights + (panel < block.end ? panel - block.begin : 0) * strides_.panel;
+    };
+    const dim_t first = group * group_panels_, end = std::min(first + group_panels_, block.end);
+    const dim_t whole_end = std::min(first + p_.oc / packing_.n_block, end);
+    for (dim_t panel = std::max(first, block.begin), count = 0; panel < end; panel += count) {
+        const bool is_whole = panel < whole_end;
+        count = is_whole ? std::min(conf_.blocking.pass_panels, whole_end - panel) : 1;
+        if (corrector_.is_needed())
+            corrector_.begin_pass(weights_of(panel), strides_.panel, panel, count);
+        run_pass({weights_of(panel), weights_of(panel + count), count,
+                  group * p_.oc + (panel - first) * packing_.n_block, is_whole});
+    }
+}
+
+std::pair<dim_t, dim_t> conv_worker_t::aim(std::span<tap_loop_t, 3> loops,
+                                           const tap_ranges_t &taps) const {
+    dim_t a = 0, b = 0, stride = strides_.tap;
+    for (int axis = 2; axis >= 0; --axis) {
+        const phase_t &phase = phases_[axis];
+        a += taps[axis].begin * window_.tap_bytes[axis];
+        b += phase.weight_of(taps[axis].begin) * stride;
+        loops[axis] = {taps[axis].size(), window_.tap_bytes[axis], phase.weight_step * stride};
+        stride *= p_.axes[axis].kernel;
+    }
+    return {a, b};
+}
+
+} // namespace kiln::impl::x64

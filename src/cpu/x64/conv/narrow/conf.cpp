@@ -1,0 +1,259 @@
+// Chooses the packing, the kernel and the blocking for groups that are narrower than a vector.
+#include "cpu/x64/conv/narrow/conf.hpp"
+
+#include <numeric>
+
+#include "common/error.hpp"
+#include "cpu/x64/conv/slab.hpp"
+
+namespace kiln::impl::x64 {
+namespace {
+
+using enum detail::data_type;
+
+// With these limits, every displacement in the kernel fits 32 bits.
+constexpr dim_t max_window = 1 << 12, max_pixel_bytes = 1 << 14;
+// Below this many multiplications of vectors, a further thread costs more than it saves.
+constexpr dim_t min_thread_work = 4000;
+
+// The most panels in a staged pixel. Channels-first planes are best copied a few at a time.
+dim_t staged_panels(const forward_problem_t &p) {
+    if (p.src.is_channels_last() && p.dst.is_channels_last()) return 8;
+    return is_int8(p.src.type) ? 4 : 2;
+}
+
+packing_t choose_packing(const forward_problem_t &p, cpu_isa isa) {
+    packing_t packing = p.packing();
+    packing.merged_groups = true;
+    packing.n_block = int(vector_lanes(isa) / std::max(p.ic, p.oc) * p.oc);
+    packing.element = p.weights_type;
+    if (p.weights_type == s8) {
+        packing.has_sums = true;
+        if (p.ic > 1) packing.v = has_vnni(isa) ? 4 : 2;
+        if (packing.v == 2) packing.element = s16;
+    }
+    if (p.src.type == bf16 && p.weights_type == bf16 && has_bf16(isa) && p.ic % 2 == 0)
+        packing.v = 2;
+    packing.k_multiple = packing.v;
+    return packing;
+}
+
+// The pixel stride becomes part of the kernel, so it must not depend on the size of the image.
+bool has_close_pixels(const view_t &view) {
+    const dim_t stride = view.strides[width_axis];
+    for (const int axis : {batch_axis, depth_axis, height_axis})
+        if (view.strides[axis] != 0 && view.strides[axis] < stride) return false;
+    return view.is_channels_last() && stride * size_of(view.type) <= max_pixel_bytes;
+}
+
+// Where an input is loaded once for each step of its group, it pays to widen it beforehand.
+data_type_t operand_type_of(const forward_problem_t &p, const packing_t &packing) {
+    if (size_of(p.src.type) == 2 && p.ic > 1 && packing.v == 1) return f32;
+    return packing.element == s16 && packing.n_block == p.oc ? s16 : p.src.type;
+}
+
+void choose_kernel(narrow_conf_t &c, const attributes_t &attributes, cpu_isa isa) {
+    const forward_problem_t &p = c.problem;
+    narrow_kernel_conf_t &k = c.kernel;
+    k.isa = isa;
+    k.src = operand_type_of(p, c.weights.packing);
+    c.stages_src = k.src != p.src.type || !has_close_pixels(p.src);
+    k.bundle = is_int8(k.src) && p.ic == 1
+                   ? int(std::min<dim_t>(largest_phases(p)[1].taps, has_vnni(isa) ? 4 : 2))
+                   : 1;
+    k.weights = c.weights.packing.element;
+    k.v = c.weights.packing.v;
+    k.ic = int(p.ic);
+    k.oc = int(p.oc);
+    k.groups = k.panel_groups = c.weights.packing.n_block / k.oc;
+
+    const dim_t channels = p.groups * p.ic, stride = p.src.strides[width_axis];
+    k.pixel_bytes =
+        size_of(k.src) *
+        int(c.stages_src ? std::min(staged_panels(p), c.weights.packing.panels()) * k.groups * k.ic
+            : stride == 0 && p.axes[2].in == 1 ? std::min(channels, max_pixel_bytes / 4)
+                                               : stride);
+    c.zero_points = {attributes, k.src == s8 ? 128 : 0};
+    k.has_depth = p.axes[0].kernel > 1;
+    k.has_weights_zero_points = c.zero_points.has_weights;
+    k.has_corrections = k.src == s8 || c.zero_points.has_source;
+    k.epilogue = c.output.epilogue();
+}
+
+// The inputs that `outputs` consecutive outputs of a phase reach at most.
+dim_t inputs_under(const forward_problem_t &p, int axis, dim_t outputs) {
+    const axis_t &a = p.axes[axis];
+    return std::min(a.in, p.transposed ? outputs + (a.extent() - 1) / a.stride : a.extent(outputs));
+}
+
+dim_t block_panels(const narrow_conf_t &c) { return div_up(c.weights.packing.panels(), c.blocks); }
+
+dim_t staged_src_bytes(const narrow_conf_t &c) {
+    const forward_problem_t &p = c.problem;
+    if (!c.stages_src) return 0;
+    // The last step of a group with an odd number of channels reads one more, against a zero.
+    return inputs_under(p, 1, c.slab_rows) * inputs_under(p, 2, c.strip_width) * p.axes[0].kernel *
+               c.kernel.pixel_bytes +
+           size_of(c.kernel.src);
+}
+
+dim_t staged_outputs(const narrow_conf_t &c) {
+    const forward_problem_t &p = c.problem;
+    return c.slab_rows * c.strip_width * p.phase_count() * block_panels(c) *
+           c.weights.packing.n_block;
+}
+
+// The parts that keep the threads busiest. Cores prefetch beyond what they write, so an edge
+// between two parts has them contend for some cache lines in every pixel.
+dim_t choose_parts(const narrow_conf_t &c) {
+    constexpr double edge_bytes = 384;
+    const packing_t &packing = c.weights.packing;
+    const dim_t panels = packing.panels(), lines = std::max<dim_t>(c.lines(), 1);
+    const double edge_panels =
+        edge_bytes / double(packing.n_block * size_of(c.problem.dst.type) * packing.k);
+    const auto cost = [&](dim_t parts) {
+        return double(div_up(parts * lines, c.threads)) *
+               (double(div_up(panels, parts)) + (parts > 1 ? edge_panels : 0));
+    };
+    dim_t best = 1;
+    for (dim_t parts = 2; parts <= std::min<dim_t>(panels, c.threads); ++parts)
+        if (cost(parts) < cost(best)) best = parts;
+    return best;
+}
+
+// The pixels that the first-level cache can hold one line of. A stride that is a multiple of a
+// large power of two reaches few of its sets.
+dim_t cached_pixels(dim_t pixel_bytes, const machine_t &machine) {
+    constexpr dim_t line_bytes = 64, way_bytes = 4096;
+    return machine.l1_bytes / std::max(std::gcd(pixel_bytes, way_bytes), line_bytes);
+}
+
+// A slab is swept row by row once for each pass. The inputs that neighbouring rows share should
+// stay in the first-level cache, while copies go best in long runs.
+dim_t widest_strip(const narrow_conf_t &c) {
+    if (c.outputs[1] == 1 || c.streams || c.stages_src || c.output.is_staged())
+        return max_strip_width;
+    if (c.problem.ic > 1 || is_integer(c.kernel.src)) return 64;
+    // Depthwise floats do so little with each input that fetching it takes as long.
+    if (!c.problem.transposed && c.problem.axes[2].stride > 1) return 8;
+    return has_avx512(c.kernel.isa) ? 16 : 32;
+}
+
+void choose_strips(narrow_conf_t &c, const machine_t &machine) {
+    const forward_problem_t &p = c.problem;
+    const bool is_one_row = c.outputs[1] == 1;
+    const dim_t width = std::max<dim_t>(c.outputs[2], 1);
+    const dim_t share = div_up(width, div_up(width, widest_strip(c)));
+    c.strip_width = std::min({width, round_up(share, 7), round_up(share, 8)});
+    c.segment_width = c.strip_width * (is_one_row ? 1 : div_up(512, c.strip_width));
+    c.segments = div_up(width, c.segment_width);
+
+    // Each step of a group reads the inputs under the tile again.
+    const bool thrashes = p.ic > c.kernel.v && inputs_under(p, 2, max_tile_width) >
+                                                   cached_pixels(c.kernel.pixel_bytes, machine);
+    c.widest_tile = thrashes ? max_tile_width / 2 : max_tile_width;
+}
+
+// Strips suit the caches, but memory is several times faster in long runs that are asked for early.
+bool streams(const narrow_conf_t &c, const machine_t &machine) {
+    return !c.stages_src && !c.output.is_staged() && c.outputs[1] > 1 &&
+           machine.overflows_l2(c.problem.src_bytes() + c.problem.dst_bytes());
+}
+
+// A pass takes whole cache lines of each pixel, and leaves no short pass after it.
+dim_t choose_pass(const narrow_conf_t &c, const machine_t &machine) {
+    const forward_problem_t &p = c.problem;
+    // The phases of a strided row each write a share of its pixels, in runs of one pass.
+    const dim_t run_bytes = c.streams || p.phases(2) > 1 ? 1024 : p.ic == 1 ? 256 : 512;
+    const dim_t bytes = c.kernel.panel_groups * std::max(p.ic, p.oc) * size_of(c.kernel.src);
+    const dim_t wanted = std::clamp<dim_t>(machine.l2_bytes / 8 / c.weights.packing.panel_bytes(),
+                                           1, run_bytes / bytes);
+    const dim_t panels = block_panels(c), passes = div_up(2 * panels + wanted, 2 * wanted) - 1;
+    return std::min(round_up(div_up(panels, std::max<dim_t>(passes, 1)), 64 / bytes), panels);
+}
+
+void choose_blocking(narrow_conf_t &c, const machine_t &machine) {
+    const forward_problem_t &p = c.problem;
+    const packing_t &packing = c.weights.packing;
+    for (int axis = 0; axis < 3; ++axis)
+        c.outputs[axis] =
+            p.transposed ? div_up(p.axes[axis].out, p.axes[axis].stride) : p.axes[axis].out;
+    const dim_t panels = packing.panels(), rows = p.mb * c.outputs[0] * c.outputs[1];
+    const double work =
+        double(rows * c.outputs[2]) * double(panels * p.taps() * div_up(p.ic, packing.v));
+    c.threads = int(std::clamp<double>(work / min_thread_work, 1, machine.threads));
+    c.streams = streams(c, machine);
+    choose_strips(c, machine);
+
+    dim_t most_panels = std::max<dim_t>(machine.l2_bytes / 4 / packing.panel_bytes(), 1);
+    if (c.stages_src || c.output.is_staged()) most_panels = std::min(most_panels, staged_panels(p));
+    // Channels-first, a block has its memory to itself, and is worth keeping whole.
+    const dim_t fewest_blocks = div_up(panels, most_panels);
+    c.parts = p.dst.is_channels_last() ? choose_parts(c) : fewest_blocks;
+    c.blocks = std::min(round_up(fewest_blocks, c.parts), panels);
+    c.pass_panels = choose_pass(c, machine);
+
+    const auto staged_bytes = [&] {
+        return staged_src_bytes(c) + staged_outputs(c) * c.output.staged_bytes();
+    };
+    c.slab_rows = std::clamp<dim_t>(c.outputs[1], 1, max_slab_rows);
+    while (c.slab_rows > 1 && staged_bytes() > machine.l2_bytes / 4)
+        c.slab_rows = div_up(c.slab_rows, 2);
+}
+
+void book(narrow_conf_t &c, scratchpad_t &scratchpad) {
+    const forward_problem_t &p = c.problem;
+    const dim_t panels = block_panels(c), columns = panels * c.weights.packing.n_block;
+    c.output.book(scratchpad, c.threads, staged_outputs(c));
+    c.pbuffer = scratchpad.book<char>(staged_src_bytes(c), c.threads);
+    if (is_integer(c.kernel.src)) {
+        const dim_t bundles =
+            c.kernel.bundle == 1 ? 0 : p.axes[0].kernel * (p.axes[1].kernel / c.kernel.bundle);
+        c.prepared = scratchpad.book<char>(prepared_vectors(p.axes[2].kernel, bundles) *
+                                               c.pass_panels * vector_bytes(c.kernel.isa),
+                                           c.threads);
+    }
+    c.weights.book(scratchpad, c.threads, panels);
+    if (c.kernel.has_weights_zero_points) {
+        c.multipliers = scratchpad.book<uint32_t>(columns, c.threads);
+        c.ones = scratchpad.book<char>(c.weights.packing.panel_bytes(), c.threads);
+    }
+    if (c.kernel.has_corrections &&
+        (c.kernel.has_weights_zero_points || c.zero_points.source_by_channel))
+        c.corrections = scratchpad.book<uint32_t>(columns * p.taps(), c.threads);
+}
+
+} // namespace
+
+narrow_conf_t init_narrow_conf(conv_desc_t &desc, const attributes_t &attributes,
+                               const machine_t &machine, scratchpad_t &scratchpad) {
+    narrow_conf_t c{};
+    c.problem = forward_problem(desc);
+    const forward_problem_t &p = c.problem;
+    supported(p.groups > 1 && std::max(p.ic, p.oc) <= vector_lanes(machine.isa),
+              "there are no groups that fit a vector");
+    const axis_t &row = p.axes[2];
+    supported(row.stride <= max_window && row.kernel * row.dilation <= max_window,
+              "the window or its stride is wider than ", max_window);
+
+    c.weights = {desc.weights, choose_packing(p, machine.isa)};
+    c.output = output_conf_t(
+        machine.isa,
+        {written_tensor(desc), p.dst_argument, is_int8(p.src.type) ? s32 : f32, desc.bias},
+        attributes);
+
+    choose_kernel(c, attributes, machine.isa);
+    choose_blocking(c, machine);
+    book(c, scratchpad);
+    return c;
+}
+
+std::string describe(const narrow_conf_t &c) {
+    return text(c.kernel.groups, " groups a vector, ", c.parts, " parts, ", c.blocks, " blocks, ",
+                c.strip_width, " pixels a strip, ", c.slab_rows, " rows a slab, ", c.threads,
+                " threads", c.stages_src ? ", src is staged" : "",
+                c.output.is_staged() ? ", dst is staged" : "",
+                !c.weights.is_staged() ? "" : ", weights are packed at each execution");
+}
+
+} // namespace kiln::impl::x64

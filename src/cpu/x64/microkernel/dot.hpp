@@ -1,0 +1,57 @@
+// The dot-product policies of the vector body, and the register tiles that they allow.
+#pragma once
+
+#include "common/tensor/packing.hpp"
+#include "cpu/x64/machine/cpu_isa.hpp"
+
+namespace kiln::impl::x64 {
+
+// A step multiplies four bytes of A, broadcast, with each column's weights.
+enum class dot_t {
+    fma,     // f32 by f32, or by bf16 or f16 widened in the register
+    dpbf16,  // two bf16
+    dpbusd,  // four u8 by s8
+    maddwd,  // two s16 by s16, or by s8 widened in the register; it cannot saturate on 8-bit values
+    maddubs, // four u8 by s8, in pairs that the packing keeps from saturating
+};
+
+constexpr dot_t dot_for(cpu_isa isa, data_type_t src) {
+    if (is_int8(src)) return has_vnni(isa) ? dot_t::dpbusd : dot_t::maddwd;
+    return src == data_type_t::bf16 && has_bf16(isa) ? dot_t::dpbf16 : dot_t::fma;
+}
+
+constexpr data_type_t operand_type(dot_t dot) {
+    using enum detail::data_type;
+    return dot == dot_t::fma ? f32 : dot == dot_t::dpbf16 ? bf16 : dot == dot_t::maddwd ? s16 : u8;
+}
+
+constexpr data_type_t sum_type(dot_t dot) {
+    return is_integer(operand_type(dot)) ? data_type_t::s32 : data_type_t::f32;
+}
+
+constexpr int values_per_step(dot_t dot) { return 4 / size_of(operand_type(dot)); }
+
+// The most rows in a tile that is `vectors` wide. Each row also takes a general register.
+constexpr int tile_rows(cpu_isa isa, dot_t dot, int vectors) {
+    const int spare = dot == dot_t::maddubs ? 2 : dot == dot_t::maddwd && !has_vnni(isa) ? 1 : 0;
+    return std::min((vector_registers(isa) - vectors - 1 - spare) / vectors, 8);
+}
+
+// The cycles of one step of a tile on a core that issues two products and two loads a cycle.
+constexpr double step_cycles(int rows, int vectors) {
+    constexpr int latency = 4;
+    return std::max({rows * vectors, rows + 2 * vectors, 2 * latency}) / 2.0;
+}
+
+// The cycles of one step for any number of rows, cut into even tiles.
+constexpr double step_cycles(cpu_isa isa, dot_t dot, dim_t rows, int vectors) {
+    const dim_t tiles = div_up(rows, tile_rows(isa, dot, vectors)), larger = rows % tiles;
+    const int size = int(rows / tiles);
+    return double(larger) * step_cycles(size + 1, vectors) +
+           double(tiles - larger) * step_cycles(size, vectors);
+}
+
+// Completes a packing whose sizes are filled in, with the panel width that wastes least.
+packing_t packing_for(cpu_isa isa, dot_t dot, data_type_t element, packing_t sizes);
+
+} // namespace kiln::impl::x64
