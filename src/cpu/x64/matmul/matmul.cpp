@@ -21,6 +21,10 @@ std::string renamed(const char *family, const plan_t &convolution) {
     return family + convolution.name.substr(convolution.name.find(':'));
 }
 
+plan_t plan_convolution(conv_desc_t &desc, const attributes_t &attributes, const machine_t &) {
+    return jit_convolution(desc, attributes);
+}
+
 // Calls visit(argument, tensor) for each tensor that has the rank and the columns of dst.
 template <typename visit_t>
 void for_each_output_tensor(matmul_desc_t &desc, attributes_t &attributes, const visit_t &visit) {
@@ -127,7 +131,8 @@ public:
     }
 
     // Takes copies, which become the convolution's. `weights` gets its layout if it has none.
-    matmul_conf_t lower(matmul_desc_t desc, attributes_t attributes, tensor_t &weights) {
+    matmul_conf_t lower(matmul_desc_t desc, attributes_t attributes, machine_t machine,
+                        tensor_t &weights) {
         lower_activations(arg::src, desc.src);
         for_each_output_tensor(desc, attributes,
                                [&](int id, tensor_t &tensor) { lower_activations(id, tensor); });
@@ -145,9 +150,11 @@ public:
 
         const int threads = attributes.max_threads;
         const dim_t count = conf_.count();
-        if (count >= 4 * dim_t(threads) || count % threads == 0)
-            conf_.threads = std::exchange(attributes.max_threads, 1);
-        conf_.convolution = jit_convolution(conv, attributes);
+        if (count >= 4 * dim_t(threads) || count % threads == 0) {
+            conf_.threads = threads;
+            machine.threads = attributes.max_threads = 1;
+        }
+        conf_.convolution = plan_convolution(conv, attributes, machine);
         if (weights.is_any()) weights = all_matrices(weights, conv.weights.packing);
         walk(arg::weights, weights.is_packed() ? by_matrix(weights) : weights,
              weights.is_packed() ? conv.weights.packing.bytes() : size_of(weights.type));
@@ -200,8 +207,8 @@ private:
 
 // The convolution takes one block on the columns of an activation, and any within a matrix of
 // weights. Other inputs are replaced by their copies.
-plain_copies_t unblock(matmul_desc_t &desc, attributes_t &attributes) {
-    plain_copies_t copies(attributes.max_threads);
+plain_copies_t unblock(matmul_desc_t &desc, attributes_t &attributes, const machine_t &machine) {
+    plain_copies_t copies(machine.isa, machine.threads);
     const auto visit = [&](int id, tensor_t &tensor) {
         if (id == arg::dst || tensor.inner_blocks == 0) return;
         const dim_t outermost =
@@ -217,38 +224,43 @@ plain_copies_t unblock(matmul_desc_t &desc, attributes_t &attributes) {
     return copies;
 }
 
-plan_t plan_fixed_sizes(matmul_desc_t &desc, attributes_t attributes) {
+plan_t plan_fixed_sizes(matmul_desc_t &desc, attributes_t attributes, const machine_t &machine) {
     scratchpad_t scratchpad;
     matmul_desc_t plain = desc;
-    const plain_copies_t copies = unblock(plain, attributes);
-    matmul_conf_t conf = lowering_t(plain).lower(plain, attributes, plain.weights);
+    const plain_copies_t copies = unblock(plain, attributes, machine);
+    matmul_conf_t conf = lowering_t(plain).lower(plain, attributes, machine, plain.weights);
     if (desc.weights.is_any()) desc.weights = plain.weights;
     conf.scratch = scratchpad.book(conf.convolution.scratchpad, conf.threads);
     return copies.before(make_plan<matmul_t>(renamed("jit_matmul", conf.convolution), scratchpad,
                                              conf, conf.convolution.details));
 }
 
+struct open_problem_t {
+    matmul_desc_t desc;
+    attributes_t attributes;
+    machine_t machine; // as it was when the descriptor was made, whatever the ISA cap is later
+};
+
 // Plans at each execution, which finds its kernels in the cache.
 class runtime_matmul_t : public executor_t {
 public:
-    explicit runtime_matmul_t(std::pair<matmul_desc_t, attributes_t> problem)
-        : problem_(std::move(problem)) {}
+    explicit runtime_matmul_t(open_problem_t problem) : problem_(std::move(problem)) {}
 
     void execute(const execution_t &execution) const override {
-        auto [desc, attributes] = problem_;
+        auto [desc, attributes, machine] = problem_;
         desc.src = execution.tensor(arg::src);
         desc.weights = execution.tensor(arg::weights);
         for_each_output_tensor(desc, attributes,
                                [&](int id, tensor_t &tensor) { tensor = execution.tensor(id); });
         // Without products, only the bias and the post-ops are left.
         const plan_t plan = is_empty(desc.src) ? ref::plan_matmul(desc, attributes)
-                                               : plan_fixed_sizes(desc, attributes);
+                                               : plan_fixed_sizes(desc, attributes, machine);
         const scratch_lease_t scratch(plan.scratchpad.bytes());
         plan.instantiate()->execute({execution.arguments, scratch.data(), execution.team});
     }
 
 private:
-    std::pair<matmul_desc_t, attributes_t> problem_;
+    open_problem_t problem_;
 };
 
 // A problem with these weights and types, which gives the name and the packing.
@@ -293,17 +305,18 @@ void flatten_images(tensor_t &src, tensor_t &weights) {
 } // namespace
 
 plan_t jit_matmul(matmul_desc_t &desc, const attributes_t &attributes) {
+    const machine_t machine = this_machine(attributes.max_threads);
     attributes_t own = attributes;
     bool is_open = has_runtime_sizes(desc.src) || has_runtime_sizes(desc.weights);
     for_each_output_tensor(desc, own,
                            [&](int, const tensor_t &t) { is_open |= has_runtime_sizes(t); });
-    if (!is_open) return plan_fixed_sizes(desc, attributes);
+    if (!is_open) return plan_fixed_sizes(desc, attributes, machine);
 
     matmul_desc_t fixed = stand_in(desc);
     own.post_ops.clear();
-    const std::string name = plan_fixed_sizes(fixed, own).name;
+    const std::string name = plan_fixed_sizes(fixed, own, machine).name;
     if (desc.weights.is_any()) desc.weights = fixed.weights;
-    return make_plan<runtime_matmul_t>(name, {}, std::pair{desc, attributes});
+    return make_plan<runtime_matmul_t>(name, {}, open_problem_t{desc, attributes, machine});
 }
 
 // An inner product is a convolution whose kernel covers the image.
@@ -325,7 +338,7 @@ plan_t jit_inner_product(inner_product_desc_t &desc, const attributes_t &attribu
         axis_t &spatial = conv.axes[3 - src.ndims + axis];
         spatial.in = spatial.kernel = src.dims[axis];
     }
-    plan_t plan = jit_convolution(conv, attributes);
+    plan_t plan = plan_convolution(conv, attributes, this_machine(attributes.max_threads));
     plan.name = renamed("jit_inner_product", plan);
     if (desc.src.is_any()) desc.src = conv.src;
     if (desc.weights.is_any()) desc.weights = conv.weights;

@@ -133,8 +133,12 @@ int reorder_threads(const reorder_desc_t &desc, const attributes_t &attributes, 
 }
 
 plan_t jit_reorder(reorder_desc_t &desc, const attributes_t &attributes) {
-    if (desc.src.is_packed() || desc.dst.is_packed()) return jit_packing_reorder(desc, attributes);
-    const cpu_isa isa = isa_for_generated_code();
+    return nested_reorder(isa_for_generated_code(), desc, attributes);
+}
+
+plan_t nested_reorder(cpu_isa isa, reorder_desc_t &desc, const attributes_t &attributes) {
+    if (desc.src.is_packed() || desc.dst.is_packed())
+        return jit_packing_reorder(isa, desc, attributes);
     const quantization_conf_t quantization(desc, attributes);
     std::vector<tensor_t> read;
     for (const reorder_operand_t &operand : quantization.operands) read.push_back(operand.tensor);

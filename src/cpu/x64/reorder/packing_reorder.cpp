@@ -137,8 +137,7 @@ private:
 
 } // namespace
 
-plan_t jit_packing_reorder(reorder_desc_t &desc, const attributes_t &attributes) {
-    const cpu_isa isa = isa_for_generated_code();
+plan_t jit_packing_reorder(cpu_isa isa, reorder_desc_t &desc, const attributes_t &attributes) {
     supported(desc.src.is_packed() != desc.dst.is_packed(), "just one tensor must be packed");
     supported(attributes.post_ops.empty(), "packed weights take no sum");
     const bool packs = desc.dst.is_packed();

@@ -51,7 +51,7 @@ void plain_copies_t::add(int argument, tensor_t &tensor) {
     reorder_desc_t ends{tensor, tensor.as_row_major()};
     attributes_t attributes;
     attributes.max_threads = threads_;
-    const plan_t reorder = jit_reorder(ends, attributes);
+    const plan_t reorder = nested_reorder(isa_, ends, attributes);
     tensor = ends.dst;
     copies_.push_back({argument, tensor, reorder,
                        scratchpad_.book<char>(tensor.elements() * size_of(tensor.type)),
@@ -70,7 +70,7 @@ plan_t plain_copies_t::before(plan_t inner) const {
 plan_t jit_reorder_of_unpacked(reorder_desc_t &desc, const attributes_t &attributes) {
     supported(desc.src.is_packed(), "src is not packed");
     reorder_desc_t plain = desc;
-    plain_copies_t copies(attributes.max_threads);
+    plain_copies_t copies(isa_for_generated_code(), attributes.max_threads);
     copies.add(arg::src, plain.src);
     return copies.before(jit_reorder(plain, attributes));
 }
@@ -81,7 +81,7 @@ plan_t with_unpacked_weights(candidate_t<conv_desc_t> direct, conv_desc_t &desc,
     supported(packed.is_packed(), "the weights are not packed");
     supported(packed.packing.winograd.rows == 0 || desc.alg == algorithm::convolution_auto,
               "the weights are packed for Winograd");
-    plain_copies_t copies(attributes.max_threads);
+    plain_copies_t copies(isa_for_generated_code(), attributes.max_threads);
     copies.add(arg::weights, desc.weights);
     plan_t plan = copies.before(direct(desc, attributes));
     desc.weights = packed;

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "common/problem/plan.hpp"
+#include "cpu/x64/machine/cpu_isa.hpp"
 
 namespace kiln::impl::x64 {
 
 class plain_copies_t {
 public:
-    explicit plain_copies_t(int threads) : threads_(threads) {}
+    plain_copies_t(cpu_isa isa, int threads) : isa_(isa), threads_(threads) {}
 
     // Changes `tensor` to its copy.
     void add(int argument, tensor_t &tensor);
@@ -22,6 +23,7 @@ public:
     };
 
 private:
+    cpu_isa isa_;
     int threads_;
     std::vector<copy_t> copies_;
     scratchpad_t scratchpad_;

@@ -30,7 +30,7 @@ struct gradient_conf_t {
         if (!wanted.is_absent() && !same_tensor(sums, wanted)) {
             attributes_t attributes;
             attributes.max_threads = c.threads;
-            reorder = jit_reorder(reorder_desc, attributes);
+            reorder = nested_reorder(c.isa, reorder_desc, attributes);
             reorder_scratch = scratchpad.book(reorder->scratchpad);
         }
         copies = scratchpad.book<float>(sums.elements(), c.most_pixel_parts - (reorder ? 0 : 1));
