@@ -2,14 +2,14 @@
 // added in their order, and the result is reordered unless it already lies where the user wants it.
 #include "cpu/x64/conv/backward_weights/backward_weights.hpp"
 
-#include <cstring>
+#include <algorithm>
 #include <optional>
 
 #include "common/problem/forward_problem.hpp"
 #include "common/runtime/threading.hpp"
 #include "common/tensor/layout.hpp"
 #include "cpu/x64/conv/backward_weights/bias_gradient.hpp"
-#include "cpu/x64/conv/backward_weights/products.hpp"
+#include "cpu/x64/conv/backward_weights/long_sums.hpp"
 #include "cpu/x64/jit/amx_tiles.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
 
@@ -51,14 +51,14 @@ public:
     }
 
     void add_parts(const execution_t &execution, int parts, range_t range) const {
-        // The user's floats may lie at any address.
-        using float_t [[gnu::aligned(1)]] = float;
-        float_t *const total = sums(execution, 0);
-        for (int part = 1; part < parts; ++part) {
-            const float *const more = sums(execution, part);
+        // In pairs, so that the error grows with the logarithm of the parts.
+        for (int distance = 1; distance < parts; distance *= 2)
+            for (int part = 0; part + distance < parts; part += 2 * distance) {
+                unaligned_float_t *const total = sums(execution, part);
+                const float *const more = sums(execution, part + distance);
 #pragma omp simd
-            for (dim_t i = range.begin; i < range.end; ++i) total[i] += more[i];
-        }
+                for (dim_t i = range.begin; i < range.end; ++i) total[i] += more[i];
+            }
     }
 
     void deliver(const execution_t &execution) const {
@@ -79,12 +79,15 @@ struct driver_conf_t {
     conf_t conf;
     gradient_conf_t weights, bias;
     scratch_t<char> staging;
+    scratch_t<float> carried; // for each part of the pixels
+    scratch_t<double> bias_totals;
 };
 
 class driver_t : public executor_t {
 public:
     explicit driver_t(const driver_conf_t &d)
-        : c_(d.conf), weights_(d.weights), bias_(d.bias), staging_(d.staging),
+        : c_(d.conf), weights_(d.weights), bias_(d.bias), staging_(d.staging), carried_(d.carried),
+          bias_totals_(d.bias_totals),
           products_(c_.is_paired() ? paired_products(c_) : direct_products(c_)) {
         if (bias_.size() > 0) bias_gradient_.emplace(c_);
     }
@@ -122,20 +125,26 @@ private:
 
         const range_t channels =
             bias_gradient_ ? bias_gradient_->channels(channel_parts, channel_part) : range_t{};
-        float *const bias = bias_.sums(execution, pixel_part);
-        if (!channels.empty())
-            std::memset(bias + channels.begin, 0, channels.size() * sizeof(float));
+        double *const bias = bias_totals_.get(execution, thread);
+        std::fill(bias + channels.begin, bias + channels.end, 0);
 
+        const dim_t round = round_blocks(c_);
+        float *const carried = carried_.get(execution, pixel_part);
         for (dim_t row = rows.begin; row < rows.end; row += chunk) {
             job.rows = {row, std::min(row + chunk, rows.end)};
+            if (blocks.size() > round) start_carrying(c_, job, carried);
             for (dim_t block = blocks.begin; block < blocks.end; ++block) {
                 job.pixels = c_.block_at(block);
                 job.is_first = block == blocks.begin;
+                if (!job.is_first && (block - blocks.begin) % round == 0) carry(c_, job, carried);
                 if (bias_gradient_ && row == rows.begin)
                     bias_gradient_->add(diff_dst, job.pixels, channels, bias, job.staging);
                 products_->add(job);
             }
+            if (blocks.size() > round) finish_carrying(c_, job, carried);
         }
+        unaligned_float_t *const bias_sums = bias_.sums(execution, pixel_part);
+        for (dim_t i = channels.begin; i < channels.end; ++i) bias_sums[i] = float(bias[i]);
     }
 
     void add_parts(const execution_t &execution) const {
@@ -153,6 +162,8 @@ private:
     conf_t c_;
     gradient_t weights_, bias_;
     scratch_t<char> staging_;
+    scratch_t<float> carried_;
+    scratch_t<double> bias_totals_;
     std::unique_ptr<products_t> products_;
     std::optional<bias_gradient_t> bias_gradient_;
 };
@@ -178,7 +189,9 @@ plan_t plan(conv_desc_t &desc, const attributes_t &attributes) {
     const driver_conf_t driver{c,
                                {arg::diff_weights, sums, desc.weights, c, scratchpad},
                                {arg::diff_bias, bias_sums, desc.bias, c, scratchpad},
-                               scratchpad.book<char>(staging, c.threads)};
+                               scratchpad.book<char>(staging, c.threads),
+                               scratchpad.book<float>(c.sums(), c.most_pixel_parts),
+                               scratchpad.book<double>(bias_sums.elements(), c.threads)};
     return make_plan<driver_t>(implementation_name("jit_conv_backward_weights", c.isa), scratchpad,
                                driver, [c] { return describe(c); });
 }

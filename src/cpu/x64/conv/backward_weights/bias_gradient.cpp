@@ -1,4 +1,5 @@
 // Channels-last gradients of any type are read where they lie; others are staged in pieces.
+// Each piece is summed in f32, and the pieces in f64.
 #include "cpu/x64/conv/backward_weights/bias_gradient.hpp"
 
 #include "cpu/x64/conv/backward_weights/products.hpp"
@@ -47,33 +48,35 @@ box_t bias_gradient_t::pixels_of(box_t block) const {
     return block;
 }
 
-void bias_gradient_t::add(const char *diff_dst, box_t block, range_t channels, float *sums,
+void bias_gradient_t::add(const char *diff_dst, box_t block, range_t channels, double *sums,
                           char *staging) const {
     block = pixels_of(block);
     if (block.pixels() == 0) return;
     for (dim_t first = channels.begin; first < channels.end; first += panel_columns) {
         const box_t box =
             with_channels(block, {first, std::min(first + panel_columns, channels.end)});
-        if (view_.is_channels_last())
-            add_panel(diff_dst + view_.offset_of(box.origin) * size_of(view_.type), view_,
-                      box.extent, sums + first);
-        else
-            stage_and_add(diff_dst, box, sums + first, staging);
+        add_box(diff_dst, box, sums + first, staging);
     }
 }
 
 void bias_gradient_t::add_panel(const char *first, const view_t &view, const point_t &extent,
-                                float *sums) const {
+                                double *sums) const {
     point_t strides = view.strides;
     for (dim_t &stride : strides) stride *= size_of(view.type);
-    panel_args_t args{nullptr, first, sums};
+    std::array<float, panel_columns> piece;
+    panel_args_t args{.y = first, .sums = piece.data(), .overwrite = 1};
     args.walk = walk_over(extent, {}, strides);
     kernels_.of(extent[channel_axis] == panel_columns)(args);
+#pragma omp simd
+    for (dim_t i = 0; i < extent[channel_axis]; ++i) sums[i] += piece[i];
 }
 
-// Halves the box along its outermost axis until it fits.
-void bias_gradient_t::stage_and_add(const char *diff_dst, const box_t &box, float *sums,
-                                    char *staging) const {
+// Halves the box along its outermost axis until it is a piece.
+void bias_gradient_t::add_box(const char *diff_dst, const box_t &box, double *sums,
+                              char *staging) const {
+    if (view_.is_channels_last() && box.pixels() <= most_pixels_in_a_sum)
+        return add_panel(diff_dst + view_.offset_of(box.origin) * size_of(view_.type), view_,
+                         box.extent, sums);
     if (box.pixels() <= staged_pixels) {
         const view_t staged = pitched_view(view_.type, box.extent, panel_columns);
         copy_(diff_dst, view_, box, staging, staged, {{}, box.extent});
@@ -86,7 +89,7 @@ void bias_gradient_t::stage_and_add(const char *diff_dst, const box_t &box, floa
         box_t piece = box;
         piece.origin[axis] += range.begin;
         piece.extent[axis] = range.size();
-        stage_and_add(diff_dst, piece, sums, staging);
+        add_box(diff_dst, piece, sums, staging);
     }
 }
 

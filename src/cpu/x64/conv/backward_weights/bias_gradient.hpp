@@ -14,13 +14,16 @@ public:
 
     // Part `part` of the channels, in whole panels.
     range_t channels(int parts, int part) const;
-    // Adds the pixels of diff_dst that belong to this block of y's.
-    void add(const char *diff_dst, box_t block, range_t channels, float *sums, char *staging) const;
+    // Adds the pixels of diff_dst that belong to this block of y's. There is a sum for every
+    // channel.
+    void add(const char *diff_dst, box_t block, range_t channels, double *sums,
+             char *staging) const;
 
 private:
     box_t pixels_of(box_t block) const;
-    void add_panel(const char *first, const view_t &view, const point_t &extent, float *sums) const;
-    void stage_and_add(const char *diff_dst, const box_t &box, float *sums, char *staging) const;
+    void add_panel(const char *first, const view_t &view, const point_t &extent,
+                   double *sums) const;
+    void add_box(const char *diff_dst, const box_t &box, double *sums, char *staging) const;
 
     problem_t p_;
     view_t view_;

@@ -106,10 +106,10 @@ dim_t spread_pitch(dim_t floats) {
     return floats <= line_floats ? floats : round_up_to_odd(floats, line_floats);
 }
 
-// A panel of y stays in L1 while the tiles of all rows pass over it. A depthwise panel is one tile.
+// A panel of y stays in L1 while the tiles of all rows pass over it.
 dim_t most_block_pixels(const conf_t &c) {
-    if (c.product == product_t::depthwise && is_readable(c.p.x) && is_readable(c.p.y)) return 1024;
-    return c.is_paired() ? 512 : 256;
+    // Products of bf16 have 16 bits, so their additions start to round later.
+    return most_pixels_in_a_sum * (c.is_paired() ? 2 : 1);
 }
 
 // A chunk of x's channels stays in `room` floats of L2.
@@ -217,6 +217,12 @@ problem_t problem_of(conv_desc_t &desc) {
         for (axis_t &axis : p.axes) std::swap(axis.in, axis.out);
     }
     return p;
+}
+
+dim_t conf_t::folded_taps(int axis) const {
+    const dim_t kernel = p.axes[axis].kernel;
+    if (product == product_t::depthwise) return axis > 0 ? std::min<dim_t>(kernel, tile_taps) : 1;
+    return fold_taps && axis == 2 ? kernel : 1;
 }
 
 dim_t conf_t::blocks() const {

@@ -13,6 +13,15 @@ namespace kiln::impl::x64::backward_weights {
 
 constexpr int float_bytes = 4;
 
+// Sums may be kept in the user's tensor, which may lie at any address.
+using unaligned_float_t [[gnu::aligned(1)]] = float;
+
+// The rows of a depthwise tile are the taps of a rectangle that has this side at most.
+constexpr int tile_taps = 3;
+
+// The most pixels that one f32 register adds up, which then errs by about 4e-6 on like terms.
+constexpr dim_t most_pixels_in_a_sum = 256;
+
 struct problem_t {
     view_t x, y;
     bool deconvolution = false;
@@ -71,6 +80,8 @@ struct conf_t {
         return product == product_t::grouped || product == product_t::depthwise;
     }
     dim_t panels_per_span() const { return div_up(span_columns, panel_width); }
+    // The most taps of a spatial axis that one tile holds.
+    dim_t folded_taps(int axis) const;
     dim_t sums() const { return p.taps() * p.m * p.groups * p.n; }
 
     dim_t blocks() const; // at least one, which may be empty

@@ -1,9 +1,7 @@
 // Products in f32. Channels-last f32 operands can be read where they lie; others are staged.
 #include <algorithm>
 #include <cstring>
-#include <functional>
 #include <utility>
-#include <vector>
 
 #include "common/problem/forward_problem.hpp"
 #include "cpu/x64/conv/backward_weights/kernels.hpp"
@@ -18,34 +16,34 @@ struct run_t {
     range_t taps, pixels;
 };
 
-// Cuts the pixels wherever one of `taps` enters or leaves x.
-void add_folded_runs(const axis_t &a, range_t taps, std::vector<run_t> &runs) {
-    const phase_t phase{a.out,    0,           1,         a.in, taps.begin * a.dilation - a.pad,
-                        a.stride, taps.size(), a.dilation};
-    for (dim_t begin = 0, end = 0; begin < a.out; begin = end) {
-        end = phase.same_taps_until(begin);
-        const range_t valid = phase.valid_taps(begin);
-        if (!valid.empty())
-            runs.push_back({{taps.begin + valid.begin, taps.begin + valid.end}, {begin, end}});
-    }
-}
-
-std::vector<run_t> runs_of(const conf_t &c, int axis) {
+// Calls visit(run) for the runs within a block's pixels. A lone tap has one, which may be empty.
+// Folded taps have a run for each set of them that is valid together.
+template <typename visit_t>
+void for_each_run(const conf_t &c, int axis, const box_t &block, const visit_t &visit) {
     const axis_t &a = c.p.axes[axis];
-    const bool is_depthwise = c.product == product_t::depthwise;
-    std::vector<run_t> runs;
-    if (!c.fold_taps || axis < (is_depthwise ? 1 : 2)) {
+    const dim_t first = block.origin[depth_axis + axis];
+    const dim_t last = first + block.extent[depth_axis + axis];
+    if (c.folded_taps(axis) == 1) {
         for (dim_t tap = 0; tap < a.kernel; ++tap)
-            runs.push_back({{tap, tap + 1}, c.p.valid_pixels(axis, tap)});
-        return runs;
+            visit(run_t{{tap, tap + 1}, c.p.valid_pixels(axis, tap)});
+        return;
     }
-    const dim_t parts = is_depthwise ? div_up(a.kernel, tile_taps) : 1;
-    for (dim_t part = 0; part < parts; ++part)
-        add_folded_runs(a, split(a.kernel, parts, part), runs);
-    // The longest walks go first: they fetch the data at the least cost.
-    std::ranges::stable_sort(runs, std::greater(),
-                             [](const run_t &run) { return run.pixels.size(); });
-    return runs;
+    const dim_t parts = div_up(a.kernel, c.folded_taps(axis));
+    for (dim_t part = 0; part < parts; ++part) {
+        const range_t taps = split(a.kernel, parts, part);
+        const phase_t phase{.outputs = last,
+                            .inputs = a.in,
+                            .in_first = taps.begin * a.dilation - a.pad,
+                            .in_step = a.stride,
+                            .taps = taps.size(),
+                            .tap_step = a.dilation};
+        for (dim_t begin = first, end = 0; begin < last; begin = end) {
+            end = phase.same_taps_until(begin);
+            const range_t valid = phase.valid_taps(begin);
+            if (!valid.empty())
+                visit(run_t{{taps.begin + valid.begin, taps.begin + valid.end}, {begin, end}});
+        }
+    }
 }
 
 // f32 values with contiguous channels: a user's tensor, or a staged box of it.
@@ -101,9 +99,7 @@ panel_conf_t panel_conf(const conf_t &c) {
 class direct_products_t : public products_t {
 public:
     explicit direct_products_t(const conf_t &c)
-        : c_(c), kernels_(fetch_span_kernels(panel_conf(c), c.span_columns)), runs_{runs_of(c, 0),
-                                                                                    runs_of(c, 1),
-                                                                                    runs_of(c, 2)} {
+        : c_(c), kernels_(fetch_span_kernels(panel_conf(c), c.span_columns)) {
         if (c.stage_x) stage_x_ = {c, c.p.x, c.x_pitch};
         if (c.stage_y) stage_y_ = {c, c.p.y, c.y_pitch};
     }
@@ -120,9 +116,13 @@ public:
                 panels.x = stage_x_(job.x, with_channels(window_of(job.pixels), panels.x_channels),
                                     x_buffer(job));
             if (c_.fold_taps && job.is_first) clear(job, panels);
-            for (const run_t &d : runs_[0])
-                for (const run_t &h : runs_[1])
-                    for (const run_t &w : runs_[2]) add_runs(job, panels, {&d, &h, &w});
+            for_each_run(c_, 0, job.pixels, [&](const run_t &d) {
+                for_each_run(c_, 1, job.pixels, [&](const run_t &h) {
+                    for_each_run(c_, 2, job.pixels, [&](const run_t &w) {
+                        add_runs(job, panels, {&d, &h, &w});
+                    });
+                });
+            });
         }
     }
 
@@ -215,7 +215,6 @@ private:
 
     conf_t c_;
     span_kernels_t kernels_;
-    std::array<std::vector<run_t>, 3> runs_;
     stager_t stage_x_, stage_y_;
 };
 

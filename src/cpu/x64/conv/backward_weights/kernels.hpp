@@ -20,8 +20,7 @@ struct walk_t {
 // The walk over a box whose points lie these numbers of bytes apart. Axes merge where they can.
 walk_t walk_over(const point_t &extent, const point_t &x_strides, const point_t &y_strides);
 
-// The rows of a depthwise tile are the taps of a rectangle that has this side at most.
-constexpr int tile_taps = 3;
+// What panel_args_t::rows holds for a depthwise tile with this rectangle of taps.
 constexpr dim_t depthwise_rows(dim_t height, dim_t width) {
     return (height - 1) * tile_taps + width;
 }
