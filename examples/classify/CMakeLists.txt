@@ -9,7 +9,7 @@ if(NOT nlohmann_json_FOUND OR NOT stb_FOUND)
 endif()
 
 # All but the command line, which the test and the comparison with PyTorch share.
-add_library(classify_core STATIC calibration.cpp image.cpp model.cpp network.cpp)
+add_library(classify_core STATIC calibration.cpp image.cpp model.cpp network.cpp orientation.cpp)
 set_target_properties(classify_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(classify_core INTERFACE .)
 target_link_libraries(classify_core PUBLIC kiln::kiln PkgConfig::stb nlohmann_json::nlohmann_json)

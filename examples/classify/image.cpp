@@ -14,6 +14,7 @@
 #endif
 
 #include "file.hpp"
+#include "orientation.hpp"
 
 namespace classify {
 namespace {
@@ -39,7 +40,24 @@ struct source_t {
     static int is_at_end(void *source) { return int(of(source).left.empty()); }
 };
 
-std::vector<stbi_uc> resized(const stbi_uc *square, int side, int row_bytes) {
+std::vector<stbi_uc> upright_centre(const stbi_uc *stored, int width, int height, int side,
+                                    orientation_t orientation) {
+    const auto [transposed, columns_reversed, rows_reversed] = orientation;
+    std::vector<stbi_uc> square(size_t(side) * side * colours);
+    stbi_uc *next = square.data();
+    for (int y = 0; y < side; ++y)
+        for (int x = 0; x < side; ++x) {
+            int column = (width - side) / 2 + (transposed ? y : x);
+            int row = (height - side) / 2 + (transposed ? x : y);
+            if (columns_reversed) column = width - 1 - column;
+            if (rows_reversed) row = height - 1 - row;
+            next = std::copy_n(stored + (size_t(row) * width + column) * colours, colours, next);
+        }
+    return square;
+}
+
+std::vector<stbi_uc> resized(const stbi_uc *square, int side) {
+    const int row_bytes = side * colours;
     std::vector<stbi_uc> result(pixels * colours);
 #if __has_include(<stb_image_resize2.h>)
     const bool done = stbir_resize(square, side, side, row_bytes, result.data(), image_side,
@@ -75,8 +93,8 @@ image_t read_image(const std::string &path) {
 
     constexpr double crop = 0.95;
     const auto side = int(std::lround(crop * std::min(width, height)));
-    const size_t corner = size_t(height - side) / 2 * width + (width - side) / 2;
-    const auto square = resized(decoded.get() + corner * colours, side, width * colours);
+    const auto centre = upright_centre(decoded.get(), width, height, side, orientation_of(bytes));
+    const auto square = resized(centre.data(), side);
 
     constexpr std::array mean{0.485F, 0.456F, 0.406F}, deviation{0.229F, 0.224F, 0.225F};
     image_t image(colours * pixels);

@@ -138,13 +138,12 @@ protected:
     // Red rises to the right and green downwards, and blue is noise.
     classify_example() {
         std::filesystem::create_directories(folder);
-        std::vector<uint8_t> pixels;
         std::mt19937 random(2);
         for (int y = 0; y < height; ++y)
             for (int x = 0; x < width; ++x)
-                pixels.insert(pixels.end(), {uint8_t(x / 2), uint8_t(y), uint8_t(random())});
-        stbi_write_png(png.c_str(), width, height, 3, pixels.data(), 0);
-        stbi_write_jpg(jpeg.c_str(), width, height, 3, pixels.data(), 100);
+                scene.insert(scene.end(), {uint8_t(x / 2), uint8_t(y), uint8_t(random())});
+        stbi_write_png(png.c_str(), width, height, 3, scene.data(), 0);
+        stbi_write_jpg(jpeg.c_str(), width, height, 3, scene.data(), 100);
     }
     ~classify_example() override { std::filesystem::remove_all(folder); }
 
@@ -166,6 +165,7 @@ protected:
         return testing::AssertionFailure() << "wait status " << result << ": " << output;
     }
 
+    std::vector<uint8_t> scene;
     const std::string folder =
         testing::TempDir() + "kiln_classify_" + std::to_string(getpid()) + "/";
     const std::string png = folder + "image.png", jpeg = folder + "image.jpg";
@@ -181,6 +181,61 @@ TEST_F(classify_example, crops_the_centre_of_an_image_and_normalizes_it) {
             EXPECT_NEAR((image.padded(1, y, x) * 0.224 + 0.456) * 255, 5 + source(y), 2.5);
         }
     }
+}
+
+// A directory of two entries, the second of which is the orientation.
+std::string exif_with(char tag, bool little_endian) {
+    using namespace std::string_literals;
+    return little_endian
+               ? "II*\0\10\0\0\0\2\0\0\1\3\0\1\0\0\0\6\0\0\0\22\1\3\0\1\0\0\0"s + tag + "\0\0\0"s
+               : "MM\0*\0\0\0\10\0\2\1\0\0\3\0\0\0\1\0\6\0\0\1\22\0\3\0\0\0\1\0"s + tag + "\0\0"s;
+}
+
+// After the JFIF segment, and another of the same marker that is not Exif.
+std::string jpeg_with(std::string file, const std::string &exif) {
+    using namespace std::string_literals;
+    return file.insert(20,
+                       "\xff\xe1\0\6XMP \xff\xe1\0"s + char(exif.size() + 8) + "Exif\0\0"s + exif);
+}
+
+// After the header. stb does not read checksums.
+std::string png_with(std::string file, const std::string &exif) {
+    using namespace std::string_literals;
+    return file.insert(33, "\0\0\0"s + char(exif.size()) + "eXIf" + exif + "sum!");
+}
+
+TEST_F(classify_example, turns_an_image_upright_from_each_exif_orientation) {
+    // For each tag, the sides of the scene that the first stored row and column show.
+    const char *const sides[] = {"TL", "TR", "BR", "BL", "LT", "RT", "RB", "LB"};
+    const image_t upright = read_image(png);
+    for (char tag = 1; tag <= 8; ++tag) {
+        const std::string_view side = sides[tag - 1];
+        const bool on_its_side = side[0] == 'L' || side[0] == 'R';
+        const int columns = on_its_side ? height : width, rows = on_its_side ? width : height;
+        std::vector<uint8_t> stored;
+        for (int i = 0; i < rows * columns; ++i) {
+            int x = on_its_side ? i / columns : i % columns,
+                y = on_its_side ? i % columns : i / columns;
+            if (side.find('R') != side.npos) x = width - 1 - x;
+            if (side.find('B') != side.npos) y = height - 1 - y;
+            std::copy_n(&scene[(y * width + x) * 3], 3, std::back_inserter(stored));
+        }
+        stbi_write_png(png.c_str(), columns, rows, 3, stored.data(), 0);
+        stbi_write_jpg(jpeg.c_str(), columns, rows, 3, stored.data(), 100);
+        const std::string exif = exif_with(tag, tag % 3 == 0);
+        EXPECT_TRUE(read_image(write("turned", png_with(read_file(png), exif))) == upright) << +tag;
+        const image_t lossy = read_image(write("turned", jpeg_with(read_file(jpeg), exif)));
+        EXPECT_TRUE(std::ranges::equal(lossy, upright, [](float a, float b) {
+            return std::abs(a - b) < 0.15;
+        })) << +tag;
+    }
+}
+
+TEST_F(classify_example, takes_an_image_with_damaged_exif_data_as_it_is_stored) {
+    const image_t stored = read_image(jpeg);
+    for (const std::string &exif : {exif_with(9, true), exif_with(6, false).substr(0, 27),
+                                    exif_with(6, true).replace(4, 4, 4, '\xff'), std::string()})
+        EXPECT_TRUE(read_image(write("bad", jpeg_with(read_file(jpeg), exif))) == stored);
 }
 
 TEST_F(classify_example, gives_the_logits_of_a_naive_computation_in_each_precision) {
