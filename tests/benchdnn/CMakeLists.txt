@@ -7,8 +7,9 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # All that needs no library: parsers, references, checking and timing.
 add_library(benchdnn_core STATIC
     attributes.cpp buffer.cpp case.cpp check.cpp compare.cpp draw_attributes.cpp driver.cpp
-    geometry.cpp help.cpp instance.cpp interval.cpp layout.cpp multiply_add.cpp options.cpp peak.cpp
-    problem.cpp reference.cpp run.cpp table.cpp text.cpp timing.cpp values.cpp
+    flags.cpp geometry.cpp help.cpp instance.cpp interval.cpp layers.cpp layout.cpp limits.cpp
+    multiply_add.cpp options.cpp peak.cpp problem.cpp reference.cpp run.cpp sharing.cpp table.cpp
+    text.cpp timing.cpp tokens.cpp values.cpp
     drivers/combine.cpp drivers/conv.cpp drivers/conv_reference.cpp drivers/eltwise.cpp
     drivers/matmul.cpp drivers/normalize.cpp drivers/reorder.cpp drivers/shared.cpp
     drivers/spatial.cpp)
@@ -22,6 +23,7 @@ set_source_files_properties(main.cpp PROPERTIES
     COMPILE_DEFINITIONS BENCHDNN_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/inputs")
 # The static library, because the emulator and the harness must share one copy of kiln.
 target_link_libraries(benchdnn PRIVATE benchdnn_core kiln_internal_dnnl kiln_audit)
+target_compile_definitions(benchdnn PRIVATE BENCHDNN_KILN) # the adaptor may use what oneDNN lacks
 if(TARGET kiln_emulator)
     target_link_libraries(benchdnn PRIVATE kiln_emulator)
     target_compile_definitions(benchdnn PRIVATE BENCHDNN_EMULATOR)

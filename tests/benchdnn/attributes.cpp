@@ -4,6 +4,7 @@
 #include "interval.hpp"
 #include "layout.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace benchdnn {
@@ -13,9 +14,10 @@ std::string field(const strings_t &fields, std::size_t index, const std::string 
     return index < fields.size() ? fields[index] : fallback;
 }
 
-int to_mask(const std::string &policy, const problem_t &p, const tensor_t &tensor) {
+int to_mask(const std::string &text, const problem_t &p, const tensor_t &tensor) {
+    const std::string policy = lower_case(text);
     const int rank = int(tensor.dims.size()), all = (1 << rank) - 1;
-    if (among(policy, "host_scalar per_ocic"))
+    if (among(policy, "host_scalar per_ocic mx dynamic_fp"))
         throw unsupported_t("the policy " + policy + " is not offered");
     if (policy.find_first_of("0123456789") == 0) return int(to_integer(policy, 0, 4095)) & all;
     if (policy == "per_oc") {
@@ -23,19 +25,38 @@ int to_mask(const std::string &policy, const problem_t &p, const tensor_t &tenso
         if (tensor.name != "wei") return 2 & all;
         return tensor.dims.size() > p.at("src").dims.size() ? 3 : 1;
     }
-    const int masks[] = {0, 0, all, 1, 2, 3, 4, 8};
-    return all & masks[choice(policy, "common per_oc per_tensor per_dim_0 per_dim_1 per_dim_01 "
-                                      "per_dim_2 per_dim_3")];
+    if (policy == "common") return 0;
+    if (policy == "per_tensor") return all;
+    const std::string axes = short_name(policy, "per_dim_");
+    if (axes.empty() || axes.find_first_not_of("0123456789") != std::string::npos)
+        reject("one of common per_oc per_tensor, axes as in per_dim_01, or a mask", text);
+    int mask = 0;
+    for (const char axis : axes) mask |= 1 << (axis - '0');
+    return mask & all;
 }
 
-// Reads `ARG:POLICY[:VALUE]` and adds the tensor `kind.ARG`. Returns the value, if any.
+// Takes the data type and the groups off `ARG:POLICY[:VALUE][:TYPE[:GROUPS]]`.
+void drop_type(strings_t &fields, const std::string &kind) {
+    const auto type = std::find_if(fields.begin() + 2, fields.end(), [](const std::string &field) {
+        return matches("^(bf|[fsue])[0-9]", field);
+    });
+    if (type == fields.end()) return;
+    if (type + 1 != fields.end() || *type != (kind == "scales" ? "f32" : "s32"))
+        throw unsupported_t(kind + " of another data type, or in groups, are not offered");
+    fields.pop_back();
+}
+
+// Reads one entry and adds the tensor `kind.ARG`. Returns the value, if any.
 std::string add_quantization(problem_t &p, const std::string &kind, const std::string &entry) {
-    const strings_t fields = split(entry, ':');
-    if (fields.size() < 2) reject("ARG:POLICY[:VALUE]", entry);
-    if (fields.size() > 3 || (fields.size() == 3 && among(fields[2], "f32 bf16 f16 s32 s8 u8")))
-        throw unsupported_t(kind + " with a data type or groups are not offered");
+    strings_t fields = split(entry, ':');
+    if (fields.size() >= 2) drop_type(fields, kind);
+    if (fields.size() < 2 || fields.size() > 3) reject("ARG:POLICY[:VALUE]", entry);
+    if (fields[0].starts_with("attr_post_op_dw"))
+        throw unsupported_t("the fused depthwise post-op is not offered");
     std::string name = fields[0] == "src0" ? "src" : fields[0];
     if (name.starts_with("msrc")) name = "src." + name.substr(4);
+    if (name.starts_with("src.") && !p.find(name))
+        throw unsupported_t(kind + " are given for a source that the problem lacks");
     if (p.find(kind + "." + name)) reject("each argument once", entry);
 
     const tensor_t target = p.at(name);
@@ -75,8 +96,12 @@ format_t operand_format(const problem_t &p, const tensor_t &dst, std::string tag
 }
 
 post_op_t parse_post_op(const std::string &entry, problem_t &p, const std::string &output) {
-    const strings_t fields = split(entry, ':');
-    const std::string kind = field(fields, 0, ""), index = std::to_string(p.post_ops.size());
+    strings_t fields = split(entry, ':');
+    const std::string kind = algorithm_name(field(fields, 0, "")),
+                      index = std::to_string(p.post_ops.size());
+    // `select:TYPE.POLICY.TAG:CONDITION`; the condition always has the sizes of the destination.
+    if (kind == "select" && field(fields, 1, "").find('.') != std::string::npos)
+        fields = split("select." + fields[1], '.');
     const tensor_t dst = p.at(output);
     if (kind.starts_with("dw")) throw unsupported_t("the fused depthwise post-op is not offered");
     if (fields.size() > 4) reject("a post-op of at most 4 fields", entry);
@@ -99,7 +124,9 @@ post_op_t parse_post_op(const std::string &entry, problem_t &p, const std::strin
             p.add("condition." + index, dst.dims, type_t::s8,
                   operand_format(p, dst, "any", dst.dims))
                 .range = {0, 2};
-    } else if (among(kind, eltwise_names)) {
+    } else if (const std::string function = kind.substr(0, kind.find("_dst"));
+               among(function, eltwise_names)) {
+        op.algorithm = function; // the variants for a backward pass compute the same
         op.alpha = to_float(field(fields, 1, "0"));
         op.beta = to_float(field(fields, 2, "0"));
     } else {
@@ -109,6 +136,12 @@ post_op_t parse_post_op(const std::string &entry, problem_t &p, const std::strin
 }
 
 } // namespace
+
+std::string algorithm_name(const std::string &text) {
+    std::string name = short_name(short_name(text, "eltwise_"), "binary_");
+    const std::size_t suffix = name.find("_use_dst_for_bwd");
+    return suffix == std::string::npos ? name : name.substr(0, suffix) + "_dst";
+}
 
 dims_t masked(dims_t dims, int mask) {
     for (std::size_t d = 0; d < dims.size(); ++d)

@@ -10,6 +10,9 @@ void parse_scales(reader_t &reader, problem_t &problem);
 void parse_zero_points(reader_t &reader, problem_t &problem);
 void parse_post_ops(reader_t &reader, problem_t &problem, const std::string &output);
 
+// The short name of an elementwise or binary algorithm: `relu` for `RELU` or `eltwise_relu`.
+std::string algorithm_name(const std::string &text);
+
 // `dims` with 1 wherever the mask's bit is clear.
 dims_t masked(dims_t dims, int mask);
 

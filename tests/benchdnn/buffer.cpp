@@ -2,6 +2,7 @@
 #include "buffer.hpp"
 
 #include <algorithm>
+#include <cpuid.h>
 #include <cstring>
 #include <new>
 #include <sys/mman.h>
@@ -12,6 +13,13 @@ namespace {
 constexpr std::size_t page = 4096;
 // Wide enough that a stray row, and not only a stray vector, lands in it.
 constexpr std::size_t moat = 256 * page;
+
+constexpr std::size_t line = 64;
+
+bool has_clflushopt() {
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    return __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_CLFLUSHOPT);
+}
 
 } // namespace
 
@@ -35,6 +43,22 @@ buffer_t::~buffer_t() { munmap(first_ - moat, usable_ + 2 * moat); }
 
 void buffer_t::make_read_only() {
     if (mprotect(first_, usable_, PROT_READ) != 0) throw std::bad_alloc();
+}
+
+// The whole team takes part, so that no thread falls asleep before the execution that is timed.
+void buffer_t::evict() const {
+    static const bool overlaps = has_clflushopt(); // clflush waits for each line
+#pragma omp parallel
+    {
+#pragma omp for nowait
+        for (std::size_t at = 0; at < usable_; at += line) {
+            if (overlaps)
+                asm volatile("clflushopt %0" : : "m"(first_[at]));
+            else
+                asm volatile("clflush %0" : : "m"(first_[at]));
+        }
+        asm volatile("mfence" : : : "memory");
+    }
 }
 
 bool buffer_t::margins_are_intact() const {

@@ -20,6 +20,8 @@ public:
     unsigned char *data() const { return data_; }
     std::size_t size() const { return size_; }
     void make_read_only();
+    // Writes the buffer back to memory, and drops it from the caches of all cores.
+    void evict() const;
     bool margins_are_intact() const;
 
 private:

@@ -30,10 +30,17 @@ const std::string &reader_t::descriptor() {
 }
 
 void reader_t::reject_unread_flags() {
-    while (!unread_.empty())
-        if (!flag(std::string(unread_.begin()->first)).empty())
+    std::string attribute;
+    while (!unread_.empty()) {
+        const std::string name = unread_.begin()->first;
+        if (flag(name).empty()) continue;
+        if (!name.starts_with("attr-"))
             throw std::invalid_argument("--" + case_.driver +
                                         " does not take this flag; --reset clears it");
+        attribute = name;
+    }
+    if (!attribute.empty())
+        throw unsupported_t("this --" + case_.driver + " problem takes no --" + attribute);
 }
 
 dim_t sweep_t::between(dim_t low, dim_t high) {
@@ -56,7 +63,7 @@ dim_t sweep_t::channels(dim_t largest) {
 }
 
 std::string sweep_t::flag(const std::string &name, const std::string &value) {
-    return case_.flags.try_emplace(name, token_t{value, "the sweep"}).first->second.text;
+    return case_.flags.try_emplace(name, token_t{value, token_t::drawn}).first->second.text;
 }
 
 } // namespace benchdnn

@@ -10,12 +10,17 @@ namespace benchdnn {
 // A word of input, and where it stood.
 struct token_t {
     std::string text, origin;
+
+    static constexpr const char *drawn = "the sweep"; // the origin of what is drawn at random
+    bool is_drawn() const { return origin == drawn; }
 };
 
 // Bad input, already located.
 struct input_error_t : std::runtime_error {
-    input_error_t(const token_t &token, const std::string &problem)
-        : std::runtime_error(token.origin + ": '" + token.text + "': " + problem) {}
+    input_error_t(const token_t &culprit, const std::string &problem)
+        : std::runtime_error(culprit.origin + ": '" + culprit.text + "': " + problem),
+          token(culprit.text) {}
+    std::string token;
 };
 
 struct case_t {
@@ -36,6 +41,7 @@ public:
     std::string flag(const std::string &name, const std::string &fallback = "");
     const std::string &descriptor();
     const token_t &latest() const { return latest_; }
+    // An attribute that the driver did not read skips the case, and any other flag is bad input.
     void reject_unread_flags();
 
 private:

@@ -1,9 +1,12 @@
 // --mode=C checks each case against the reference, and its integer outputs between ISAs.
-// --mode=R only runs it, once, and --mode=L only lists it.
+// --mode=B also runs it again and compares the bits. R only runs it, I only creates it, and L only
+// lists it.
 #include "compare.hpp"
 #include "driver.hpp"
 #include "instance.hpp"
 #include "run.hpp"
+
+#include <bit>
 
 namespace benchdnn {
 namespace {
@@ -21,18 +24,19 @@ public:
 
     outcome_t check(const std::string &isa) {
         const problem_t problem = parse_case(source_, false);
-        if (run_.options.mode == 'L') {
+        if (run_.options.mode == "L") {
             run_.print(source_.command());
             return {status_t::listed, ""};
         }
         run_.select_isa(isa);
         instance_t instance(run_.library, problem);
         outcome_t outcome{status_t::passed, instance.implementation()};
-        run_.note_implementation(outcome.detail);
+        run_.note_implementation(problem, outcome.detail);
+        if (run_.options.mode == "I") return outcome;
         if (inputs_.empty()) inputs_ = draw_inputs(problem);
         instance.load_inputs(inputs_);
         instance.execute();
-        if (run_.options.mode == 'R') {
+        if (run_.options.mode == "R") {
             run_.print(outcome.detail + " " + source_.command());
             return outcome;
         }
@@ -50,10 +54,25 @@ public:
             if (error.empty() && is_same_on_every_isa(problem, output))
                 error = compare_isas(output, got, isa);
         }
+        if (error.empty() && run_.options.mode == "B") error = compare_runs(problem, instance);
         return error.empty() ? outcome : outcome_t{status_t::failed, outcome.detail + ": " + error};
     }
 
 private:
+    std::string compare_runs(const problem_t &problem, instance_t &instance) const {
+        const auto outputs = [&] {
+            std::vector<std::uint64_t> bits;
+            for (const auto &expected : expected_)
+                for (const double value : instance.read(problem.at(expected.first)))
+                    bits.push_back(std::bit_cast<std::uint64_t>(value));
+            return bits;
+        };
+        const auto first = outputs();
+        instance.load_inputs(inputs_);
+        instance.execute();
+        return outputs() == first ? "" : "a second run gave other bits";
+    }
+
     std::string compare_isas(const tensor_t &output, const values_t &got, const std::string &isa) {
         if (run_.isas().size() == 1) return "";
         if (first_isa_.empty()) {

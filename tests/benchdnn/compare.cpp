@@ -3,6 +3,7 @@
 
 #include "text.hpp"
 
+#include <cmath>
 #include <cstdio>
 
 namespace benchdnn {
@@ -14,9 +15,15 @@ std::string position(const dims_t &dims, dim_t index) {
     return "[" + join(coordinates, ',') + "]";
 }
 
+bool holds(interval_t allowed, double value) {
+    return allowed.is_nan() ? std::isnan(value) : value >= allowed.low && value <= allowed.high;
+}
+
 std::string describe_mismatch(interval_t expected, double got) {
     char text[128];
-    if (expected.low == expected.high)
+    if (expected.is_nan())
+        std::snprintf(text, sizeof text, " is %.10g, expected NaN", got);
+    else if (expected.low == expected.high)
         std::snprintf(text, sizeof text, " is %.10g, expected %.10g", got, expected.low);
     else
         std::snprintf(text, sizeof text, " is %.10g, expected %.10g to %.10g", got, expected.low,
@@ -33,7 +40,7 @@ comparison_t compare(const tensor_t &output, const intervals_t &expected, const 
         const interval_t allowed = stored_as(output.type, expected[i]);
         if (allowed.unspecified()) {
             ++unspecified;
-        } else if (!(got[i] >= allowed.low && got[i] <= allowed.high)) {
+        } else if (!holds(allowed, got[i])) {
             last = i;
             if (++wrong <= 3)
                 examples += "\n  " + output.name + position(output.dims, dim_t(i)) +

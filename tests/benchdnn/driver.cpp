@@ -1,6 +1,9 @@
 // The list of drivers, and the flags that all of them take.
 #include "driver.hpp"
 
+#include "flags.hpp"
+#include "limits.hpp"
+
 #include <cmath>
 #include <unistd.h>
 
@@ -30,7 +33,12 @@ void keep_outputs_in_range(problem_t &p) {
 }
 
 void apply_fill(problem_t &p, const std::string &fill, bool timed) {
-    choice(fill, "full extreme bell ends");
+    choice(fill, "full extreme bell ends nonfinite");
+    if (fill == "nonfinite") {
+        if (p.driver != "pool" || is_integer(p.at("src").type) || !p.post_ops.empty())
+            throw unsupported_t("--fill=nonfinite is for pooling of floats, without post-ops");
+        p.at("src").range.fill = fill_t::nonfinite;
+    }
     if (fill == "full" && !timed) keep_outputs_in_range(p);
     for (auto &tensor : p.tensors) {
         if (tensor.name != "src" && tensor.name != "wei") continue;
@@ -46,19 +54,50 @@ void apply_fill(problem_t &p, const std::string &fill, bool timed) {
     }
 }
 
-void parse_shared_flags(reader_t &in, problem_t &p, bool timed) {
-    apply_fill(p, in.flag("fill", "full"), timed);
-    p.threads = int(to_integer(in.flag("threads", "0"), 0, 1024));
-    p.timed = timed;
-    p.guard = guard_t(choice(in.flag("guard", timed ? "none" : "after"), "after before odd none"));
-    p.user_scratchpad =
-        choice(in.flag("attr-scratchpad", timed ? "library" : "user"), "library user");
-    p.deterministic = choice(in.flag("attr-deterministic", "false"), "false true");
-    p.fpmath = split(in.flag("attr-fpmath", "strict"), ':')[0];
+void parse_modes(reader_t &in, problem_t &p) {
+    p.user_scratchpad = choice(lower_case(in.flag("attr-scratchpad", p.timed ? "library" : "user")),
+                               "library user");
+    p.deterministic = to_bool(in.flag("attr-deterministic", "false"));
+    p.fpmath = split(lower_case(in.flag("attr-fpmath", "strict")), ':')[0];
     choice(p.fpmath, "strict bf16 f16 tf32 any");
-    for (const char *name : {"attr-acc-mode", "attr-dropout", "attr-rounding-mode"})
-        if (!in.flag(name).empty())
-            throw unsupported_t(std::string("--") + name + " is not offered");
+    p.accumulation = lower_case(in.flag("attr-acc-mode", "strict"));
+    choice(p.accumulation, accumulation_names);
+    for (const std::string &entry : split(lower_case(in.flag("attr-rounding-mode")), '+')) {
+        const strings_t fields = split(entry, ':');
+        if (fields.size() < 2) reject("ARG:MODE", entry);
+        if (choice(fields[1], "environment stochastic"))
+            throw unsupported_t("stochastic rounding is not offered");
+    }
+}
+
+cold_t to_cold(const std::string &text) {
+    const std::string mode = split(text, '+')[0];
+    if (choice(mode, "none wei all custom") == 3 || text.starts_with(mode + "+tlb"))
+        throw unsupported_t("--cold-cache is offered as none, wei or all, with a warm TLB");
+    return cold_t(choice(text, "none wei all"));
+}
+
+strings_t parse_names(reader_t &in, const std::string &flag) {
+    std::string text = in.flag(flag) + "," + in.flag("global-" + flag);
+    std::erase(text, '\'');
+    strings_t names = split(text, ',');
+    std::erase(names, "");
+    return names;
+}
+
+void parse_shared_flags(reader_t &in, problem_t &p, bool timed) {
+    p.timed = timed;
+    apply_fill(p, in.flag("fill", "full"), timed);
+    const std::string team = split(in.flag("ctx-exe", "auto"), ':')[0];
+    p.threads = int(to_integer(in.flag("threads", team == "auto" ? "0" : team), 0, 1024));
+    p.shares = int(to_integer(in.flag("shares", "0"), 0, 1024));
+    if (p.shares && p.direction > direction_t::training)
+        throw unsupported_t("only forward primitives run in shares");
+    p.guard = guard_t(choice(in.flag("guard", timed ? "none" : "after"), "after before odd none"));
+    p.cold = to_cold(in.flag("cold-cache", "none"));
+    p.wanted_implementations = parse_names(in, "impl");
+    p.unwanted_implementations = parse_names(in, "skip-impl");
+    parse_modes(in, p);
 }
 
 // Values, offsets and intervals come to several times the size of the tensors themselves.
@@ -87,6 +126,9 @@ problem_t parse_case(const case_t &source, bool timed) {
     problem_t problem;
     problem.driver = source.driver;
     try {
+        if (!find_driver(source.driver))
+            throw unsupported_t("--" + source.driver + " is not offered");
+        skip_missing_features(in);
         in.descriptor();
         find_driver(source.driver)->parse(in, problem);
         parse_shared_flags(in, problem, timed);
@@ -94,6 +136,7 @@ problem_t parse_case(const case_t &source, bool timed) {
     } catch (const std::invalid_argument &error) {
         throw input_error_t(in.latest(), error.what());
     }
+    require_offered(problem);
     require_memory(problem);
     return problem;
 }
@@ -104,7 +147,9 @@ case_t draw_case(case_t pinned, std::uint64_t seed, std::uint64_t index, double 
         return flag.second.text.empty() && !flag.first.starts_with("attr-");
     });
     sweep_t sweep(pinned, mix(mix(seed) + index), budget);
-    pinned.descriptor.origin = "the sweep";
+    pinned.descriptor.origin = token_t::drawn;
+    if (!find_driver(pinned.driver))
+        throw input_error_t({"--" + pinned.driver, "--sweep"}, "this primitive is not offered");
     try {
         find_driver(pinned.driver)->draw(sweep);
     } catch (const std::invalid_argument &error) {

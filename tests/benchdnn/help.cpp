@@ -6,7 +6,7 @@ namespace benchdnn {
 const char *const help_text =
     R"(benchdnn checks kiln against a naive reference, and times it, alone or beside oneDNN.
 
-usage: benchdnn [OPTIONS] [--DRIVER] [FLAGS] DESCRIPTOR... | --batch=FILE | --sweep=N
+usage: benchdnn [OPTIONS] [--DRIVER] [FLAGS] DESCRIPTOR... | --batch=FILE | --sweep=N | --layers=N
 
 Examples
   benchdnn --conv --dt=u8:s8:u8 --attr-post-ops=relu mb1ic64ih56oc64kh3ph1
@@ -15,18 +15,26 @@ Examples
   benchdnn --mode=P --peer=onednn --attr-post-ops=relu --alg=auto --batch=resnet50
   benchdnn --mode=P --peer=onednn --isa=avx2 --match='vgg16:[1-3]\*' --batch=networks
   benchdnn --mode=P --matmul --dt=f32:f16:f32 16x1024:1024x1024
+  benchdnn --mode=P --peer=onednn --alg=auto --layers=500 --seed=3
+  benchdnn --mode=P --alg=auto --shares=32,64 --batch=resnet50
 
 Options, for the whole run
   --mode=C|P|R|L         check (default), time, run once, or list
+  --mode=B|CP|F|I        check and compare two runs, check and time, time briefly, or create
   --isa=ISA,...|all      sse41 avx avx2 avx2_vnni avx512_core avx512_core_vnni
                          avx512_core_bf16 avx512_core_amx; integer outputs must agree
   --emulate=ISA,...|all  the same, emulating the instructions that this CPU lacks
   --sweep=N, --seed=S    N small random cases; the flags that are given stay fixed
+  --layers=N             N random layers of realistic sizes: --conv, --deconv or --matmul
+  --sample=N             only N of the cases, picked by the seed
+  --start=I, --count=N   only N cases, from number I on
   --expect-impl=REGEX    fail unless the implementation matches; !REGEX: if it does
   --library=onednn       run oneDNN in place of kiln
   --peer=onednn          also time oneDNN; the ratio is its time over kiln's
   --peer=reorders        also time channels-last between two reorders
   --max-ms-per-prb=MS    time spent on each problem (100), in 7 rounds or more
+  --fix-times-per-prb=N  N rounds in place of that
+  --repeats-per-prb=N    run each case N times
   --csv=FILE             also write the timings as CSV
   -v                     print every case
 
@@ -34,7 +42,8 @@ Flags, for the descriptors that follow; a,b,c runs each value
   --batch=FILE           read more of the same. Built in: resnet50 resnext50 mobilenet_v2
                          vgg16 unet dcgan wav2vec2, networks (all seven), assorted, glue,
                          linear, hard_shapes, hard_crossed, hard_corners, glue_corners,
-                         large_tensors
+                         large_tensors, weak_layers, pointwise, pointwise_matmuls, vocoder,
+                         large_3x3
   --reset                restore the defaults
   --match=REGEX          run only the descriptors that match; !REGEX: that do not
   --dir=FWD_B|FWD_I|FWD_D|BWD_D|BWD_W|BWD_WB
@@ -44,7 +53,13 @@ Flags, for the descriptors that follow; a,b,c runs each value
   --attr-zero-points=src:common:3+wei:per_oc+dst:per_dim_1
   --attr-post-ops=sum:0.5+relu+add:f32:per_oc+prelu:per_oc
   --attr-scratchpad=user|library, --attr-fpmath=MODE, --attr-deterministic=BOOL
-  --fill=full|extreme|bell|ends, --guard=after|before|odd|none, --threads=N
+  --attr-acc-mode=MODE
+  --fill=full|extreme|bell|ends|nonfinite, --guard=after|before|odd|none, --threads=N
+  --shares=N             run as N calls of execute_share; --mode=P times each alone
+  --cold-cache=wei|all   time with the weights, or all tensors, coming from memory
+  --impl=A,B, --skip-impl=A,B
+                         skip a case unless, or if, its implementation's name has A or B
+  The other flags of oneDNN's benchdnn are read too: docs/benchdnn.md says what they do.
 
 Drivers, each with a descriptor and its own flags
   --conv, --deconv  g2mb1ic8ih9oc16oh5kh3sh2ph1dh0n"net:layer*2"
@@ -52,7 +67,7 @@ Drivers, each with a descriptor and its own flags
   --matmul          2x8x16:1x16x4
                     --dt --bia-dt --bia_mask --stag --wtag --dtag --strides --runtime_dims_masks
   --ip              mb2ic16ih3oc10    --dir --dt --bia-dt --stag --wtag --dtag --mb
-  --reorder         2x16x7x7          --sdt --ddt --stag --dtag
+  --reorder         2x16x7x7          --sdt --ddt --stag --dtag --strides
   --eltwise         2x16x7x7          --dir --dt --tag --alg --alpha --beta --inplace
   --binary          2x16x7:1x16x1     --sdt=A:B --ddt --stag=A:B --dtag --alg --inplace
   --sum             2x16x7x7          --sdt=A:B:... --ddt --stag --dtag --scales=A:B --inplace

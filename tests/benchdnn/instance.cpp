@@ -93,6 +93,18 @@ void instance_t::share(const std::string &name, const instance_t &owner,
     primitive_->bind(name, slots_.at(name).buffer->data());
 }
 
+void instance_t::execute() {
+    if (!problem_.shares) return primitive_->execute();
+    for (int share = problem_.shares; share-- > 0;) execute_share(share, problem_.shares);
+}
+
+void instance_t::cool() const {
+    if (problem_.cold == cold_t::none) return;
+    for (const tensor_t &tensor : problem_.tensors)
+        if (problem_.cold == cold_t::all || tensor.name == "wei")
+            slots_.at(tensor.name).buffer->evict();
+}
+
 values_t instance_t::read(const tensor_t &output) {
     const slot_t &slot = slots_.at(output.name);
     if (slot.layout) return load(output.type, slot.layout->offsets, slot.buffer->data());

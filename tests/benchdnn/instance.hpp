@@ -16,7 +16,11 @@ public:
     void load_inputs(const inputs_t &inputs);
     // Makes a tensor use the buffer of another instance's tensor.
     void share(const std::string &name, const instance_t &owner, const std::string &owner_name);
-    void execute() { primitive_->execute(); }
+    // Under --shares, runs them all, the last first.
+    void execute();
+    void execute_share(int share, int shares) { primitive_->execute_share(share, shares); }
+    // Drops the tensors that --cold-cache names from every cache.
+    void cool() const;
     values_t read(const tensor_t &output);
     // Says what was written outside the outputs' elements, if anything was.
     std::string stray_writes() const;

@@ -6,7 +6,8 @@
 
 namespace benchdnn {
 
-// NaN at either end means that the result is unspecified, and anything passes.
+// NaN at either end means that the result is unspecified, and anything passes. An interval that
+// holds no number means that the result must be NaN; it takes no arithmetic.
 struct interval_t {
     double low = 0, high = 0;
 
@@ -14,6 +15,8 @@ struct interval_t {
     interval_t(double point) : low(point), high(point) {}
     interval_t(double from, double to) : low(from), high(to) {}
     bool unspecified() const { return low != low || high != high; }
+    static interval_t nan() { return {1, -1}; }
+    bool is_nan() const { return low > high; }
 };
 using intervals_t = std::vector<interval_t>;
 

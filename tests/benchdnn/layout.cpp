@@ -22,9 +22,11 @@ std::vector<block_t> blocks_of(const std::string &tag, std::size_t rank) {
     std::vector<block_t> blocks;
     for (std::size_t at = rank; at < tag.size();) {
         const std::size_t letter = tag.find_first_not_of(digits, at);
-        if (letter == std::string::npos || blocks.size() == 4) reject("a format tag", tag);
-        blocks.push_back(
-            {dimension_of(tag[letter]), to_integer(tag.substr(at, letter - at), 1, 64)});
+        if (letter == std::string::npos) reject("a format tag", tag);
+        const dim_t size = to_integer(tag.substr(at, letter - at), 1, INT32_MAX);
+        if (size > 64 || blocks.size() == 4)
+            throw unsupported_t("the blocked tag " + tag + " is not known to benchdnn");
+        blocks.push_back({dimension_of(tag[letter]), size});
         at = letter + 1;
     }
     return blocks;
@@ -86,6 +88,10 @@ layout_t blocked_layout(const dims_t &dims, const std::string &tag) {
 } // namespace
 
 std::string spell_out(const std::string &tag, std::size_t rank) {
+    if (among(tag, "tn nt tnc ntc") || tag.starts_with("ld"))
+        throw unsupported_t("the tags of recurrent layers are not known to benchdnn");
+    if (lower_case(tag).find('a') != std::string::npos && matches("^[a-lA-L]{7}", tag))
+        throw unsupported_t("tensors have at most 6 dimensions");
     const std::string letters = to_letters(tag);
     const std::string outer = letters.substr(0, letters.find_first_of(digits));
     const std::string lower = lower_case(outer);
@@ -117,7 +123,7 @@ std::string spell_out(const std::string &tag, std::size_t rank) {
 
 format_t to_format(const std::string &text, const dims_t &dims) {
     format_t format;
-    if (text == "any") return format;
+    if (text == "any" || text == "undef") return format;
     const std::size_t view = text.find("/view");
     format.tag = spell_out(text.substr(0, view), dims.size());
     if (view == std::string::npos) return format;

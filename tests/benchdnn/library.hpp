@@ -28,6 +28,8 @@ public:
     virtual void pack(const std::string &tensor, void *row_major) = 0;
     virtual void unpack(const std::string &tensor, void *row_major) = 0;
     virtual void execute() = 0;
+    // One of `shares` parts of the work, on the calling thread.
+    virtual void execute_share(int share, int shares) = 0;
 };
 
 struct library_t {

@@ -13,8 +13,9 @@ void check_options(const options_t &o) {
     const auto require = [](bool holds, const char *message) {
         if (!holds) throw std::runtime_error(message);
     };
-    require(o.mode == 'P' || (o.peer.empty() && o.csv.empty()), "--peer and --csv need --mode=P");
-    require(o.mode != 'P' || !o.emulate, "--emulate proves results, not speed: it cannot be timed");
+    require(o.times() || (o.peer.empty() && o.csv.empty()), "--peer and --csv need --mode=P");
+    require(!o.times() || !o.emulate, "--emulate proves results, not speed: it cannot be timed");
+    require(!o.sweep || !o.layers, "--sweep and --layers do not go together");
     require(o.isas.size() <= 1 || (o.library != "onednn" && o.peer != "onednn"),
             "oneDNN takes one ISA in a run");
 }
@@ -25,7 +26,7 @@ dim_t count_cases(const script_t &script) {
     script.for_each_case([&](const case_t &source) {
         ++count;
         try {
-            parse_case(source, script.options().mode == 'P');
+            parse_case(source, script.options().mode == "P");
         } catch (const unsupported_t &) {
             return; // reported when its turn comes
         }
@@ -42,13 +43,11 @@ int run_program(const std::string &program, const strings_t &arguments) {
         return 0;
     }
     check_options(options);
-    if (options.mode == 'C') kiln::audit::enable();
+    if (options.checks()) kiln::audit::enable();
     run_t run(options, program, count_cases(script));
     if (run.isas().empty()) return 77;
-    if (options.mode == 'P')
-        time_cases(run, script);
-    else
-        check_cases(run, script);
+    if (options.mode != "P") check_cases(run, script);
+    if (options.times()) time_cases(run, script);
     return run.finish();
 }
 

@@ -2,7 +2,10 @@
 #include "options.hpp"
 
 #include "driver.hpp"
+#include "flags.hpp"
+#include "layers.hpp"
 #include "library.hpp"
+#include "tokens.hpp"
 
 #include <algorithm>
 #include <climits>
@@ -13,13 +16,6 @@
 namespace benchdnn {
 namespace {
 
-// Each takes a list of values, and the lists multiply out.
-constexpr const char *case_flags =
-    "dir dt sdt ddt bia-dt bia_mask tag stag wtag dtag strides alg mb alpha beta axis flags scales "
-    "inplace oflag runtime_dims_masks attr-scales attr-zero-points attr-post-ops attr-scratchpad "
-    "attr-fpmath attr-deterministic attr-acc-mode attr-dropout attr-rounding-mode fill guard "
-    "threads";
-
 constexpr const char *command_line = "command line";
 
 struct flag_t {
@@ -29,7 +25,10 @@ struct flag_t {
 flag_t to_flag(const std::string &text) {
     const std::size_t equals = text.find('=');
     if (equals == std::string::npos) return {text.substr(2), ""};
-    return {text.substr(2, equals - 2), text.substr(equals + 1)};
+    std::string name = text.substr(2, equals - 2);
+    // Spellings from earlier versions of oneDNN.
+    if (among(name, "bia_dt runtime_dim_mask")) std::ranges::replace(name, '_', '-');
+    return {name, text.substr(equals + 1)};
 }
 
 std::string read_file(const std::string &path) {
@@ -49,48 +48,66 @@ public:
 
     void read(const token_t &token) {
         if (!token.text.starts_with("--")) {
-            if (options_.sweep) throw input_error_t(token, "--sweep draws its own descriptors");
+            if (draws())
+                throw input_error_t(token, "--sweep and --layers draw their own descriptors");
+            unused_.clear();
             if (match_.text.empty() || matches(match_.text, token.text))
                 multiply_out({driver_, {}, token}, flags_.begin());
             return;
         }
         const auto [name, value] = to_flag(token.text);
         if (name == "reset") {
-            std::erase_if(
-                flags_, [](const auto &flag) { return !among(flag.first, "threads fill guard"); });
+            check_unused_flags();
+            std::erase_if(flags_, [](const auto &flag) { return !survives_reset(flag.first); });
             if (match_.origin != command_line || token.origin == command_line) match_ = {};
         } else if (name == "match") {
             match_ = {value, token.origin};
-        } else if (find_driver(name)) {
+        } else if (is_driver(name)) {
             driver_ = name;
         } else {
+            if (unused_.contains(name)) check_unused(name);
             flags_[name] = {value, token.origin};
+            unused_[name] = driver_;
         }
     }
 
-    void finish() const {
-        if (options_.sweep) multiply_out({driver_, {}, {}}, flags_.begin());
+    void finish() {
+        if (draws())
+            multiply_out({driver_, {}, {}}, flags_.begin());
+        else
+            check_unused_flags();
     }
 
 private:
     using flags_t = std::map<std::string, token_t>;
 
+    bool draws() const { return options_.sweep || options_.layers; }
+
+    void check_unused(const std::string &name) const {
+        check_unused_flag(name, flags_.at(name), {unused_.at(name), driver_});
+    }
+
+    void check_unused_flags() {
+        for (const auto &flag : unused_) check_unused(flag.first);
+        unused_.clear();
+    }
+
     void multiply_out(case_t partial, flags_t::const_iterator flag) const {
         if (flag == flags_.end()) return emit(partial);
-        strings_t values = split(flag->second.text, ',');
-        if (values.empty()) values.emplace_back();
-        for (const auto &value : values) {
+        for (const auto &value : values_of(flag->first, flag->second.text)) {
             partial.flags[flag->first] = {value, flag->second.origin};
             multiply_out(partial, std::next(flag));
         }
     }
 
     void emit(const case_t &complete) const {
-        if (!options_.sweep) return visit_(complete);
+        if (!draws()) return visit_(complete);
         // An emulated instruction is a trap that takes microseconds.
         const double budget = options_.emulate ? 1e6 : 4e6;
         for (dim_t index = 0; index < options_.sweep; ++index)
             visit_(draw_case(complete, options_.seed, index, budget));
+        for (dim_t index = 0; index < options_.layers; ++index)
+            visit_(draw_layer(complete, options_.seed, index));
     }
 
     const options_t &options_;
@@ -98,53 +115,11 @@ private:
     std::string driver_ = "conv";
     token_t match_;
     flags_t flags_;
+    // The flags that no descriptor has followed yet, each with the driver under which it was set.
+    std::map<std::string, std::string> unused_;
 };
 
-// Without a byte-order mark, whether they end in LF, CRLF or CR.
-strings_t lines_of(const std::string &text) {
-    std::string plain;
-    for (std::size_t i = text.starts_with("\xef\xbb\xbf") ? 3 : 0; i < text.size(); ++i)
-        if (text[i] != '\r' || text[i + 1] != '\n') plain += text[i] == '\r' ? '\n' : text[i];
-    return split(plain, '\n');
-}
-
-// One word of a line. Double quotes keep spaces in it.
-std::string next_word(const std::string &line, std::size_t &at) {
-    std::string word;
-    for (bool quoted = false; at < line.size(); ++at) {
-        if (!quoted && (line[at] == ' ' || line[at] == '\t')) break;
-        quoted ^= line[at] == '"';
-        word += line[at];
-    }
-    if (word.starts_with("--")) std::erase(word, '"');
-    return word;
-}
-
 } // namespace
-
-std::vector<token_t> tokenize(const std::string &text, const std::string &file) {
-    if (text.find('\0') != std::string::npos)
-        throw input_error_t({"\\0", file}, "expected UTF-8 text; UTF-16 has such bytes");
-    std::vector<token_t> tokens;
-    bool glue = false;
-    int number = 0;
-    for (const std::string &line : lines_of(text)) {
-        const std::string origin = file + ":" + std::to_string(++number);
-        for (std::size_t at = 0; at < line.size(); ++at) {
-            if (line[at] == '#') break;
-            std::string word = next_word(line, at);
-            if (word.empty()) continue;
-            const bool continued = word.ends_with('\\');
-            if (continued) word.pop_back();
-            if ((glue || word.empty()) && !tokens.empty())
-                tokens.back().text += word;
-            else if (!word.empty())
-                tokens.push_back({word, origin});
-            glue = continued;
-        }
-    }
-    return tokens;
-}
 
 script_t::script_t(const strings_t &arguments, const std::string &inputs) : folders_{inputs, "."} {
     for (const auto &argument : arguments) read({argument, command_line});
@@ -164,12 +139,13 @@ void script_t::read(const token_t &token) {
             tokens_.push_back(token);
         } else if (const auto [name, value] = to_flag(token.text); name == "batch") {
             include(value);
-        } else if (among(name, case_flags) || among(name, "reset match") || find_driver(name)) {
+        } else if (is_case_flag(name) || among(name, "reset match") || is_driver(name)) {
             if (name == "match" && !value.empty()) matches(value, "");
-            if (among(name, case_flags) && token.text == "--" + name)
+            if (is_case_flag(name) && token.text == "--" + name)
                 reject("--" + name + "=VALUE", token.text);
             tokens_.push_back(token);
-        } else if (!read_option(name, value)) {
+        } else if (!read_option(name, value) && !read_count(name, value) &&
+                   !is_inert_option(name)) {
             throw std::invalid_argument("unknown flag; see --help");
         }
     } catch (const std::invalid_argument &error) {
@@ -184,9 +160,9 @@ bool script_t::read_option(const std::string &name, const std::string &value) {
     } else if (name == "verbose") {
         o.verbose = value != "0";
     } else if (name == "mode") {
-        o.mode = "CPRLCPRL"[choice(value, "C P R L c p r l")];
+        read_mode(upper_case(value));
     } else if (name == "engine") {
-        choice(value, "cpu");
+        o.gpu = choice(value.substr(0, value.find(':')), "cpu gpu");
     } else if (name == "library") {
         choice(o.library = value, "kiln onednn");
     } else if (name == "peer") {
@@ -204,16 +180,43 @@ bool script_t::read_option(const std::string &name, const std::string &value) {
     } else if (name == "expect-impl") {
         matches(value, "");
         o.expect_impl = value;
+    } else if (name == "check-ref-impl") {
+        if (to_bool(value)) o.expect_impl = "!^ref";
     } else if (name == "max-ms-per-prb") {
-        o.seconds_per_problem = double(to_integer(value, 1, 600000)) / 1000;
-    } else if (name == "sweep") {
-        o.sweep = to_integer(value, 1, INT32_MAX);
-    } else if (name == "seed") {
-        o.seed = to_integer(value, 0, INT64_MAX);
+        o.seconds_per_problem = to_float(value) / 1000;
+        if (*o.seconds_per_problem < 0.001 || *o.seconds_per_problem > 600)
+            reject("a number from 1 to 600000", value);
     } else {
         return false;
     }
     return true;
+}
+
+void script_t::read_mode(const std::string &value) {
+    choice(value, "C P R L I B F CP PC");
+    options_.mode = value == "F" ? "P" : value == "PC" ? "CP" : value;
+    if (value == "F" && !options_.seconds_per_problem) options_.seconds_per_problem = 0.01;
+}
+
+bool script_t::read_count(const std::string &name, const std::string &value) {
+    constexpr struct {
+        const char *name;
+        dim_t options_t::*field;
+        dim_t low, high;
+    } counts[] = {{"sweep", &options_t::sweep, 1, INT32_MAX},
+                  {"layers", &options_t::layers, 1, INT32_MAX},
+                  {"seed", &options_t::seed, 0, INT64_MAX},
+                  {"sample", &options_t::sample, 1, INT32_MAX},
+                  {"start", &options_t::start, 0, INT32_MAX},
+                  {"count", &options_t::count, 1, INT32_MAX},
+                  {"repeats-per-prb", &options_t::repeats, 1, INT32_MAX},
+                  {"fix-times-per-prb", &options_t::rounds, 0, INT32_MAX}};
+    for (const auto &count : counts)
+        if (name == count.name) {
+            options_.*count.field = to_integer(value, count.low, count.high);
+            return true;
+        }
+    return false;
 }
 
 // Looks beside the including file, in the working directory, and then in the earlier folders.
@@ -242,6 +245,22 @@ void script_t::include(const std::string &name) {
 }
 
 void script_t::for_each_case(const visit_t &visit) const {
+    dim_t left = 0, wanted = options_.sample, index = 0;
+    if (options_.sample) expand([&](const case_t &) { ++left; });
+    expand([&](const case_t &source) {
+        if (options_.sample) { // takes each case with the probability `wanted` over `left`
+            const auto drawn = dim_t(mix(mix(options_.seed) + left) % std::uint64_t(left));
+            --left;
+            if (drawn >= wanted) return;
+            --wanted;
+        }
+        const dim_t position = index++ - options_.start;
+        if (position < 0 || position >= options_.count) return;
+        for (dim_t repeat = 0; repeat < options_.repeats; ++repeat) visit(source);
+    });
+}
+
+void script_t::expand(const visit_t &visit) const {
     expander_t expander(options_, visit);
     for (const auto &token : tokens_) expander.read(token);
     expander.finish();

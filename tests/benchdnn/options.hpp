@@ -9,13 +9,19 @@ namespace benchdnn {
 
 // These hold for the whole run, wherever they stand.
 struct options_t {
-    char mode = 'C';
-    bool help = false, verbose = false, emulate = false;
+    std::string mode = "C"; // C, B, P, CP, R, I or L
+    bool help = false, verbose = false, emulate = false, gpu = false;
     std::string library = "kiln", peer, csv, expect_impl;
     strings_t isas; // empty: the best there is
     bool every_isa = false;
-    double seconds_per_problem = 0.1;
-    dim_t sweep = 0, seed = 1;
+    std::optional<double> seconds_per_problem;
+    dim_t rounds = 0; // of each timed problem, if they are fixed
+    dim_t sweep = 0, layers = 0, seed = 1;
+    // The cases that run: `sample` of them at random, and of those `count` from number `start` on.
+    dim_t sample = 0, start = 0, count = INT64_MAX, repeats = 1;
+
+    bool checks() const { return mode[0] == 'C' || mode == "B"; }
+    bool times() const { return mode.back() == 'P'; }
 };
 
 class script_t {
@@ -31,6 +37,10 @@ public:
     void for_each_case(const visit_t &visit) const;
 
 private:
+    // Every case that is written, whether the options pick it or not.
+    void expand(const visit_t &visit) const;
+    void read_mode(const std::string &value);
+    bool read_count(const std::string &name, const std::string &value);
     void read(const token_t &token);
     bool read_option(const std::string &name, const std::string &value);
     void include(const std::string &name);
@@ -39,9 +49,6 @@ private:
     std::vector<token_t> tokens_; // all but the options, with batch files spliced in
     strings_t folders_, open_files_;
 };
-
-// Splits a batch file into words, without comments and with continued lines joined.
-std::vector<token_t> tokenize(const std::string &text, const std::string &file);
 
 extern const char *const help_text;
 

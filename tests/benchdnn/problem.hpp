@@ -22,9 +22,10 @@ struct format_t {
     bool operator==(const format_t &) const = default;
 };
 
-enum class fill_t { uniform, bell, ends };
+enum class fill_t { uniform, bell, ends, nonfinite };
 
 // Where the values of a tensor are drawn from. `ends` gives `low` or `high` and nothing between.
+// `nonfinite` is `uniform` with most values replaced by -infinity, and a few by NaN.
 struct range_t {
     double low = -1, high = 1;
     fill_t fill = fill_t::uniform;
@@ -61,8 +62,13 @@ struct axis_t {
 
 enum class direction_t { inference, training, backward_data, backward_weights };
 
+// The tensors that come from memory, and not from a cache, in each timed execution.
+enum class cold_t { none, weights, all };
+
+constexpr const char *accumulation_names = "strict relaxed any s32 f32 f16";
+
 struct problem_t {
-    std::string driver, algorithm, name, fpmath = "strict";
+    std::string driver, algorithm, name, fpmath = "strict", accumulation = "strict";
     direction_t direction = direction_t::inference;
     std::vector<tensor_t> tensors;
     std::vector<post_op_t> post_ops;
@@ -77,7 +83,10 @@ struct problem_t {
     dim_t terms = 1;       // products summed into one output
     double operations = 0; // 0 for primitives that memory bounds
     int threads = 0;       // 0 keeps OpenMP's count
+    int shares = 0;        // if not 0, the problem runs as this many calls of execute_share
     guard_t guard = guard_t::after;
+    cold_t cold = cold_t::none;
+    std::vector<std::string> wanted_implementations, unwanted_implementations; // parts of names
     bool timed = false, user_scratchpad = true, deterministic = false;
 
     const tensor_t *find(const std::string &tensor) const;

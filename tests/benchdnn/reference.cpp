@@ -1,6 +1,8 @@
 // The steps that the drivers' references share.
 #include "reference.hpp"
 
+#include "text.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -16,6 +18,12 @@ bool is_bare_s32(const problem_t &p) {
     for (const char *name : {"bia", "scales.src", "scales.wei", "scales.dst", "zero_points.dst"})
         if (p.find(name)) return false;
     return p.at("dst").type == type_t::s32 && (p.post_ops.empty() || lone_sum);
+}
+
+// What a product may lose, as a share of the largest, when --attr-fpmath lets f32 be narrowed.
+double narrowing_error(const problem_t &p) {
+    if (p.fpmath == "strict" || p.at("src").type != type_t::f32) return 0;
+    return among(p.fpmath, "f16 tf32") ? 0x1p-11 : 0x1p-8;
 }
 
 // Spreads a bias or the weights' scales over the destination.
@@ -105,7 +113,14 @@ intervals_t reference_t::accumulated(const values_t &sums, const values_t &a,
     double error = (terms + 8) * 0x1p-22 * product;
     if (problem.algorithm == "wino" || problem.algorithm == "auto")
         error += 2e-4 * std::max(largest_magnitude(sums), product * std::sqrt(terms) / 3);
-    for (std::size_t i = 0; i < sums.size(); ++i) results[i] = widen(sums[i], 0, error);
+    double relative = 0;
+    if (exact && problem.direction == direction_t::backward_weights && problem.terms > long_sum) {
+        relative = long_sum_error;
+        error = 0x1p-20 * product;
+    }
+    // The roundings of operands are independent, and twice the root is eleven deviations of them.
+    error += std::min(terms, 2 * std::sqrt(terms)) * narrowing_error(problem) * product;
+    for (std::size_t i = 0; i < sums.size(); ++i) results[i] = widen(sums[i], relative, error);
     return results;
 }
 
@@ -147,6 +162,7 @@ intervals_t reference_t::finish(intervals_t x, const tensor_t &dst) const {
 
 interval_t stored_as(type_t type, interval_t x) {
     if (x.unspecified()) return x;
+    if (x.is_nan()) return is_integer(type) ? NAN : x;
     // Denormals may be flushed, and an s32 that comes from an f32 stops at the largest f32 it
     // holds.
     if (std::abs(x.low) < 0x1p-126 || std::abs(x.high) < 0x1p-126) x = hull(x, 0);

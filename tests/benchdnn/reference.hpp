@@ -12,6 +12,12 @@ using expected_t = std::map<std::string, intervals_t>;
 // c[0..n) += a[0..k) times the row-major k x n matrix b.
 void multiply_add(double *c, const double *a, const double *b, dim_t k, dim_t n);
 
+// A single f32 accumulator drifts, and at last stalls, on a long sum of terms of one sign; on terms
+// of both signs the fault hides. So the drivers give sums of more terms than this data of one sign,
+// and hold them to `long_sum_error`, relative to the sum.
+constexpr dim_t long_sum = 1 << 16;
+constexpr double long_sum_error = 1e-5;
+
 struct reference_t {
     const problem_t &problem;
     const inputs_t &inputs;

@@ -3,6 +3,7 @@
 
 #include "instance.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -62,7 +63,7 @@ run_t::run_t(const options_t &chosen, std::string program, dim_t cases)
                                      (options.emulate ? "" : "; try --emulate"));
     }
     if (options.isas.empty()) isas_.emplace_back();
-    expected_ = cases * dim_t(isas_.size());
+    expected_ = cases * dim_t(isas_.size()) * (options.checks() && options.times() ? 2 : 1);
 
     const std::string isa = library.effective_isa();
     if (onednn && onednn != &library && !onednn->select_isa(isa, false))
@@ -101,6 +102,7 @@ void run_t::attempt(const case_t &source, const std::string &isa,
                   again.c_str());
     outcome_t outcome;
     try {
+        if (options.gpu) throw unsupported_t("there is no GPU engine");
         outcome = body();
     } catch (const unsupported_t &reason) {
         outcome = {status_t::skipped, reason.what()};
@@ -115,14 +117,21 @@ void run_t::attempt(const case_t &source, const std::string &isa,
     if (failure && outcome.status != status_t::failed) ++counts_[int(status_t::failed)];
     if (outcome.status == status_t::skipped) ++skip_reasons_[outcome.detail];
     if (failure || options.verbose) {
-        std::string name = status_names()[int(outcome.status)];
-        for (char &c : name) c = char(std::toupper(c));
+        const std::string name = upper_case(status_names()[int(outcome.status)]);
         print(std::to_string(tests_) + ":" + name + " " + outcome.detail + "\n  " + again);
     }
     ++tests_;
 }
 
-void run_t::note_implementation(const std::string &name) {
+void run_t::note_implementation(const problem_t &problem, const std::string &name) {
+    const auto is_in_name = [&](const std::string &part) {
+        return name.find(part) != std::string::npos;
+    };
+    if (std::ranges::any_of(problem.unwanted_implementations, is_in_name))
+        throw unsupported_t("--skip-impl rules out " + name);
+    if (!problem.wanted_implementations.empty() &&
+        std::ranges::none_of(problem.wanted_implementations, is_in_name))
+        throw unsupported_t("--impl does not name " + name);
     ++implementations_[name];
     const std::string &pattern = options.expect_impl;
     if (!pattern.empty() && !matches(pattern, name))
@@ -145,7 +154,7 @@ void run_t::print(const std::string &line) const {
 int run_t::finish() const {
     for (const auto &[reason, count] : skip_reasons_)
         print("skipped " + std::to_string(count) + ": " + reason);
-    if (options.mode == 'C')
+    if (options.checks())
         for (const auto &[name, count] : implementations_)
             print("ran " + std::to_string(count) + ": " + name);
     std::string summary = "tests:" + std::to_string(tests_);

@@ -34,8 +34,8 @@ public:
     // Runs `body`, which returns or throws the outcome of a case, and counts and reports that.
     void attempt(const case_t &source, const std::string &isa,
                  const std::function<outcome_t()> &body);
-    // Counts an implementation, and throws if --expect-impl rules it out.
-    void note_implementation(const std::string &name);
+    // Counts an implementation. Throws if --impl, --skip-impl or --expect-impl rules it out.
+    void note_implementation(const problem_t &problem, const std::string &name);
     void print(const std::string &line) const;
     // Prints the summary and returns the exit status.
     int finish() const;
@@ -57,7 +57,7 @@ private:
     std::map<std::string, dim_t> implementations_, skip_reasons_;
 };
 
-// --mode=C, R and L.
+// Every mode but P.
 void check_cases(run_t &run, const script_t &script);
 // --mode=P.
 void time_cases(run_t &run, const script_t &script);

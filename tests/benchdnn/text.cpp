@@ -38,6 +38,16 @@ std::string lower_case(std::string text) {
     return text;
 }
 
+std::string upper_case(std::string text) {
+    for (char &c : text) c = char(std::toupper(static_cast<unsigned char>(c)));
+    return text;
+}
+
+std::string short_name(const std::string &text, const std::string &prefix) {
+    const std::string name = lower_case(text);
+    return name.starts_with(prefix) ? name.substr(prefix.size()) : name;
+}
+
 bool among(const std::string &word, const std::string &words) {
     return word.find(' ') == std::string::npos &&
            (" " + words + " ").find(" " + word + " ") != std::string::npos;
@@ -69,9 +79,11 @@ dim_t to_integer(const std::string &text, dim_t low, dim_t high) {
     return value;
 }
 
+bool to_bool(const std::string &text) { return choice(lower_case(text), "false true 0 1") % 2; }
+
 float to_float(const std::string &text) {
     float value = 0;
-    const char *end = text.data() + text.size();
+    const char *end = text.data() + text.size() - text.ends_with('f'); // as in 1.f
     const auto [stop, error] = std::from_chars(text.data(), end, value);
     if (error != std::errc() || stop != end || !std::isfinite(value))
         reject("a finite number", text);
@@ -80,14 +92,14 @@ float to_float(const std::string &text) {
 
 dims_t to_dims(const std::string &text) {
     dims_t dims;
-    for (const auto &part : split(text, 'x')) dims.push_back(to_integer(part, 0, INT32_MAX));
+    for (const auto &part : split(text, 'x')) dims.push_back(to_integer(part, 0, 1LL << 40));
     if (dims.empty()) reject("sizes such as 2x16x7x7", text);
     if (dims.size() > 6) throw unsupported_t("tensors have at most 6 dimensions");
     return dims;
 }
 
 type_t to_type(const std::string &text) {
-    if (among(text, "f64 f8_e4m3 f8_e5m2 f4_e2m1 f4_e3m0 e8m0 s4 u4"))
+    if (among(text, "f64 f8_e4m3 f8_e5m2 f4_e2m1 f4_e3m0 e8m0 s64 s4 u4 u3 s2 u2"))
         throw unsupported_t("the data type " + text + " is not offered");
     return type_t(choice(text, "f32 bf16 f16 s32 s8 u8"));
 }

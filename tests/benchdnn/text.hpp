@@ -27,7 +27,12 @@ int choice(const std::string &word, const std::string &words);
 // Searches with a POSIX extended regular expression. A leading `!` negates the answer.
 bool matches(const std::string &pattern, const std::string &text);
 
+// `text` in lower case, without `prefix` if it starts with that.
+std::string short_name(const std::string &text, const std::string &prefix);
+std::string upper_case(std::string text);
+
 dim_t to_integer(const std::string &text, dim_t low, dim_t high);
+bool to_bool(const std::string &text);
 float to_float(const std::string &text);
 dims_t to_dims(const std::string &text);
 type_t to_type(const std::string &text);

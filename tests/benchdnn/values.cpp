@@ -54,7 +54,7 @@ T get(const void *buffer, dim_t offset) {
 // From 0 to 1. The bell is a sum of four uniform numbers, scaled to a deviation of 1/8.
 double draw_share(fill_t fill, std::uint64_t bits) {
     if (fill == fill_t::ends) return double(bits & 1);
-    if (fill == fill_t::uniform) return double(dim_t(bits >> 11)) * 0x1p-53;
+    if (fill != fill_t::bell) return double(dim_t(bits >> 11)) * 0x1p-53;
     dim_t sum = 0;
     for (int shift = 0; shift < 64; shift += 16) sum += dim_t(bits >> shift & 0xffff);
     return 0.5 + (double(sum) * 0x1p-16 - 2) * std::sqrt(3.0) / 8;
@@ -71,6 +71,10 @@ values_t draw(const tensor_t &tensor, dim_t count) {
     for (double &value : values)
         value = round_to(type,
                          low - margin + (high - low + 2 * margin) * draw_share(fill, mix(++seed)));
+    if (fill == fill_t::nonfinite)
+        for (double &value : values) // often enough that whole windows are -infinity
+            if (const std::uint64_t percent = mix(++seed) % 100; percent < 80)
+                value = percent < 2 ? NAN : -INFINITY;
     return values;
 }
 
@@ -166,7 +170,8 @@ values_t broadcast(const problem_t &problem, const inputs_t &inputs, const std::
 
 double largest_magnitude(const values_t &values) {
     double largest = 0;
-    for (const double value : values) largest = std::max(largest, std::abs(value));
+    for (const double value : values)
+        if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
     return largest;
 }
 

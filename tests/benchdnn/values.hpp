@@ -28,6 +28,7 @@ values_t broadcast(const values_t &values, const dims_t &from, const dims_t &to)
 // The input of this name, broadcast; `absent` everywhere if the problem has none.
 values_t broadcast(const problem_t &problem, const inputs_t &inputs, const std::string &name,
                    const dims_t &to, double absent);
+// Of the finite values.
 double largest_magnitude(const values_t &values);
 
 } // namespace benchdnn

@@ -74,6 +74,14 @@ public:
         stream_.wait();
     }
 
+    void execute_share([[maybe_unused]] int share, [[maybe_unused]] int shares) override {
+#ifdef BENCHDNN_KILN
+        translating_errors([&] { created_.primitive.execute_share(arguments_, share, shares); });
+#else
+        throw unsupported_t("oneDNN does not run in shares");
+#endif
+    }
+
 private:
     memory::desc desc(const std::string &name) const {
         if (name == "scratchpad") return created_.descriptor.scratchpad_desc();

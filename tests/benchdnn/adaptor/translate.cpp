@@ -151,6 +151,13 @@ dnnl::primitive_attr to_attributes(const problem_t &p) {
     using mode = dnnl::fpmath_mode;
     const mode modes[] = {mode::strict, mode::bf16, mode::f16, mode::tf32, mode::any};
     attributes.set_fpmath_mode(modes[choice(p.fpmath, "strict bf16 f16 tf32 any")]);
+    using sum = dnnl::accumulation_mode;
+    const sum sums[] = {sum::strict, sum::relaxed, sum::any, sum::s32, sum::f32, sum::f16};
+    attributes.set_accumulation_mode(sums[choice(p.accumulation, accumulation_names)]);
+#ifdef BENCHDNN_KILN
+    // A plan is cut for the largest team of its descriptor, which the timed shares stand for.
+    if (p.timed) attributes.set_max_threads(p.shares);
+#endif
     return attributes;
 }
 

@@ -23,8 +23,7 @@ void add_tensors(reader_t &in, problem_t &p, const strings_t &names,
     for (std::size_t i = 0; i < names.size(); ++i)
         p.add(names[i], shapes[i], types[i], to_format(tags[i % tags.size()], shapes[i]));
     const type_t type = to_type(in.flag("ddt", "f32"));
-    const std::string tag = in.flag("dtag", "any");
-    p.add("dst", dst, type, to_format(tag == "undef" ? "any" : tag, dst)).output = true;
+    p.add("dst", dst, type, to_format(in.flag("dtag", "any"), dst)).output = true;
 }
 
 // Sets --sdt, --ddt, --stag and --dtag. Returns whether the first source can be overwritten.
@@ -50,9 +49,10 @@ void parse_binary(reader_t &in, problem_t &p) {
     auto shapes = parse_shapes(in, p, 2, 2);
     if (shapes[1].size() < shapes[0].size()) shapes[1].resize(shapes[0].size(), 1);
     const dims_t dst = broadcast_dims(shapes[0], shapes[1]);
-    p.algorithm = lower_case(in.flag("alg", "add"));
+    p.algorithm = algorithm_name(in.flag("alg", "add"));
     choice(p.algorithm, std::string(binary_names) + " select");
     add_tensors(in, p, {"src", "src1"}, shapes, dst);
+    parse_strides(in, p, {"src", "src1", "dst"});
     if (range_t &divisor = p.at("src1").range; p.algorithm == "div") divisor.low = divisor.high / 8;
     if (among(p.algorithm, "ge gt le lt eq ne")) // so that equal values meet
         for (const char *name : {"src", "src1"}) p.at(name).range = {0, 1, fill_t::ends};

@@ -45,13 +45,12 @@ void parse_conv(reader_t &in, problem_t &p) {
         reject("ic and oc that are multiples of g", in.descriptor());
 
     const dim_t mb = parse_batch(in, d);
-    const std::string direction = in.flag("dir", "FWD_B");
+    const std::string direction = upper_case(in.flag("dir", "FWD_B"));
     const direction_t directions[] = {direction_t::training,         direction_t::training,
                                       direction_t::inference,        direction_t::backward_data,
                                       direction_t::backward_weights, direction_t::backward_weights};
     p.direction = directions[choice(direction, "FWD_B FWD_D FWD_I BWD_D BWD_W BWD_WB")];
-    p.algorithm = lower_case(in.flag("alg", "direct"));
-    if (p.algorithm.starts_with("convolution_")) p.algorithm.erase(0, 12);
+    p.algorithm = short_name(short_name(in.flag("alg", "direct"), "de"), "convolution_");
     if (p.algorithm == "winograd") p.algorithm = "wino";
     choice(p.algorithm, "direct wino auto");
 
@@ -68,6 +67,8 @@ void parse_conv(reader_t &in, problem_t &p) {
     parse_strides(in, p, {"src", "wei", "dst"});
 
     apply_direction(p);
+    if (p.direction == direction_t::backward_weights && p.terms > long_sum)
+        for (const char *name : {"src", "dst"}) p.at(name).range.low = 0;
     parse_scales(in, p);
     parse_zero_points(in, p);
     parse_post_ops(in, p, p.direction == direction_t::backward_data ? "src" : "dst");
@@ -154,10 +155,10 @@ void draw_conv(sweep_t &s, bool transposed) {
     const bool inference_only = pinned_types.find('8') != std::string::npos ||
                                 s.pinned("attr-post-ops") ||
                                 among(pinned_types, "f32:f16:f32 f32:bf16:f32");
-    const std::string direction = s.flag(
+    const std::string direction = upper_case(s.flag(
         "dir", s.word(inference_only
                           ? "FWD_B FWD_B FWD_I FWD_D"
-                          : "FWD_B FWD_B FWD_B FWD_B FWD_I FWD_I FWD_D BWD_D BWD_D BWD_W BWD_WB"));
+                          : "FWD_B FWD_B FWD_B FWD_B FWD_I FWD_I FWD_D BWD_D BWD_D BWD_W BWD_WB")));
     const std::string narrow = s.word("bf16 bf16 f16");
     std::string types = draw_product_types(s);
     if (direction.starts_with("BWD")) {

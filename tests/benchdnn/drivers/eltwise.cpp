@@ -19,14 +19,14 @@ eltwise_t function_of(const problem_t &p) {
 
 void parse_eltwise(reader_t &in, problem_t &p) {
     const dims_t dims = parse_shapes(in, p, 1, 1)[0];
-    const bool backward = in.flag("dir") == "BWD_D";
+    const bool backward = upper_case(in.flag("dir")) == "BWD_D";
     if (backward)
         p.direction = direction_t::backward_data;
     else
         parse_forward(in, p, "FWD_D");
     p.alpha = to_float(in.flag("alpha", "0"));
     p.beta = to_float(in.flag("beta", "0"));
-    p.algorithm = lower_case(in.flag("alg", "relu"));
+    p.algorithm = algorithm_name(in.flag("alg", "relu"));
     choice(p.algorithm, std::string(eltwise_names) + " " + from_result);
     const type_t type = to_type(in.flag("dt", "f32"));
     const format_t format = to_format(in.flag("tag", "abx"), dims);

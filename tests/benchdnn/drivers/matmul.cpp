@@ -22,7 +22,8 @@ void finish_parsing(reader_t &in, problem_t &p, dim_t terms) {
 
 void parse_runtime_masks(reader_t &in, problem_t &p) {
     const std::string text = in.flag("runtime_dims_masks", "0:0");
-    const strings_t fields = split(text, ':');
+    strings_t fields = split(text, ':');
+    std::ranges::replace(fields, std::string(), std::string("0"));
     const int n = 1 << (p.at("dst").dims.size() - 1), m = n / 2, all = 2 * n - 1;
     if (fields.size() > 2) reject("SRC_MASK:WEI_MASK", text);
     const int src = all & int(to_integer(fields[0], 0, 4095));

@@ -10,6 +10,7 @@ namespace {
 void parse_reorder(reader_t &in, problem_t &p) {
     const dims_t dims = parse_shapes(in, p, 1, 1)[0];
     add_source_and_result(in, p, dims, "abx");
+    parse_strides(in, p, {"src", "dst"});
     if (p.at("src").format.tag == "any" || p.at("dst").format.tag == "any")
         throw unsupported_t("a reorder needs both its layouts");
     if (!in.flag("oflag").empty())

@@ -72,7 +72,7 @@ dims_t broadcast_dims(dims_t a, const dims_t &b) {
 }
 
 std::string parse_forward(reader_t &in, problem_t &p, const std::string &fallback) {
-    std::string direction = in.flag("dir", fallback);
+    std::string direction = upper_case(in.flag("dir", fallback));
     if (choice(direction, "FWD_I FWD_D FWD_B BWD_D BWD_W BWD_WB BWD_DW") > 2)
         throw unsupported_t("--" + p.driver + " is offered forward only");
     p.direction = direction == "FWD_I" ? direction_t::inference : direction_t::training;
@@ -87,7 +87,7 @@ void add_source_and_result(reader_t &in, problem_t &p, const dims_t &dims,
 }
 
 void parse_in_place(reader_t &in, problem_t &p, const std::string &input) {
-    if (!choice(in.flag("inplace", "false"), "false true")) return;
+    if (!to_bool(in.flag("inplace", "false"))) return;
     const tensor_t &source = p.at(input);
     for (tensor_t &output : p.tensors) {
         if (!output.output) continue;

@@ -17,6 +17,8 @@ struct tap_t {
 };
 using taps_t = std::vector<tap_t>;
 
+double larger_or_nan(double a, double b) { return a > b || std::isnan(a) ? a : b; }
+
 // Both operations are separable: they are applied along one axis after another.
 values_t along_each_axis(const problem_t &p, values_t values,
                          taps_t (*taps_of)(const problem_t &, const axis_t &, dim_t)) {
@@ -33,18 +35,19 @@ values_t along_each_axis(const problem_t &p, values_t values,
                     values.data() + (row / axis.out * axis.in + tap.position) * inner;
                 double *to = next.data() + row * inner;
                 for (dim_t i = 0; i < inner; ++i)
-                    to[i] = maximum ? std::max(to[i], from[i]) : to[i] + tap.weight * from[i];
+                    to[i] = maximum ? larger_or_nan(to[i], from[i]) : to[i] + tap.weight * from[i];
             }
         values = std::move(next);
     }
     return values;
 }
 
-expected_t within(const reference_t &r, const values_t &values, double error) {
+// Values that are not finite come from windows without a pixel, whose result is unspecified.
+intervals_t within(const values_t &values, double relative, double absolute) {
     intervals_t results(values.size());
     for (std::size_t i = 0; i < values.size(); ++i)
-        results[i] = std::isinf(values[i]) ? NAN : widen(values[i], 0, error);
-    return {{"dst", r.finish(std::move(results), r.problem.at("dst"))}};
+        results[i] = std::isinf(values[i]) ? NAN : widen(values[i], relative, absolute);
+    return results;
 }
 
 void parse_pool(reader_t &in, problem_t &p) {
@@ -66,6 +69,7 @@ void parse_pool(reader_t &in, problem_t &p) {
     if (p.algorithm != "pooling_max")
         for (const axis_t &axis : p.axes)
             p.terms = std::min<dim_t>(p.terms * axis.kernel, INT32_MAX);
+    if (p.terms > long_sum) p.at("src").range.low = 0;
     parse_post_ops(in, p, "dst");
 }
 
@@ -83,9 +87,17 @@ taps_t window_taps(const problem_t &p, const axis_t &a, dim_t output) {
 
 expected_t pool_reference(const reference_t &r) {
     const values_t &src = r.inputs.at("src");
-    const double error =
-        r.problem.algorithm == "pooling_max" ? 0 : 0x1p-21 * largest_magnitude(src);
-    return within(r, along_each_axis(r.problem, src, window_taps), error);
+    const problem_t &p = r.problem;
+    const values_t pooled = along_each_axis(p, src, window_taps);
+    const double error = p.algorithm == "pooling_max" ? 0 : 0x1p-21 * largest_magnitude(src);
+    intervals_t results = within(pooled, p.terms > long_sum ? long_sum_error : 0, error);
+    if (!std::ranges::all_of(src, [](double value) { return std::isfinite(value); })) {
+        const values_t of_ones = along_each_axis(p, values_t(src.size(), 1), window_taps);
+        for (std::size_t i = 0; i < pooled.size(); ++i)
+            if (std::isfinite(of_ones[i]) && !std::isfinite(pooled[i]))
+                results[i] = std::isnan(pooled[i]) ? interval_t::nan() : pooled[i];
+    }
+    return {{"dst", r.finish(std::move(results), p.at("dst"))}};
 }
 
 std::string draw_batch_and_channels(sweep_t &s) {
@@ -145,10 +157,10 @@ void parse_resampling(reader_t &in, problem_t &p) {
 // Pixels are cells, sampled at their centres.
 taps_t resampling_taps(const problem_t &p, const axis_t &a, dim_t output) {
     if (p.algorithm == "resampling_nearest") return {{(2 * output + 1) * a.in / (2 * a.out), 1}};
-    const double at = std::clamp((double(output) + 0.5) * double(a.in) / double(a.out) - 0.5, 0.0,
-                                 double(a.in - 1));
-    const double share = at - std::floor(at);
-    return {{dim_t(at), 1 - share}, {dim_t(std::ceil(at)), share}};
+    const dim_t unit = 2 * a.out; // of a pixel, in which every position is an integer
+    const dim_t at = std::clamp<dim_t>((2 * output + 1) * a.in - a.out, 0, (a.in - 1) * unit);
+    const double share = double(at % unit) / double(unit);
+    return {{at / unit, 1 - share}, {at / unit + (at % unit != 0), share}};
 }
 
 expected_t resampling_reference(const reference_t &r) {
@@ -157,7 +169,8 @@ expected_t resampling_reference(const reference_t &r) {
     if (r.problem.algorithm == "resampling_linear")
         for (const axis_t &axis : r.problem.axes)
             error += double(axis.in + 2) * 0x1p-22 * largest_magnitude(src);
-    return within(r, along_each_axis(r.problem, src, resampling_taps), error);
+    const values_t resampled = along_each_axis(r.problem, src, resampling_taps);
+    return {{"dst", r.finish(within(resampled, 0, error), r.problem.at("dst"))}};
 }
 
 void draw_resampling(sweep_t &s) {

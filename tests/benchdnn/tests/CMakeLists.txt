@@ -1,7 +1,7 @@
 # The harness's own tests, and the library's tests that run through the harness.
 find_package(GTest REQUIRED)
 
-add_executable(test_benchdnn test_checking.cpp test_parser.cpp)
+add_executable(test_benchdnn test_checking.cpp test_grammar.cpp test_parser.cpp)
 target_link_libraries(test_benchdnn PRIVATE benchdnn_core GTest::gtest_main)
 add_test(NAME benchdnn COMMAND test_benchdnn)
 
@@ -47,6 +47,13 @@ add_slow_benchdnn_test(hard_shapes
 add_slow_benchdnn_test(large_tensors ${benchdnn} --isa=all ${generated} --batch=large_tensors)
 add_benchdnn_test(glue_corners ${benchdnn} --isa=all ${generated} --batch=glue_corners)
 add_benchdnn_test(hard_corners ${benchdnn} --isa=all ${generated} --batch=hard_corners)
+add_benchdnn_test(shares ${benchdnn} --sweep=60 --seed=9 --dir=FWD_B --shares=5)
+add_benchdnn_test(drawn_layers ${benchdnn} --layers=500 --mode=I ${generated})
+set(timed_batches weak_layers pointwise vocoder large_3x3 pointwise_matmuls)
+list(TRANSFORM timed_batches PREPEND "--reset;--batch=")
+add_benchdnn_test(timed_batches ${benchdnn} --mode=I ${timed_batches})
+add_benchdnn_test(trailing_flag sh -c "\"$0\" mb1ic8ih8oc8kh3 --dt=nonsense\ntest $? = 2"
+    ${benchdnn})
 add_benchdnn_test(empty_reduction ${benchdnn} --ip mb2ic4ih0oc4 mb2ic0oc4 --matmul 4x0:0x4)
 
 # The types that have instructions of their own, on every ISA, native or not. Integer outputs must

@@ -2,6 +2,7 @@
 #include "../compare.hpp"
 #include "../driver.hpp"
 #include "../run.hpp"
+#include "../sharing.hpp"
 #include "../table.hpp"
 
 #include <gtest/gtest.h>
@@ -33,6 +34,10 @@ public:
     void execute() override {
         for (int i = 0; i < length; ++i) dst_[i * stride_ + (stride_ > 1)] = src_[i];
         fault(src_, dst_);
+    }
+    void execute_share(int share, int shares) override {
+        for (int i = share; i < length; i += shares) dst_[i] = src_[i];
+        if (share == 0) fault(src_, dst_);
     }
 
 private:
@@ -96,6 +101,25 @@ TEST(check, fails_on_an_unexpected_implementation) {
     EXPECT_TRUE(holds(check_copy("--expect-impl=!^ref", no_fault), {"is ref_copy", "exit 1"}));
 }
 
+TEST(check, skips_what_the_filters_of_implementations_rule_out) {
+    EXPECT_TRUE(holds(check_copy("--skip-impl=gemm,ref", no_fault), {"rules out ref_copy"}));
+    EXPECT_TRUE(holds(check_copy("--impl=jit,gemm", no_fault), {"skipped:1", "exit 0"}));
+    EXPECT_TRUE(holds(check_copy("--impl=jit,copy --skip-impl=jit", no_fault), {"passed:1"}));
+}
+
+TEST(check, runs_every_share) {
+    EXPECT_TRUE(holds(check_copy("--shares=3", no_fault), {"passed:1"}));
+    EXPECT_TRUE(
+        holds(check_copy("--shares=3", [](float *, float *dst) { dst[1] = 0; }), {"1 of 8 wrong"}));
+}
+
+TEST(check, mode_b_fails_on_a_second_run_that_differs) {
+    int runs = 0;
+    const auto second_differs = [&](float *, float *dst) { dst[0] += float(runs++); };
+    EXPECT_TRUE(holds(check_copy("--mode=B", no_fault), {"passed:1"}));
+    EXPECT_TRUE(holds(check_copy("--mode=B", second_differs), {"other bits", "exit 1"}));
+}
+
 TEST(check_DeathTest, dies_on_reading_past_an_input_or_writing_to_it) {
     const auto killed = testing::KilledBySignal(SIGSEGV);
     EXPECT_EXIT(check_copy("", [](float *src, float *dst) { dst[0] = src[length]; }), killed, "");
@@ -135,6 +159,69 @@ TEST(reference, allows_f32_error_but_not_bf16_error) {
     const inputs_t inputs{{"src", {1, 0.5}}, {"wei", {1, -0.25}}};
     EXPECT_TRUE(accepts("--deconv mb1ic1oc1iw2kw2", inputs, {1, 0.2500001, -0.125}));
     EXPECT_FALSE(accepts("--deconv mb1ic1oc1iw2kw2", inputs, {1, 0.2501, -0.125}));
+}
+
+TEST(reference, allows_bf16_error_under_fpmath_but_not_a_lost_term) {
+    const inputs_t inputs{{"src", {0.7, 0.3}}, {"wei", {0.9, 0.1}}};
+    const double narrowed = 0.69921875 * 0.8984375 + 0.30078125 * 0.10009765625;
+    EXPECT_FALSE(accepts("mb1ic2oc1iw1kw1", inputs, {narrowed}));
+    EXPECT_TRUE(accepts("--attr-fpmath=bf16 mb1ic2oc1iw1kw1", inputs, {narrowed}));
+    EXPECT_FALSE(accepts("--attr-fpmath=bf16 mb1ic2oc1iw1kw1", inputs, {0.63}));
+}
+
+TEST(reference, wants_nan_and_minus_infinity_from_max_pooling) {
+    const std::string text = "--pool --alg=max mb1ic1iw6kw2sw2";
+    const inputs_t inputs{{"src", {NAN, 1, 2, NAN, -INFINITY, -INFINITY}}};
+    EXPECT_TRUE(accepts(text, inputs, {NAN, NAN, -INFINITY}));
+    EXPECT_FALSE(accepts(text, inputs, {1, NAN, -INFINITY}));
+    EXPECT_FALSE(accepts(text, inputs, {NAN, 2, -INFINITY}));
+    EXPECT_FALSE(accepts(text, inputs, {NAN, NAN, -0x1.fffffep127}));
+}
+
+// Whether the check passes the one value of `output`, when its terms are summed in f32 blocks of
+// this length. A term is the product of the named inputs at one position.
+bool passes_in_blocks(const std::string &text, const std::string &output, const strings_t &factors,
+                      std::size_t block) {
+    bool passed = false;
+    script_t(text).for_each_case([&](const case_t &source) {
+        const problem_t p = parse_case(source, false);
+        const inputs_t inputs = draw_inputs(p);
+        values_t terms(p.terms, 1);
+        for (const std::string &name : factors)
+            std::ranges::transform(terms, inputs.at(name), terms.begin(), std::multiplies());
+        double total = 0;
+        for (std::size_t first = 0; first < terms.size(); first += block) {
+            float sum = 0;
+            for (std::size_t i = first; i < std::min(first + block, terms.size()); ++i)
+                sum += float(terms[i]);
+            total += sum;
+        }
+        if (p.driver == "pool") total /= double(p.terms);
+        const expected_t expected = find_driver(p.driver)->reference({p, inputs, true});
+        passed = compare(p.at(output), expected.at(output), {float(total)}).mismatch.empty();
+    });
+    return passed;
+}
+
+TEST(reference, fails_long_sums_in_one_accumulator_and_passes_them_in_blocks) {
+    const std::string gradient = "--dir=BWD_WB mb1ic1oc1ih2000kh1";
+    for (const std::size_t block : {4096, 4000000}) {
+        const bool right = block == 4096;
+        EXPECT_EQ(passes_in_blocks("--pool --alg=avg_p mb1ic1ih2000kh2000", "dst", {"src"}, block),
+                  right);
+        EXPECT_EQ(passes_in_blocks(gradient, "diff_wei", {"src", "diff_dst"}, block), right);
+        EXPECT_EQ(passes_in_blocks(gradient, "diff_bia", {"diff_dst"}, block), right);
+    }
+}
+
+TEST(sharing, a_core_is_shared_when_it_falls_well_behind_a_whole_one) {
+    sharing_judge_t judge;
+    EXPECT_EQ(judge.note({2.6, 2.5}), 2.5);
+    EXPECT_GT(judge.threshold(), 2.6); // no core is that narrow
+    for (int round = 0; round < 100; ++round) judge.note({7.8, 4.1});
+    judge.note({30, 7.7}); // mismeasured
+    EXPECT_GT(judge.threshold(), 4.1);
+    EXPECT_LT(judge.threshold(), 7.7);
 }
 
 TEST(values, narrow_types_round_to_nearest_even) {
@@ -182,7 +269,7 @@ TEST(table, weights_layers_by_count_and_networks_equally) {
     const run_t run(options, "benchdnn", 0);
     testing::internal::CaptureStdout();
     table_t table(run);
-    table.begin("avx2", "", 8);
+    table.begin("avx2", {"", 8});
     table.add({"a:1*3", "", 0, 0, {1e-3, 0, ""}, {5e-3, 0, ""}});
     table.add({"a:2", "", 0, 0, {2e-3, 0, ""}, {5e-3, 0, ""}});
     table.add({"b:1", "", 0, 0, {4e-3, 0, ""}, {9e-3, 0, ""}});
@@ -190,6 +277,39 @@ TEST(table, weights_layers_by_count_and_networks_equally) {
     EXPECT_TRUE(holds(testing::internal::GetCapturedStdout(),
                       {"a total        5.0000", "20.0000", "geometric mean over 2 networks: 3.000",
                        "worst layer: 2.25 b:1"}));
+}
+
+std::string table_of(const std::string &flags, const heading_t &heading,
+                     const std::vector<row_t> &rows) {
+    const options_t options = script_t("--mode=P " + flags).options();
+    const run_t run(options, "benchdnn", 0);
+    testing::internal::CaptureStdout();
+    table_t table(run);
+    table.begin("avx2", heading);
+    for (const row_t &row : rows) table.add(row);
+    table.end();
+    return testing::internal::GetCapturedStdout();
+}
+
+TEST(table, sums_the_slowest_shares_of_a_network_over_its_ideals) {
+    const auto row = [](const char *name, double slowest, double ideal) {
+        return row_t{name, "", 0, 0, {slowest, 0, ""}, {}, 0, 0, ideal, ideal};
+    };
+    EXPECT_TRUE(
+        holds(table_of("", {"", 8, true}, {row("a:1*3", 2e-3, 1e-3), row("a:2", 9e-3, 9e-3)}),
+              {"a total       15.0000    12.0000          1.25"}));
+}
+
+TEST(table, counts_the_drawn_layers_that_are_behind_and_lists_them) {
+    const auto row = [](const char *name, double ratio, double unshared) {
+        return row_t{name, "", 0, 0, {1, 0, ""}, {ratio, 0, ""}, unshared};
+    };
+    EXPECT_TRUE(
+        holds(table_of("--peer=reorders --layers=4", {},
+                       {row("a", 2, 4), row("b", 0.8, 0), row("c", 0.9, 1), row("d", 0.5, 0)}),
+              {"at 0.9 or more: 2 of 4 layers, 50.0%; below 0.7: 1",
+               "on unshared cores, 2 layers: 2.000; on shared cores, 0 layers: -",
+               "worst layer: 0.50 d\nworst layer: 0.80 b\n"}));
 }
 
 } // namespace
