@@ -3,9 +3,7 @@
 
 #include "cpu/ref/ref.hpp"
 #include "cpu/x64/conv/backward_weights/backward_weights.hpp"
-#include "cpu/x64/conv/direct/convolution.hpp"
-#include "cpu/x64/conv/narrow/convolution.hpp"
-#include "cpu/x64/conv/winograd/convolution.hpp"
+#include "cpu/x64/conv/convolution.hpp"
 #include "cpu/x64/matmul/matmul.hpp"
 #include "cpu/x64/pointwise/candidates.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
@@ -16,21 +14,20 @@
 namespace kiln::impl {
 namespace {
 
-template <candidate_t<conv_desc_t> direct>
-plan_t unpacking(conv_desc_t &desc, const attributes_t &attributes) {
-    return x64::with_unpacked_weights(direct, desc, attributes);
+plan_t jit_convolution_of_unpacked(conv_desc_t &desc, const attributes_t &attributes) {
+    return x64::with_unpacked_weights(x64::jit_convolution<>, desc, attributes);
 }
 
 } // namespace
 
 list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
-    // Convolution, deconvolution and the backward-data of both.
+    // Convolution, deconvolution and the backward-data of both. conv/algorithms.cpp ranks the
+// algorithms, and those after the best serve next_impl().
     static constexpr entry_t<conv_desc_t> forward[] = {
-        {"jit_narrow", x64::jit_narrow_convolution},
-        {"jit_winograd", x64::jit_winograd},
-        {"jit_conv", x64::jit_convolution},
-        {"jit_narrow_unpacking", unpacking<x64::jit_narrow_convolution>},
-        {"jit_conv_unpacking", unpacking<x64::jit_convolution>},
+        {"jit_conv", x64::jit_convolution<0>},
+{"jit_conv_second", x64::jit_convolution<1>},
+{"jit_conv_third", x64::jit_convolution<2>},
+{"jit_conv_unpacking", jit_convolution_of_unpacked},
         {"ref", ref::plan_convolution},
     };
     static constexpr entry_t<conv_desc_t> backward_weights[] = {
@@ -38,11 +35,7 @@ list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
         {"ref", ref::plan_backward_weights},
     };
     if (desc.prop == prop_kind::backward_weights) return backward_weights;
-    // A refusal is an exception, and costs a quarter of a creation. Skip the certain ones.
-    if (desc.groups > 1) return forward;
-    const bool is_direct =
-        desc.alg == algorithm::convolution_direct || desc.alg == algorithm::deconvolution_direct;
-    return std::span(forward).subspan(is_direct ? 2 : 1);
+    return forward;
 }
 
 list_t<reorder_desc_t> implementations(const reorder_desc_t &) {

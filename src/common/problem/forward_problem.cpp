@@ -2,11 +2,25 @@
 #include "common/problem/forward_problem.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "common/error.hpp"
 #include "common/problem/arguments.hpp"
 
 namespace kiln::impl {
+namespace {
+
+// The x below `modulus` with value * x = 1, by Euclid's algorithm. The two have no common factor.
+dim_t inverse_modulo(dim_t value, dim_t modulus) {
+    dim_t x = 1, next_x = 0;
+    for (dim_t rest = modulus; rest != 0;) {
+        x = std::exchange(next_x, x - value / rest * next_x);
+        value = std::exchange(rest, value % rest);
+    }
+    return (x % modulus + modulus) % modulus;
+}
+
+} // namespace
 
 range_t phase_t::inputs_of(range_t js) const {
     const dim_t begin = std::max<dim_t>(input_of(js.begin, 0), 0);
@@ -49,17 +63,17 @@ phase_t forward_problem_t::phase(int axis, dim_t index) const {
 
     const dim_t common = std::gcd(a.stride, a.dilation), period = a.stride / common;
     phase_t phase{div_up(a.out - index, a.stride), index, a.stride, a.in, 0, 1, 0};
+    // Weight k is of this phase if k * dilation = index + pad, modulo the stride.
+    if ((index + a.pad) % common != 0) return phase;
+    const dim_t wanted = ((index + a.pad) / common % period + period) % period;
+    const dim_t first = wanted * inverse_modulo(a.dilation / common, period) % period;
+    if (first >= a.kernel) return phase;
+    phase.taps = div_up(a.kernel - first, period);
     // The last weight of the phase meets the first input.
-    for (dim_t k = a.kernel - 1; k >= 0 && k >= a.kernel - period; --k) {
-        const dim_t reach = index + a.pad - k * a.dilation;
-        if (reach % a.stride != 0) continue;
-        phase.in_first = reach / a.stride;
-        phase.taps = k / period + 1;
-        phase.tap_step = a.dilation / common;
-        phase.weight_first = k;
-        phase.weight_step = -period;
-        break;
-    }
+    phase.weight_first = first + (phase.taps - 1) * period;
+    phase.weight_step = -period;
+    phase.in_first = (index + a.pad - phase.weight_first * a.dilation) / a.stride;
+    phase.tap_step = a.dilation / common;
     return phase;
 }
 

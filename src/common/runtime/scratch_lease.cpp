@@ -19,16 +19,24 @@ namespace {
 
 using buffer_t = scratch_lease_t::buffer_t;
 
-constexpr dim_t max_idle_bytes = dim_t(256) << 20;
+// The list keeps the larger of these two.
+constexpr dim_t max_idle_bytes = dim_t(256) << 20, max_idle_bytes_per_thread = dim_t(8) << 20;
 constexpr dim_t granule = 64 << 10; // so that slowly growing requests rarely allocate
 
-std::array<std::atomic<buffer_t *>, 64> idle;
+struct slot_t {
+    std::atomic<buffer_t *> buffer;
+    std::atomic<dim_t> bytes; // a hint, which may be that of an earlier buffer
+};
+
+std::array<slot_t, 256> idle;
 std::atomic<dim_t> idle_bytes;
 
-buffer_t *take_idle() {
-    for (auto &slot : idle) {
-        if (slot.load(std::memory_order_relaxed) == nullptr) continue;
-        if (buffer_t *buffer = slot.exchange(nullptr)) {
+// The first buffer that seems to have at least so many bytes.
+buffer_t *take_idle(dim_t least) {
+    for (slot_t &slot : idle) {
+        if (slot.buffer.load(std::memory_order_relaxed) == nullptr) continue;
+if (slot.bytes.load(std::memory_order_relaxed) < least) continue;
+        if (buffer_t *buffer = slot.buffer.exchange(nullptr)) {
             idle_bytes -= buffer->bytes;
             return buffer;
         }
@@ -36,20 +44,26 @@ buffer_t *take_idle() {
     return nullptr;
 }
 
-bool keep_idle(buffer_t *buffer) {
+bool keep_idle(buffer_t *buffer, int threads) {
     const dim_t bytes = buffer->bytes;
-    if ((idle_bytes += bytes) <= max_idle_bytes)
-        for (auto &slot : idle)
-            if (buffer_t *none = nullptr; slot.compare_exchange_strong(none, buffer)) return true;
+    if ((idle_bytes += bytes) <= std::max(max_idle_bytes, threads * max_idle_bytes_per_thread))
+        for (slot_t &slot : idle)
+            if (buffer_t *none = nullptr; slot.buffer.compare_exchange_strong(none, buffer)) {
+                slot.bytes.store(bytes, std::memory_order_relaxed);
+                return true;
+            }
     idle_bytes -= bytes;
     return false;
 }
 
 } // namespace
 
-scratch_lease_t::scratch_lease_t(dim_t bytes) {
+
+scratch_lease_t::scratch_lease_t(dim_t bytes, int threads) : threads_(threads) {
     if (bytes == 0) return;
-    buffer_ = take_idle();
+    buffer_ = take_idle(bytes);
+// A new buffer takes the place of one that is too small.
+if (buffer_ == nullptr) buffer_ = take_idle(0);
     if (buffer_ != nullptr && buffer_->bytes >= bytes) return;
     std::free(buffer_);
     bytes = round_up(bytes, granule);
@@ -61,7 +75,7 @@ scratch_lease_t::scratch_lease_t(dim_t bytes) {
 }
 
 scratch_lease_t::~scratch_lease_t() {
-    if (buffer_ != nullptr && !keep_idle(buffer_)) std::free(buffer_);
+    if (buffer_ != nullptr && !keep_idle(buffer_, threads_)) std::free(buffer_);
 }
 
 char *scratch_lease_t::data() const {

@@ -7,8 +7,8 @@ namespace kiln::impl {
 
 class scratch_lease_t {
 public:
-    // Allocates only if no idle buffer is large enough.
-    explicit scratch_lease_t(dim_t bytes);
+    // Allocates only if no idle buffer is large enough. The list keeps more for a larger team.
+    explicit scratch_lease_t(dim_t bytes, int threads = 1);
     scratch_lease_t(const scratch_lease_t &) = delete;
     scratch_lease_t &operator=(const scratch_lease_t &) = delete;
     ~scratch_lease_t();
@@ -20,6 +20,7 @@ public:
 
 private:
     buffer_t *buffer_ = nullptr;
+int threads_;
 };
 
 } // namespace kiln::impl

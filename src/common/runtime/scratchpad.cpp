@@ -20,16 +20,25 @@ scratchpad_t::place_t scratchpad_t::reserve(dim_t count, dim_t value_bytes, int 
     const place_t place{bytes_, bytes + gap};
     for (int thread = 0; gap > 0 && thread < threads; ++thread)
         guards_.push_back(place.offset + thread * place.thread_stride + bytes);
-    bytes_ += place.thread_stride * threads;
+    if (bytes > 0) share_bytes_ = bytes_ + place.thread_stride;
+bytes_ += place.thread_stride * threads;
     return place;
 }
 
 scratch_t<char> scratchpad_t::book(const scratchpad_t &nested, int threads) {
     const place_t place = reserve(nested.bytes_, 1, threads);
-    for (const dim_t guard : nested.guards_)
+    if (nested.bytes_ > 0) share_bytes_ = place.offset + nested.share_bytes_;
+for (const dim_t guard : nested.guards_)
         for (int thread = 0; thread < threads; ++thread)
             guards_.push_back(place.offset + thread * place.thread_stride + guard);
     return {place.offset, place.thread_stride, nested.bytes_};
+}
+
+scratchpad_t scratchpad_t::of_one_share() const {
+    scratchpad_t front = *this;
+    front.bytes_ = share_bytes_;
+    std::erase_if(front.guards_, [&](dim_t guard) { return guard >= share_bytes_; });
+    return front;
 }
 
 } // namespace kiln::impl

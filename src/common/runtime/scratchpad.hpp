@@ -20,6 +20,9 @@ public:
         return reinterpret_cast<value_t *>(execution.scratch + offset_ + thread * thread_stride_);
     }
 
+// The same for a booking of one thread, in the scratch that starts here.
+    value_t *get(char *scratch) const { return reinterpret_cast<value_t *>(scratch + offset_); }
+
 private:
     dim_t offset_ = 0, thread_stride_ = 0, count_ = 0;
 };
@@ -36,6 +39,8 @@ public:
     scratch_t<char> book(const scratchpad_t &nested, int threads = 1);
 
     dim_t bytes() const { return bytes_; }
+    // The front of it that one share of a forward primitive uses: it runs as thread 0.
+    scratchpad_t of_one_share() const;
     // Where the gaps that an auditor asked for begin.
     std::span<const dim_t> guards() const { return guards_; }
 
@@ -45,7 +50,7 @@ private:
     };
     place_t reserve(dim_t count, dim_t value_bytes, int threads);
 
-    dim_t bytes_ = 0;
+    dim_t bytes_ = 0, share_bytes_ = 0;
     std::vector<dim_t> guards_;
 };
 

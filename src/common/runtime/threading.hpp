@@ -10,6 +10,9 @@ constexpr int threads_for(dim_t work, dim_t least, int most) {
     return int(std::clamp<dim_t>(work / least, 1, most));
 }
 
+// The number of ranges into which parallel() cuts these items.
+int threads_in_use(const execution_t &execution, int threads, dim_t items);
+
 using work_t = void (*)(const void *closure, range_t items, int thread);
 void run_parallel(const execution_t &execution, int threads, dim_t items, work_t work,
                   const void *closure);

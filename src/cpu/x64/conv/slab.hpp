@@ -44,21 +44,20 @@ struct slab_grid_t {
     static slab_grid_t cut(const forward_problem_t &p, dim_t slabs, const extents_t &least);
 };
 
-// An item of work is a slab by a block of panels.
-struct work_items_t {
-    // What an item, and waking a team, add to an estimate.
-    static constexpr double item_cycles = 400, team_cycles = 4000;
-
+// The grid of work of every algorithm. An item is one slab by one block of panels; items that
+// follow each other share their block.
+struct work_grid_t {
     int threads = 1;
     slab_grid_t slabs;
     dim_t panel_blocks = 1;
+    dim_t item_units = 1;  // above 1, another thread may take over a part of an item
+    bool evens_out = true; // threads that finish early take work from the others
 
     dim_t items() const { return slabs.count() * panel_blocks; }
     slab_t slab_of(dim_t item) const { return slabs[item % slabs.count()]; }
     range_t block_of(dim_t item, dim_t panels) const {
         return spread(panels, panel_blocks, item / slabs.count());
     }
-    double waking_cycles() const { return threads > 1 ? team_cycles : 0; }
 };
 
 // The outputs of all phases of a slab.

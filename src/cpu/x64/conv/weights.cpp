@@ -8,11 +8,9 @@
 
 namespace kiln::impl::x64 {
 
-weights_conf_t::weights_conf_t(tensor_t &weights, const packing_t &packing) : packing(packing) {
-    if (weights.is_any()) weights = weights.as_packed(packing);
+weights_conf_t::weights_conf_t(const tensor_t &weights, const packing_t &packing) : tensor(weights.is_any() ? weights.as_packed(packing) : weights), packing(packing) {
     supported(!weights.is_packed() || weights.packing == packing,
               "the weights are packed for another algorithm, direction, source type or ISA");
-    tensor = weights;
     this->packing.quads = {};
     strides = {(tensor.is_packed() ? packing : this->packing).panel_bytes(), packing.tap_bytes(),
                packing.step_bytes()};
@@ -61,10 +59,10 @@ void weights_conf_t::join_panels(cpu_isa isa, dim_t rows) {
     packing.n_block *= count;
 }
 
-void weights_conf_t::book(scratchpad_t &scratchpad, int threads, dim_t most_panels) {
+void weights_conf_t::book(scratchpad_t &scratchpad, dim_t most_panels) {
     if (!is_staged()) return;
-    panels = scratchpad.book<char>(most_panels * packing.panel_bytes(), threads);
-    packer_scratch = scratchpad.book<char>(weights_packer_t::scratch_bytes(packing), threads);
+    panels = scratchpad.book<char>(most_panels * packing.panel_bytes());
+    packer_scratch = scratchpad.book<char>(weights_packer_t::scratch_bytes(packing));
 }
 
 weights_packer_t weights_conf_t::make_packer(cpu_isa isa) const {
@@ -72,10 +70,10 @@ weights_packer_t weights_conf_t::make_packer(cpu_isa isa) const {
 }
 
 weights_reader_t::weights_reader_t(const weights_conf_t &conf, const weights_packer_t &packer,
-                                   const execution_t &execution, int thread)
-    : conf_(conf), packer_(packer), weights_(execution.input(arg::weights)),
-      staged_(conf.panels.get(execution, thread)),
-      packer_scratch_(conf.packer_scratch.get(execution, thread)) {}
+                                   const char *weights, char *scratch)
+    : conf_(conf), packer_(packer), weights_(weights),
+      staged_(conf.panels.get(scratch)),
+      packer_scratch_(conf.packer_scratch.get(scratch)) {}
 
 const char *weights_reader_t::read(range_t panels) {
     const dim_t bytes = conf_.strides.panel;

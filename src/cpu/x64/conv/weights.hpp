@@ -25,7 +25,7 @@ struct weights_conf_t {
 
     weights_conf_t() = default;
     // Packs `any` in this way, and declines weights that are packed in another.
-    weights_conf_t(tensor_t &weights, const packing_t &packing);
+    weights_conf_t(const tensor_t &weights, const packing_t &packing);
 
     // Reads a plain matrix where it lies, if that is faster for this many rows of outputs.
     void consider_in_place(int lanes, dim_t rows);
@@ -39,7 +39,7 @@ struct weights_conf_t {
     bool has_quads() const { return tensor.is_packed() && tensor.packing.quads.lanes != 0; }
     void read_quads();
 
-    void book(scratchpad_t &scratchpad, int threads, dim_t most_panels);
+    void book(scratchpad_t &scratchpad, dim_t most_panels);
     weights_packer_t make_packer(cpu_isa isa) const;
 };
 
@@ -47,13 +47,16 @@ struct weights_conf_t {
 class weights_reader_t {
 public:
     weights_reader_t(const weights_conf_t &conf, const weights_packer_t &packer,
-                     const execution_t &execution, int thread);
+                     const char *weights, char *scratch);
 
     // The first of these panels. They last until others are asked for.
     const char *read(range_t panels);
 
+// Where staged panels lie, for an algorithm that goes on to transform them.
+char *staged() const { return staged_; }
+
 private:
-    const weights_conf_t &conf_;
+ const weights_conf_t &conf_;
     const weights_packer_t &packer_;
     const char *weights_;
     char *staged_, *packer_scratch_;

@@ -100,22 +100,6 @@ unsigned detect_features() {
 // oneDNN's value for AMX has the AVX-VNNI bit, which a host may lack, so that one is asked apart.
 bool host_has_avx_vnni() { return cpuid_t(7, 0).eax >= 1 && all_set(cpuid_t(7, 1).eax, {4}); }
 
-bool tiles_permitted() {
-    static const bool permitted = [] {
-        constexpr int request_permission = 0x1023, tile_data = 18;
-        if (syscall(SYS_arch_prctl, request_permission, tile_data) == 0) return true;
-        const int reason = errno;
-        // Linux knows nothing of emulated tiles, but a lack of room counts for them too.
-        if (!host_has(cpu_isa::avx512_core_amx) && reason != ENOSPC) return true;
-        if (verbose_enabled())
-            verbose_print(text("isa,AMX is not used: Linux refused the tile state: ",
-                               reason == ENOSPC ? "a thread's sigaltstack is too small for it"
-                                                : std::generic_category().message(reason)));
-        return false;
-    }();
-    return permitted;
-}
-
 cpu_isa cap_from_environment() {
     const char *value = std::getenv("KILN_MAX_CPU_ISA");
     if (value == nullptr) return cpu_isa::isa_default;
@@ -141,9 +125,16 @@ cpu_isa cap() {
     return from_environment;
 }
 
-dim_t cache_bytes(int name, dim_t otherwise) {
-    const long reported = sysconf(name);
-    return reported > 0 ? reported : otherwise;
+std::atomic<bool> are_tiles_refused = false;
+
+cpu_isa best_isa() {
+    const cpu_isa limit = cap();
+    for (const auto &known : known_isas) {
+        if (limit != cpu_isa::isa_default && !includes(unsigned(limit), known.isa)) continue;
+        if (!host_has(known.isa) && !includes(pretended_features, known.isa)) continue;
+        if (!has_amx(known.isa) || !are_tiles_refused) return known.isa;
+    }
+    return cpu_isa::sse41;
 }
 
 } // namespace
@@ -154,14 +145,26 @@ bool host_has(cpu_isa isa) {
     return isa == cpu_isa::avx2_vnni ? avx_vnni : includes(features, isa);
 }
 
+bool tiles_permitted() {
+    static const bool permitted = [] {
+        constexpr int request_permission = 0x1023, tile_data = 18;
+        if (syscall(SYS_arch_prctl, request_permission, tile_data) == 0) return true;
+        const int reason = errno;
+        // Linux knows nothing of emulated tiles, but a lack of room counts for them too.
+        if (!host_has(cpu_isa::avx512_core_amx) && reason != ENOSPC) return true;
+        if (verbose_enabled())
+            verbose_print(text("isa,AMX is not used: Linux refused the tile state: ",
+                               reason == ENOSPC ? "a thread's sigaltstack is too small for it"
+                                                : std::generic_category().message(reason)));
+        return false;
+    }();
+    are_tiles_refused = !permitted;
+    return permitted;
+}
+
 cpu_isa effective_isa() {
-    const cpu_isa limit = cap();
-    for (const auto &known : known_isas) {
-        if (limit != cpu_isa::isa_default && !includes(unsigned(limit), known.isa)) continue;
-        if (!host_has(known.isa) && !includes(pretended_features, known.isa)) continue;
-        if (!has_amx(known.isa) || tiles_permitted()) return known.isa;
-    }
-    return cpu_isa::sse41;
+    const cpu_isa isa = best_isa();
+    return has_amx(isa) && !tiles_permitted() ? best_isa() : isa;
 }
 
 void set_max_isa(cpu_isa isa) { given_cap = int(isa); }
@@ -169,7 +172,7 @@ void set_max_isa(cpu_isa isa) { given_cap = int(isa); }
 void pretend_host_isa(cpu_isa isa) { pretended_features = unsigned(isa); }
 
 cpu_isa isa_for_generated_code() {
-    const cpu_isa isa = effective_isa();
+    const cpu_isa isa = best_isa();
     supported(has_avx2(isa), "generated code needs AVX2, which the host or the ISA cap lacks");
     supported(can_generate_code(), "the system refuses executable memory");
     return isa;
@@ -181,11 +184,6 @@ std::string implementation_name(const char *family, cpu_isa isa) {
     return family;
 }
 
-machine_t this_machine(int threads) {
-    // Some hypervisors hide the cache leaves; the smallest caches of an AVX2 core stand in.
-    static const dim_t l1 = cache_bytes(_SC_LEVEL1_DCACHE_SIZE, 32 << 10);
-    static const dim_t l2 = cache_bytes(_SC_LEVEL2_CACHE_SIZE, 256 << 10);
-    return {isa_for_generated_code(), l1, l2, threads};
-}
+
 
 } // namespace kiln::impl::x64

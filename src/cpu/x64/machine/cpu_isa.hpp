@@ -36,7 +36,12 @@ cpu_isa effective_isa();
 void set_max_isa(cpu_isa isa);
 
 // The ISA to generate code for. Declines the calling candidate where only the portable path runs.
+// It asks Linux for nothing, so code that would use AMX's tiles must call tiles_permitted() first.
 cpu_isa isa_for_generated_code();
+
+// The first call asks Linux for the tile state, which raises the least size of every sigaltstack in
+// the process. After a refusal, the functions above no longer give AMX.
+bool tiles_permitted();
 
 // An implementation's name, such as "jit_conv:avx2".
 std::string implementation_name(const char *family, cpu_isa isa);
@@ -45,17 +50,6 @@ std::string implementation_name(const char *family, cpu_isa isa);
 void pretend_host_isa(cpu_isa isa);
 bool host_has(cpu_isa isa);
 
-// All that a choice of blocking may know of the machine.
-struct machine_t {
-    cpu_isa isa;
-    dim_t l1_bytes, l2_bytes; // data caches of one core
-    int threads;
 
-    // A guess at what stays in the last cache, which is shared with unknown others.
-    dim_t last_cache_bytes() const { return 12 * l2_bytes; }
-    bool overflows_l2(double bytes) const { return bytes > double(l2_bytes * threads); }
-};
-
-machine_t this_machine(int threads);
 
 } // namespace kiln::impl::x64

@@ -31,6 +31,13 @@ constexpr data_type_t sum_type(dot_t dot) {
 
 constexpr int values_per_step(dot_t dot) { return 4 / size_of(operand_type(dot)); }
 
+// The time of one product of vectors, in instructions that multiply. Without VNNI, integers take
+// additions of their own, for which a third pipe is free.
+constexpr double product_instructions(cpu_isa isa, dot_t dot) {
+    if (dot == dot_t::maddubs) return 2.25;
+    return dot == dot_t::maddwd && !has_vnni(isa) ? 1.5 : 1;
+}
+
 // The most rows in a tile that is `vectors` wide. Each row also takes a general register.
 constexpr int tile_rows(cpu_isa isa, dot_t dot, int vectors) {
     const int spare = dot == dot_t::maddubs ? 2 : dot == dot_t::maddwd && !has_vnni(isa) ? 1 : 0;

@@ -1,6 +1,6 @@
 // A pass on the AMX body. The pbuffer holds all padding, so every output takes all taps, and a tile
 // runs on from one image row into the next.
-#include "common/runtime/threading.hpp"
+
 #include "cpu/x64/conv/direct/worker.hpp"
 
 namespace kiln::impl::x64 {
@@ -8,11 +8,11 @@ namespace {
 
 class amx_worker_t : public conv_worker_t {
 public:
-    amx_worker_t(const conv_stages_t &stages, const panel_kernels_t<kernel_t<amx_args_t>> &kernels,
-                 const execution_t &execution, int thread)
-        : conv_worker_t(stages, execution, thread), kernels_(kernels),
-          rows_(conf_.tile_rows.get(execution, thread)),
-          blocks_(conf_.tile_blocks.get(execution, thread)) {
+    amx_worker_t(const dense_stage_t &stage, const panel_kernels_t<kernel_t<amx_args_t>> &kernels,
+                 const stage_operands_t &operands)
+        : conv_worker_t(stage, operands), kernels_(kernels),
+          rows_(conf_.tile_rows.get(operands.scratch)),
+          blocks_(conf_.tile_blocks.get(operands.scratch)) {
         tiles_.configure(amx_body_shapes(conf_.tile_depth()));
     }
 
@@ -68,7 +68,7 @@ private:
     // A tile starts at the first output that the one before does not reach.
     void cover_with_tiles(const extents_t &extent) {
         const dim_t lda = args_.lda =
-            window_.output_bytes[innermost_axis(conf_.blocking.slabs.largest())];
+            window_.output_bytes[innermost_axis(conf_.grid.slabs.largest())];
         const dim_t last = (table_.row_count() - 1) * lda;
 
         amx_block_t *block = blocks_;
@@ -139,30 +139,15 @@ private:
     tile_scope_t tiles_;
 };
 
-class amx_executor_t : public executor_t {
-public:
-    explicit amx_executor_t(const jit_conv_conf_t &conf)
-        : stages_(conf), kernels_(conf.packing().n, conf.packing().n_block, [&](int columns) {
-              return fetch_amx_body({conf.source.type, columns, int(conf.packing().step_bytes()),
-                                     conf.output.epilogue()});
-          }) {}
-
-    void execute(const execution_t &execution) const override {
-        const blocking_t &b = stages_.conf.blocking;
-        parallel(execution, b.threads, b.items(), [&](range_t items, int thread) {
-            amx_worker_t(stages_, kernels_, execution, thread).run(items);
-        });
-    }
-
-private:
-    conv_stages_t stages_;
-    panel_kernels_t<kernel_t<amx_args_t>> kernels_;
-};
-
 } // namespace
 
-std::unique_ptr<executor_t> make_amx_executor(const jit_conv_conf_t &conf) {
-    return std::make_unique<amx_executor_t>(conf);
+amx_stage_t::amx_stage_t(const jit_conv_conf_t &conf)
+    : dense_stage_t(conf), kernels_(conf.packing().n, conf.packing().n_block, [&](int columns) {
+          return fetch_amx_body({conf.source.type, columns, int(conf.packing().step_bytes()), conf.output.epilogue()});
+      }) {}
+
+void amx_stage_t::run(claims_t &claims, const stage_operands_t &operands) const {
+    amx_worker_t(*this, kernels_, operands).run(claims);
 }
 
 } // namespace kiln::impl::x64

@@ -5,7 +5,7 @@
 
 namespace kiln::impl::x64 {
 
-// None of it changes the order in which a sum is taken.
-blocking_t choose_blocking(const jit_conv_conf_t &conf, const machine_t &machine);
+// Sets the grid and the blocking. Sums keep their order on any machine of one family.
+void choose_blocking(jit_conv_conf_t &conf, const machine_t &machine);
 
 } // namespace kiln::impl::x64

@@ -5,28 +5,24 @@
 
 #include "cpu/x64/conv/direct/zero_points.hpp"
 #include "cpu/x64/conv/regions.hpp"
-#include "cpu/x64/conv/weights.hpp"
-#include "cpu/x64/injectors/output.hpp"
+#include "cpu/x64/conv/stage.hpp"
 #include "cpu/x64/microkernel/amx_body.hpp"
 
 namespace kiln::impl::x64 {
 
 // An item makes passes over a few panels at a time, and a pass takes the reduction in chunks.
-struct blocking_t : work_items_t {
+struct blocking_t {
     dim_t pass_panels = 1;
     extents_t chunk{}; // the most taps on each axis, then the most steps of a tap
     bool prefetches_outputs = false, prefetches_slabs = false;
+dim_t source_lead_bytes = 0, outputs_lead_bytes = 0; // of prefetches
+double cycles = 0; // the estimate for the busiest thread
 };
 
-struct jit_conv_conf_t {
-    cpu_isa isa = cpu_isa::avx2;
-    dot_t dot = dot_t::fma;
-    forward_problem_t problem;
-
-    source_conf_t source;
-    weights_conf_t weights;
-    zero_points_conf_t zero_points;
-    output_conf_t output;
+struct jit_conv_conf_t : stage_conf_t {
+ dot_t dot = dot_t::fma;
+ source_conf_t source;
+ zero_points_conf_t zero_points;
 
     dim_t least_width = 1; // of a region; above 1 the pbuffer holds the row's padding
     blocking_t blocking;
@@ -47,12 +43,11 @@ struct jit_conv_conf_t {
     int panel_vectors() const { return int(div_up(packing().n_block, vector_lanes(isa))); }
 };
 
-// A pure function of its arguments. It replaces the descriptor's `any` layouts.
-jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
-                          const machine_t &machine, scratchpad_t &scratchpad);
+// A pure function of its arguments. It books the scratch of one thread.
+jit_conv_conf_t init_conf(const layer_t &layer, const machine_t &machine, scratchpad_t &scratchpad);
 
 // The same problem on the quads of its weights, if it has them and they can serve.
-std::optional<jit_conv_conf_t> conf_for_quads(const jit_conv_conf_t &pairs,
+std::optional<jit_conv_conf_t> conf_for_quads(const jit_conv_conf_t &words,
                                               const attributes_t &attributes,
                                               const machine_t &machine, scratchpad_t &scratchpad);
 

@@ -48,7 +48,7 @@ packing_t choose_body(jit_conv_conf_t &conf) {
     constexpr double least_tile_use = 0.2;
     if (has_amx(conf.isa) && conf.dot != dot_t::fma) {
         const packing_t packing = tile_packing(conf.problem, conf.dot);
-        if (tile_use(packing) >= least_tile_use) return packing;
+        if (tile_use(packing) >= least_tile_use && tiles_permitted()) return packing;
     }
     if (has_amx(conf.isa)) conf.isa = cpu_isa::avx512_core_bf16;
     packing_t packing =
@@ -79,7 +79,10 @@ dim_t choose_least_width(const jit_conv_conf_t &conf) {
     const phase_t height = conf.problem.phase(1, 0), width = conf.problem.phase(2, 0);
     const dim_t tile = tile_rows(conf.isa, conf.dot, conf.panel_vectors());
     if (width.taps <= 3 || conf.packing().folded_taps) return 1;
-    const dim_t alone = std::clamp<dim_t>(height.taps - 1, 0, height.outputs);
+    // The estimate visits each output near the border, and under so long a kernel it is certain.
+constexpr dim_t most_weighed_taps = 256;
+if (width.taps > most_weighed_taps) return width.meets_padding({0, width.outputs}) ? tile : 1;
+const dim_t alone = std::clamp<dim_t>(height.taps - 1, 0, height.outputs);
     const dim_t together = height.outputs - alone, shared = std::clamp<dim_t>(together, 1, tile);
     const auto cycles = [&](dim_t least) {
         return double(alone) * row_cycles(conf, width, 1, least) +
@@ -156,7 +159,7 @@ source_conf_t tile_source(const jit_conv_conf_t &conf, const attributes_t &attri
 
 // A tile reads 16 rows, which must lie within the slab if that is the caller's memory.
 void stage_short_slabs(jit_conv_conf_t &conf) {
-    const slab_grid_t &slabs = conf.blocking.slabs;
+    const slab_grid_t &slabs = conf.grid.slabs;
     dim_t fewest_rows = 1;
     bool is_cut = false, has_gaps = false;
     for (int axis = 3; axis >= 0; --axis) {
@@ -183,37 +186,37 @@ void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
     const forward_problem_t &p = conf.problem;
     const blocking_t &b = conf.blocking;
     const phases_t phases = largest_phases(p);
-    const extents_t slab = b.slabs.largest();
-    const dim_t rows = volume(slab), panels = div_up(conf.packing().panels(), b.panel_blocks);
+    const extents_t slab = conf.grid.slabs.largest();
+    const dim_t rows = volume(slab), panels = div_up(conf.packing().panels(), conf.grid.panel_blocks);
     const dim_t n_block = conf.packing().n_block;
 
-    conf.rows = scratchpad.book<row_t>(rows, b.threads);
-    conf.regions = scratchpad.book<region_t>(most_regions(phases, slab), b.threads);
+    conf.rows = scratchpad.book<row_t>(rows);
+    conf.regions = scratchpad.book<region_t>(most_regions(phases, slab));
     if (conf.uses_tiles()) {
-        conf.tile_rows = scratchpad.book<amx_row_t>(rows, b.threads);
-        conf.tile_blocks = scratchpad.book<amx_block_t>(div_up(rows, 2) + 1, b.threads);
+        conf.tile_rows = scratchpad.book<amx_row_t>(rows);
+        conf.tile_blocks = scratchpad.book<amx_block_t>(div_up(rows, 2) + 1);
     }
     if (conf.dot == dot_t::maddubs)
         conf.spills = scratchpad.book<spill_t>(
-            b.pass_panels * (conf.weights.quads.most_spills() + conf.panel_vectors()), b.threads);
-    conf.source.book(scratchpad, b.threads, p, slab);
-    conf.weights.book(scratchpad, b.threads, panels);
-    conf.zero_points.book(scratchpad, b.threads, conf.packing(), rows, b.pass_panels);
-    conf.output.book(scratchpad, b.threads, rows * p.phase_count() * panels * n_block);
+            b.pass_panels * (conf.weights.quads.most_spills() + conf.panel_vectors()));
+    conf.source.book(scratchpad, p, slab);
+    conf.weights.book(scratchpad, panels);
+    conf.zero_points.book(scratchpad, conf.packing(), rows, b.pass_panels);
+    conf.output.book(scratchpad, 1, rows * p.phase_count() * panels * n_block);
     conf.partial_sums = scratchpad.book<char>(
-        partial_rows(conf, phases, rows) * b.pass_panels * n_block * 4, b.threads);
+        partial_rows(conf, phases, rows) * b.pass_panels * n_block * 4);
 }
 
 } // namespace
 
-jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
-                          const machine_t &machine, scratchpad_t &scratchpad) {
-    jit_conv_conf_t conf;
+jit_conv_conf_t init_conf(const layer_t &layer, const machine_t &machine, scratchpad_t &scratchpad) {
+const attributes_t &attributes = layer.attributes;
+jit_conv_conf_t conf;
     conf.isa = machine.isa;
-    const forward_problem_t &p = conf.problem = forward_problem(desc);
-    merge_pointwise_axes(conf.problem, desc.bias, attributes);
+    const forward_problem_t &p = conf.problem = layer.problem;
+    merge_pointwise_axes(conf.problem, layer.desc.bias, attributes);
     conf.dot = dot_for(conf.isa, p.src.type);
-    conf.weights = {desc.weights, choose_body(conf)};
+    conf.weights = {layer.desc.weights, choose_body(conf)};
     // An empty destination is planned as one row, so that a tile has at least that.
     const dim_t rows = std::max<dim_t>(p.mb * p.axes[0].out * p.axes[1].out * p.axes[2].out, 1);
     conf.weights.consider_in_place(vector_lanes(conf.isa), rows);
@@ -222,29 +225,27 @@ jit_conv_conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes,
     if (!conf.uses_tiles()) conf.least_width = choose_least_width(conf);
     conf.source = conf.uses_tiles() ? tile_source(conf, attributes) : vector_source(conf);
     conf.zero_points = {attributes, conf.source.shift(p)};
-    conf.output = {conf.isa,
-                   {written_tensor(desc), p.dst_argument, sum_type(conf.dot), desc.bias},
-                   attributes};
+    conf.output = layer.output(conf.isa, sum_type(conf.dot));
 
-    conf.blocking = choose_blocking(conf, machine);
+    choose_blocking(conf, machine);
     if (conf.uses_tiles()) stage_short_slabs(conf);
     book(conf, scratchpad);
     return conf;
 }
 
-std::optional<jit_conv_conf_t> conf_for_quads(const jit_conv_conf_t &pairs,
+std::optional<jit_conv_conf_t> conf_for_quads(const jit_conv_conf_t &words,
                                               const attributes_t &attributes,
                                               const machine_t &machine, scratchpad_t &scratchpad) {
     // Zero points by channel are weighed against whole weights.
-    if (!pairs.weights.has_quads() || pairs.zero_points.source_by_channel) return {};
+    if (!words.weights.has_quads() || words.zero_points.source_by_channel) return {};
     constexpr dim_t least_rows = 8; // to repay the listing of the spills
-    if (volume(pairs.blocking.slabs.sizes) < least_rows) return {};
-    jit_conv_conf_t conf = pairs;
+    if (volume(words.grid.slabs.sizes) < least_rows) return {};
+    jit_conv_conf_t conf = words;
     conf.dot = dot_t::maddubs;
     conf.weights.read_quads();
     conf.source = vector_source(conf);
     conf.zero_points = {attributes, conf.source.shift(conf.problem)};
-    conf.blocking = choose_blocking(conf, machine);
+    choose_blocking(conf, machine);
     book(conf, scratchpad);
     return conf;
 }
@@ -256,9 +257,9 @@ std::string describe(const jit_conv_conf_t &conf) {
     };
     const int rows =
         conf.uses_tiles() ? 2 * max_tile_rows : tile_rows(conf.isa, conf.dot, conf.panel_vectors());
-    return text("tile ", rows, "x", conf.packing().n_block, " slabs ", b.slabs.count(), " of ",
-                sizes(b.slabs.largest()), " blocks ", b.panel_blocks, " pass ", b.pass_panels,
-                " chunk ", sizes(b.chunk), " threads ", b.threads,
+    return text("tile ", rows, "x", conf.packing().n_block, " slabs ", conf.grid.slabs.count(), " of ",
+                sizes(conf.grid.slabs.largest()), " blocks ", conf.grid.panel_blocks, " pass ", b.pass_panels,
+                " chunk ", sizes(b.chunk), " threads ", conf.grid.threads,
                 conf.source.is_staged ? " src staged" : "",
                 conf.packing().folded_taps ? " and folded" : "",
                 conf.least_width > 1 ? " with padding" : "",

@@ -85,31 +85,27 @@ dim_t source_conf_t::slab_bytes(const forward_problem_t &p, const extents_t &sla
            size_of(type);
 }
 
-void source_conf_t::book(scratchpad_t &scratchpad, int threads, const forward_problem_t &p,
+void source_conf_t::book(scratchpad_t &scratchpad, const forward_problem_t &p,
                          extents_t slab) {
     if (!is_staged) return;
     // The last tile reads on past the last output.
     if (padding == padding_t::for_tiles) slab[innermost_axis(slab)] += max_tile_rows;
     pbuffer =
-        scratchpad.book<char>(places_of(p, padding, slab) * channels * size_of(type), threads);
-    folded = scratchpad.book<char>(volume(slab) * folded_channels * size_of(type), threads);
+        scratchpad.book<char>(places_of(p, padding, slab) * channels * size_of(type));
+    folded = scratchpad.book<char>(volume(slab) * folded_channels * size_of(type));
 }
 
 source_copiers_t::source_copiers_t(cpu_isa isa, const forward_problem_t &p,
                                    const source_conf_t &conf) {
-    const view_t pbuffer = staging_view(conf.type, conf.channels);
-    if (conf.is_staged)
-        stage = {isa, p.src, pbuffer,
-                 conf.shift(p) != 0 ? conversion_t::plus_128 : conversion_t::by_value};
-    if (conf.channels != p.ic) stage.expect_padding(p.src, {int(p.ic), int(conf.channels)});
+    if (conf.is_staged) stager = {isa, p.src, conf.type, conf.channels, conf.shift(p) != 0 ? conversion_t::plus_128 : conversion_t::by_value};
+    if (conf.channels != p.ic) stager.expect_padding(p.src, {int(p.ic), int(conf.channels)});
     if (conf.folded_channels != 0) fold = fetch_run_kernel({isa, conf.type, conf.type});
 }
 
 source_reader_t::source_reader_t(const forward_problem_t &p, const source_conf_t &conf,
-                                 const source_copiers_t &copiers, const execution_t &execution,
-                                 int thread)
-    : p_(p), conf_(conf), copiers_(copiers), src_(execution.input(p.src_argument)),
-      pbuffer_(conf.pbuffer.get(execution, thread)), folded_(conf.folded.get(execution, thread)) {
+                                 const source_copiers_t &copiers, const stage_operands_t &operands)
+    : p_(p), conf_(conf), copiers_(copiers), src_(operands.src),
+      pbuffer_(conf.pbuffer.get(operands.scratch)), folded_(conf.folded.get(operands.scratch)) {
     // Copies need not touch the channels that fill up the last step.
     if (conf.channels != p.ic) std::memset(pbuffer_, 0, conf.pbuffer.size());
     if (conf.folded_channels != 0) std::memset(folded_, 0, conf.folded.size());
@@ -133,7 +129,7 @@ std::span<const char> source_reader_t::bytes_of(const slab_t &slab) const {
     }
     const dim_t begin = p_.src.offset_of(first), run = p_.src.offset_of(last) - begin;
     const dim_t size = size_of(p_.src.type);
-    return {src_ + begin * size, size_t(run <= 2 * values ? run * size : 0)};
+    return {src_.at(first), size_t(run <= 2 * values ? run * size : 0)};
 }
 
 window_t source_reader_t::folded(const phases_t &phases, const slab_t &slab,
@@ -177,7 +173,7 @@ window_t source_reader_t::in_place(const phases_t &phases, const slab_t &slab, d
         window.output_bytes[axis + 1] = phases[axis].in_step * stride;
         window.tap_bytes[axis] = phases[axis].tap_step * stride;
     }
-    window.origin = src_ + p_.src.offset_of(first) * size;
+    window.origin = src_.at(first);
     return window;
 }
 
@@ -207,7 +203,7 @@ window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, dim
     box_t from{{slab[0].begin, 0, 0, 0, group * p_.ic}, {sizes[0], 1, 1, 1, p_.ic}};
     box_t to{{}, from.extent};
     for_each_strip(phases, slab, strips, 0, from, to,
-                   [&] { copiers_.stage(src_, p_.src, from, pbuffer_, view, to); });
+                   [&] { copiers_.stager.stage_part(src_, from, pbuffer_, view, to.origin); });
     return window;
 }
 

@@ -3,9 +3,7 @@
 
 #include <span>
 
-#include "common/runtime/scratchpad.hpp"
-#include "cpu/x64/conv/slab.hpp"
-#include "cpu/x64/copy/box_copier.hpp"
+#include "cpu/x64/conv/stage.hpp"
 
 namespace kiln::impl::x64 {
 
@@ -37,7 +35,7 @@ struct source_conf_t {
 
     // What a slab of one group reads, or takes when it is staged.
     dim_t slab_bytes(const forward_problem_t &p, const extents_t &slab) const;
-    void book(scratchpad_t &scratchpad, int threads, const forward_problem_t &p, extents_t slab);
+    void book(scratchpad_t &scratchpad, const forward_problem_t &p, extents_t slab);
     // What staging adds to each value: s8 becomes u8 for the instructions that need it.
     int32_t shift(const forward_problem_t &p) const {
         return p.src.type == data_type_t::s8 && type == data_type_t::u8 ? 128 : 0;
@@ -47,7 +45,7 @@ struct source_conf_t {
 struct source_copiers_t {
     source_copiers_t(cpu_isa isa, const forward_problem_t &p, const source_conf_t &conf);
 
-    box_copier_t stage;
+    stager_t stager;
     copy_kernel_t fold;
 };
 
@@ -55,7 +53,7 @@ struct source_copiers_t {
 class source_reader_t {
 public:
     source_reader_t(const forward_problem_t &p, const source_conf_t &conf,
-                    const source_copiers_t &copiers, const execution_t &execution, int thread);
+                    const source_copiers_t &copiers, const stage_operands_t &operands);
 
     // The window lasts until the next call. Its strides follow from the phases and the extents.
     window_t read(const phases_t &phases, const slab_t &slab, dim_t group) const;
@@ -71,7 +69,7 @@ private:
     const forward_problem_t &p_;
     const source_conf_t &conf_;
     const source_copiers_t &copiers_;
-    const char *src_;
+    located_view_t src_;
     char *pbuffer_, *folded_;
 };
 

@@ -1,7 +1,7 @@
 // A pass on the vector body: chunk by chunk, and in each chunk region by region.
 #include <utility>
 
-#include "common/runtime/threading.hpp"
+
 #include "cpu/x64/conv/direct/worker.hpp"
 
 namespace kiln::impl::x64 {
@@ -18,8 +18,7 @@ int prefetches_of(const jit_conv_conf_t &conf) {
     return has_avx512(conf.isa) || is_hungry ? 2 : 1;
 }
 
-// Of prefetches that must cover the latency of memory.
-constexpr dim_t lead_bytes = 8 << 10, outputs_lead_bytes = 16 << 10;
+
 
 // A part of the reduction: a box of taps, and the same steps of each.
 struct chunk_t {
@@ -29,10 +28,10 @@ struct chunk_t {
 
 class vector_worker_t : public conv_worker_t {
 public:
-    vector_worker_t(const conv_stages_t &stages, const panel_kernels_t<reduction_kernel_t> &kernels,
-                    const execution_t &execution, int thread)
-        : conv_worker_t(stages, execution, thread), kernels_(kernels),
-          spills_(conf_.spills.get(execution, thread)) {}
+    vector_worker_t(const dense_stage_t &stage, const panel_kernels_t<reduction_kernel_t> &kernels,
+                    const stage_operands_t &operands)
+        : conv_worker_t(stage, operands), kernels_(kernels),
+          spills_(conf_.spills.get(operands.scratch)) {}
 
 private:
     void begin_slab(const slab_t &, bool is_new) override {
@@ -89,7 +88,7 @@ private:
         const dim_t bytes = window_.output_bytes[width_axis];
         const bool is_stream = !conf_.source.is_staged && p_.taps() == 1 && bytes == tap_steps_ * 4;
         if (!is_stream || conf_.weights.in_place() || float(bytes) <= ahead_row_bytes_) return;
-        ahead_ = window_.origin + tile_rows_ * bytes + lead_bytes;
+        ahead_ = window_.origin + tile_rows_ * bytes + conf_.blocking.source_lead_bytes;
         ahead_row_bytes_ = float(bytes);
     }
 
@@ -203,7 +202,7 @@ private:
         args.values = &writer_.values();
         args.column = pass.column;
         if (conf_.blocking.prefetches_outputs)
-            args.outputs_ahead = args.values->dst + outputs_lead_bytes;
+            args.outputs_ahead = args.values->dst + conf_.blocking.outputs_lead_bytes;
         kernels_.of(pass.is_whole)(args);
     }
 
@@ -256,33 +255,18 @@ private:
     float ahead_row_bytes_ = 0;   // how many of them each row fetches
 };
 
-class vector_executor_t : public executor_t {
-public:
-    explicit vector_executor_t(const jit_conv_conf_t &conf)
-        : stages_(conf), kernels_(conf.packing().n, conf.packing().n_block, [&](int columns) {
-              const int step_bytes = conf.weights.in_place() ? 0 : int(conf.weights.strides.step);
-              const bool is_column_major = conf.weights.order == weights_order_t::column_major;
-              return fetch_reduction({conf.isa, conf.dot, conf.packing().element, columns,
-                                      step_bytes, prefetches_of(conf), 1, conf.output.epilogue(),
-                                      int(is_column_major)});
-          }) {}
-
-    void execute(const execution_t &execution) const override {
-        const blocking_t &b = stages_.conf.blocking;
-        parallel(execution, b.threads, b.items(), [&](range_t items, int thread) {
-            vector_worker_t(stages_, kernels_, execution, thread).run(items);
-        });
-    }
-
-private:
-    conv_stages_t stages_;
-    panel_kernels_t<reduction_kernel_t> kernels_;
-};
-
 } // namespace
 
-std::unique_ptr<executor_t> make_vector_executor(const jit_conv_conf_t &conf) {
-    return std::make_unique<vector_executor_t>(conf);
+vector_stage_t::vector_stage_t(const jit_conv_conf_t &conf)
+    : dense_stage_t(conf), kernels_(conf.packing().n, conf.packing().n_block, [&](int columns) {
+          const weights_conf_t &weights = conf.weights;
+          return fetch_reduction({.isa = conf.isa, .dot = conf.dot, .weights = conf.packing().element, .columns = columns,
+             .step_bytes = weights.in_place() ? 0 : int(weights.strides.step), .prefetches = prefetches_of(conf),
+             .has_epilogue = 1, .epilogue = conf.output.epilogue(), .is_column_major = int(weights.order == weights_order_t::column_major)});
+      }) {}
+
+void vector_stage_t::run(claims_t &claims, const stage_operands_t &operands) const {
+    vector_worker_t(*this, kernels_, operands).run(claims);
 }
 
 } // namespace kiln::impl::x64

@@ -3,36 +3,33 @@
 
 namespace kiln::impl::x64 {
 
-conv_stages_t::conv_stages_t(const jit_conv_conf_t &conf)
-    : conf(conf), source(conf.isa, conf.problem, conf.source),
-      packer(conf.weights.make_packer(conf.isa)), output(conf.output),
+dense_stage_t::dense_stage_t(const jit_conv_conf_t &conf) : stage_t(conf), dense(conf), source(conf.isa, conf.problem, conf.source),
       zero_points(conf.isa, conf.dot, conf.packing(), conf.zero_points) {}
 
-conv_worker_t::conv_worker_t(const conv_stages_t &stages, const execution_t &execution, int thread)
-    : conf_(stages.conf), p_(conf_.problem), packing_(conf_.packing()),
+conv_worker_t::conv_worker_t(const dense_stage_t &stage, const stage_operands_t &operands) : conf_(stage.dense), p_(conf_.problem), packing_(conf_.packing()),
       strides_(conf_.weights.strides),
       row_bytes_(conf_.blocking.pass_panels * packing_.n_block * 4),
-      partial_sums_(conf_.partial_sums.get(execution, thread)),
-      writer_(stages.output, execution, thread),
-      corrector_(conf_.zero_points, stages.zero_points, packing_, p_.axes, execution, thread),
-      table_(conf_.regions.get(execution, thread), conf_.rows.get(execution, thread),
+      partial_sums_(conf_.partial_sums.get(operands.scratch)),
+      writer_(operands.dst),
+      corrector_(conf_.zero_points, stage.zero_points, packing_, p_.axes, operands),
+      table_(conf_.regions.get(operands.scratch), conf_.rows.get(operands.scratch),
              conf_.least_width),
       group_panels_(packing_.panels_per_run()),
-      source_(p_, conf_.source, stages.source, execution, thread),
-      weights_(conf_.weights, stages.packer, execution, thread) {}
+      source_(p_, conf_.source, stage.source, operands),
+      weights_(operands.weights) {}
 
-void conv_worker_t::run(range_t items) {
-    for (dim_t item = items.begin; item < items.end; ++item) {
-        if (conf_.blocking.prefetches_slabs) look_ahead(item, items);
-        run_item(item);
+void conv_worker_t::run(claims_t &claims) {
+    for (bool is_first = true; const std::optional item = claims.next(); is_first = false) {
+        next_source_share_ = 0;
+        // The first item on a block has its weights to fetch.
+        const bool starts_block = is_first || *item % conf_.grid.slabs.count() == 0;
+        if (conf_.blocking.prefetches_slabs && !starts_block && claims.goes_on()) look_ahead(*item);
+        run_item(*item);
     }
 }
 
-// The first item on a block has its weights to fetch.
-void conv_worker_t::look_ahead(dim_t item, range_t items) {
-    const blocking_t &b = conf_.blocking;
-    next_source_share_ = 0;
-    if (item == items.begin || item % b.slabs.count() == 0 || item + 1 == items.end) return;
+void conv_worker_t::look_ahead(dim_t item) {
+    const work_grid_t &b = conf_.grid;
     const std::span<const char> source = source_.bytes_of(b.slab_of(item + 1));
     const dim_t panels = b.block_of(item, p_.groups * group_panels_).size();
     next_source_ = source.data();
@@ -44,7 +41,7 @@ dim_t conv_worker_t::column_of(dim_t panel) const {
 }
 
 void conv_worker_t::run_item(dim_t item) {
-    const blocking_t &b = conf_.blocking;
+    const work_grid_t &b = conf_.grid;
     const slab_t slab = b.slab_of(item);
     const range_t block = b.block_of(item, p_.groups * group_panels_);
     const char *weights = weights_.read(block);

@@ -1,21 +1,38 @@
 // One thread's loop over items, phases and groups. What follows depends on the reduction body.
 #pragma once
 
-#include "common/problem/plan.hpp"
+
 #include "cpu/x64/conv/direct/conf.hpp"
 #include "cpu/x64/weights/panel_kernels.hpp"
 
 namespace kiln::impl::x64 {
 
 // The kernels that both bodies need around them.
-struct conv_stages_t {
-    explicit conv_stages_t(const jit_conv_conf_t &conf);
+class dense_stage_t : public stage_t {
+public:
+    explicit dense_stage_t(const jit_conv_conf_t &conf);
 
-    jit_conv_conf_t conf;
-    source_copiers_t source;
-    weights_packer_t packer;
-    output_t output;
-    zero_point_kernels_t zero_points;
+    const jit_conv_conf_t &dense;
+    const source_copiers_t source;
+    const zero_point_kernels_t zero_points;
+};
+
+class vector_stage_t : public dense_stage_t {
+public:
+    explicit vector_stage_t(const jit_conv_conf_t &conf);
+    void run(claims_t &claims, const stage_operands_t &operands) const override;
+
+private:
+    panel_kernels_t<reduction_kernel_t> kernels_;
+};
+
+class amx_stage_t : public dense_stage_t {
+public:
+    explicit amx_stage_t(const jit_conv_conf_t &conf);
+    void run(claims_t &claims, const stage_operands_t &operands) const override;
+
+private:
+    panel_kernels_t<kernel_t<amx_args_t>> kernels_;
 };
 
 // Panels of one group that a kernel runs over in one call.
@@ -27,12 +44,12 @@ struct pass_t {
 
 class conv_worker_t {
 public:
-    conv_worker_t(const conv_stages_t &stages, const execution_t &execution, int thread);
+    conv_worker_t(const dense_stage_t &stage, const stage_operands_t &operands);
     conv_worker_t(const conv_worker_t &) = delete;
     conv_worker_t &operator=(const conv_worker_t &) = delete;
     virtual ~conv_worker_t() = default;
 
-    void run(range_t items);
+    void run(claims_t &claims);
 
 protected:
     // The window and the table are ready; `is_new` if the table has changed.
@@ -49,7 +66,7 @@ protected:
     const dim_t row_bytes_; // of the partial sums
     char *const partial_sums_;
 
-    output_t::writer_t writer_;
+    output_t::writer_t &writer_;
     corrector_t corrector_;
     region_table_t table_;
     phases_t phases_;
@@ -60,17 +77,16 @@ protected:
     dim_t next_source_share_ = 0;
 
 private:
-    void look_ahead(dim_t item, range_t items);
+    void look_ahead(dim_t item);
     void run_item(dim_t item);
     void run_group(dim_t group, range_t block, const char *weights);
     dim_t column_of(dim_t panel) const;
 
     const dim_t group_panels_;
     source_reader_t source_;
-    weights_reader_t weights_;
+    weights_reader_t &weights_;
 };
 
-std::unique_ptr<executor_t> make_vector_executor(const jit_conv_conf_t &conf);
-std::unique_ptr<executor_t> make_amx_executor(const jit_conv_conf_t &conf);
+
 
 } // namespace kiln::impl::x64

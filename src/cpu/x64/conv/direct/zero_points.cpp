@@ -24,18 +24,18 @@ zero_points_conf_t::zero_points_conf_t(const attributes_t &attributes, int32_t s
       has_weights(attributes.has_zero_points(arg::weights)),
       weights_by_channel(attributes.zero_point_mask(arg::weights) != 0) {}
 
-void zero_points_conf_t::book(scratchpad_t &scratchpad, int threads, const packing_t &packing,
+void zero_points_conf_t::book(scratchpad_t &scratchpad, const packing_t &packing,
                               dim_t rows, dim_t panels) {
     const dim_t columns = panels * packing.n_block;
     if (source_by_channel) {
         planes =
-            scratchpad.book<char>(most_planes * (div_up(packing.k, packing.v) + 2) * 4, threads);
-        plane_sums = scratchpad.book<int32_t>(most_planes * columns, threads);
-        tap_sums = scratchpad.book<int32_t>(packing.taps * columns, threads);
+            scratchpad.book<char>(most_planes * (div_up(packing.k, packing.v) + 2) * 4);
+        plane_sums = scratchpad.book<int32_t>(most_planes * columns);
+        tap_sums = scratchpad.book<int32_t>(packing.taps * columns);
     }
     if (has_weights) {
-        row_sums = scratchpad.book<char>(rows * row_sum_bytes, threads);
-        weights_values = scratchpad.book<int32_t>(columns, threads);
+        row_sums = scratchpad.book<char>(rows * row_sum_bytes);
+        weights_values = scratchpad.book<int32_t>(columns);
     }
 }
 
@@ -50,12 +50,8 @@ zero_point_kernels_t::zero_point_kernels_t(cpu_isa isa, dot_t dot, const packing
 }
 
 corrector_t::corrector_t(const zero_points_conf_t &conf, const zero_point_kernels_t &kernels,
-                         const packing_t &packing, const axes_t &axes, const execution_t &execution,
-                         int thread)
-    : conf_(conf), kernels_(kernels), packing_(packing), axes_(axes), execution_(execution),
-      thread_(thread),
-      source_values_(conf.has_source ? execution.input<int32_t>(arg::zero_points(arg::src))
-                                     : nullptr),
+                         const packing_t &packing, const axes_t &axes, const stage_operands_t &operands)
+    : conf_(conf), kernels_(kernels), packing_(packing), axes_(axes), scratch_(operands.scratch), source_values_(operands.src_zero_points), weights_values_(operands.weights_zero_points),
       factor_(-1U) {
     if (conf.source_by_channel) return;
     const uint32_t value =
@@ -67,7 +63,7 @@ corrector_t::corrector_t(const zero_points_conf_t &conf, const zero_point_kernel
 void corrector_t::sum_rows(reduction_args_t reduction, dim_t first_row) const {
     reduction.b = reinterpret_cast<const char *>(ones.data());
     for (tap_loop_t &loop : reduction.taps) loop.b_bytes = 0;
-    reduction.sums = conf_.row_sums.get(execution_, thread_) + first_row * row_sum_bytes;
+    reduction.sums = conf_.row_sums.get(scratch_) + first_row * row_sum_bytes;
     reduction.sums_row_bytes = row_sum_bytes;
     kernels_.sum_rows(reduction);
 }
@@ -75,7 +71,7 @@ void corrector_t::sum_rows(reduction_args_t reduction, dim_t first_row) const {
 // A plane holds one byte of each zero point as an operand, with a step of zeros on either side.
 void corrector_t::begin_group(dim_t group) {
     group_ = group;
-    char *planes = conf_.planes.get(execution_, thread_);
+    char *planes = conf_.planes.get(scratch_);
     std::memset(planes, 0, conf_.planes.size());
     const dim_t plane_bytes = conf_.planes.size() / most_planes;
     const int size = size_of(operand_type(kernels_.dot));
@@ -97,8 +93,8 @@ void corrector_t::weigh_taps(const char *weights, dim_t panel_bytes) {
     const dim_t plane_bytes = conf_.planes.size() / most_planes;
     const std::array<row_t, most_planes> rows{
         {{0, 0}, {plane_bytes, 0}, {2 * plane_bytes, 0}, {3 * plane_bytes, 0}}};
-    int32_t *plane_sums = conf_.plane_sums.get(execution_, thread_);
-    int32_t *tap_sums = conf_.tap_sums.get(execution_, thread_);
+    int32_t *plane_sums = conf_.plane_sums.get(scratch_);
+    int32_t *tap_sums = conf_.tap_sums.get(scratch_);
 
     reduction_args_t args;
     args.rows = rows.data();
@@ -111,7 +107,7 @@ void corrector_t::weigh_taps(const char *weights, dim_t panel_bytes) {
         // A folded tap may start within a step.
         const dim_t depth = tap * (packing_.folded_taps ? packing_.k : packing_.padded_k());
         const dim_t lead = depth % packing_.v;
-        args.a = conf_.planes.get(execution_, thread_) + 4 - lead * 4 / packing_.v;
+        args.a = conf_.planes.get(scratch_) + 4 - lead * 4 / packing_.v;
         args.b = weights + depth / packing_.v * packing_.step_bytes();
         args.steps = div_up(lead + packing_.k, packing_.v);
         kernels_.weigh(args);
@@ -143,12 +139,12 @@ void corrector_t::begin_pass(const char *weights, dim_t panel_bytes, dim_t first
     if (conf_.source_by_channel) weigh_taps(weights, panel_bytes);
     if (!conf_.has_weights) return;
 
-    const auto *given = execution_.input<int32_t>(arg::zero_points(arg::weights));
-    int32_t *values = conf_.weights_values.get(execution_, thread_);
+    
+    int32_t *values = conf_.weights_values.get(scratch_);
     const dim_t first_n = first % packing_.panels_per_run() * packing_.n_block;
     for (dim_t i = 0; i < count * packing_.n_block; ++i) {
         const dim_t column = group * packing_.n + std::min(first_n + i, packing_.n - 1);
-        values[i] = read_unaligned<int32_t>(given, conf_.weights_by_channel ? column : 0);
+        values[i] = read_unaligned<int32_t>(weights_values_, conf_.weights_by_channel ? column : 0);
     }
 }
 
@@ -172,8 +168,8 @@ void corrector_t::write(const phases_t &phases, const tap_ranges_t &taps, rows_t
     args.rows = rows.count;
     args.row_bytes = rows.step * row_bytes;
     if (conf_.has_weights) {
-        args.weights_zero_points = conf_.weights_values.get(execution_, thread_);
-        args.row_sums = conf_.row_sums.get(execution_, thread_) + rows.first * row_sum_bytes;
+        args.weights_zero_points = conf_.weights_values.get(scratch_);
+        args.row_sums = conf_.row_sums.get(scratch_) + rows.first * row_sum_bytes;
         args.row_sum_bytes = rows.step * row_sum_bytes;
         args.bias = -(tap_sum_ * uint32_t(valid_taps));
     }

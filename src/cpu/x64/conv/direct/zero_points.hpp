@@ -5,7 +5,7 @@
 #include "common/problem/attributes.hpp"
 #include "common/runtime/scratchpad.hpp"
 #include "cpu/x64/conv/direct/zero_point_kernel.hpp"
-#include "cpu/x64/conv/slab.hpp"
+#include "cpu/x64/conv/stage.hpp"
 #include "cpu/x64/microkernel/vector_body.hpp"
 
 namespace kiln::impl::x64 {
@@ -22,7 +22,7 @@ struct zero_points_conf_t {
 
     bool any() const { return has_source || has_weights || shift != 0; }
     // For slabs of up to `rows` rows, and passes over up to `panels` panels.
-    void book(scratchpad_t &scratchpad, int threads, const packing_t &packing, dim_t rows,
+    void book(scratchpad_t &scratchpad, const packing_t &packing, dim_t rows,
               dim_t panels);
 };
 
@@ -40,8 +40,7 @@ struct zero_point_kernels_t {
 class corrector_t {
 public:
     corrector_t(const zero_points_conf_t &conf, const zero_point_kernels_t &kernels,
-                const packing_t &packing, const axes_t &axes, const execution_t &execution,
-                int thread);
+                const packing_t &packing, const axes_t &axes, const stage_operands_t &operands);
 
     // Zero points that are all zero need no correction.
     bool is_needed() const { return factor_ != 0 || differs_by_row(); }
@@ -69,9 +68,8 @@ private:
     const zero_point_kernels_t &kernels_;
     const packing_t &packing_;
     const axes_t &axes_;
-    const execution_t &execution_;
-    int thread_;
-    const int32_t *source_values_;
+    char *scratch_;
+const int32_t *source_values_, *weights_values_;
     uint32_t factor_;      // of the tap sums
     uint32_t tap_sum_ = 0; // Σ za over the channels of one tap
     int planes_ = 0;       // the bytes that the group's zero points need

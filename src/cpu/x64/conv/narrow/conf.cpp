@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "common/error.hpp"
-#include "cpu/x64/conv/slab.hpp"
+#include "cpu/x64/machine/tuning.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
@@ -13,8 +13,7 @@ using enum detail::data_type;
 
 // With these limits, every displacement in the kernel fits 32 bits.
 constexpr dim_t max_window = 1 << 12, max_pixel_bytes = 1 << 14;
-// Below this many multiplications of vectors, a further thread costs more than it saves.
-constexpr dim_t min_thread_work = 4000;
+
 
 // The most panels in a staged pixel. Channels-first planes are best copied a few at a time.
 dim_t staged_panels(const forward_problem_t &p) {
@@ -86,7 +85,14 @@ dim_t inputs_under(const forward_problem_t &p, int axis, dim_t outputs) {
     return std::min(a.in, p.transposed ? outputs + (a.extent() - 1) / a.stride : a.extent(outputs));
 }
 
-dim_t block_panels(const narrow_conf_t &c) { return div_up(c.weights.packing.panels(), c.blocks); }
+dim_t bank_panels(const narrow_conf_t &c) { return div_up(c.weights.packing.panels(), c.banks); }
+
+// A product of vectors takes about a cycle, with the load and the permutation of its input.
+double product_cycles(const forward_problem_t &p, const packing_t &packing) {
+    double outputs = double(p.mb);
+    for (const axis_t &a : p.axes) outputs *= double(p.transposed ? div_up(a.out, a.stride) : a.out);
+    return outputs * double(packing.panels() * p.taps() * div_up(p.ic, packing.v));
+}
 
 dim_t staged_src_bytes(const narrow_conf_t &c) {
     const forward_problem_t &p = c.problem;
@@ -99,26 +105,43 @@ dim_t staged_src_bytes(const narrow_conf_t &c) {
 
 dim_t staged_outputs(const narrow_conf_t &c) {
     const forward_problem_t &p = c.problem;
-    return c.slab_rows * c.strip_width * p.phase_count() * block_panels(c) *
+    return c.slab_rows * c.strip_width * p.phase_count() * bank_panels(c) *
            c.weights.packing.n_block;
 }
 
-// The parts that keep the threads busiest. Cores prefetch beyond what they write, so an edge
-// between two parts has them contend for some cache lines in every pixel.
-dim_t choose_parts(const narrow_conf_t &c) {
-    constexpr double edge_bytes = 384;
+// The blocks that keep the threads busiest.
+dim_t choose_blocks(const narrow_conf_t &c, const machine_t &machine) {
     const packing_t &packing = c.weights.packing;
-    const dim_t panels = packing.panels(), lines = std::max<dim_t>(c.lines(), 1);
-    const double edge_panels =
-        edge_bytes / double(packing.n_block * size_of(c.problem.dst.type) * packing.k);
-    const auto cost = [&](dim_t parts) {
-        return double(div_up(parts * lines, c.threads)) *
-               (double(div_up(panels, parts)) + (parts > 1 ? edge_panels : 0));
+    const dim_t panels = packing.panels(), slabs = volume(c.grid.slabs.sizes);
+    const double edge_panels = machine.tuning->shared_pixel_bytes /
+        double(packing.n_block * size_of(c.problem.dst.type) * packing.k);
+    const dim_t rows = c.outputs[1] == 1 ? slabs : slabs / c.grid.slabs.sizes[3];
+    const auto cost = [&](dim_t blocks) {
+        return double(div_up(blocks * rows, machine.threads)) *
+               (double(div_up(panels, blocks)) + (blocks > 1 ? edge_panels : 0));
     };
     dim_t best = 1;
-    for (dim_t parts = 2; parts <= std::min<dim_t>(panels, c.threads); ++parts)
-        if (cost(parts) < cost(best)) best = parts;
+    for (dim_t blocks = 2; blocks <= std::min<dim_t>(panels, machine.threads); ++blocks)
+        if (cost(blocks) < cost(best)) best = blocks;
     return best;
+}
+
+// Slabs as large as the buffers allow, and then as many more as give the threads even shares.
+void cut_slabs(narrow_conf_t &c, const machine_t &machine) {
+    constexpr dim_t most_slab_width = 512, ample_items = 16;
+    work_grid_t &grid = c.grid;
+    const extents_t &sizes = grid.slabs.sizes;
+    grid.slabs.parts = {sizes[0], sizes[1], div_up(sizes[2], c.slab_rows),
+                        div_up(sizes[3], div_up(most_slab_width, c.strip_width))};
+    const dim_t threads = machine.threads;
+    const auto is_even = [&] {
+        return threads == 1 || grid.items() >= ample_items * threads ||
+               (grid.items() % threads == 0 && grid.items() >= machine.tuning->thread_items * threads);
+    };
+    const int axis = sizes[2] > 1 ? 2 : 3;
+    while (!is_even() && grid.slabs.parts[axis] < sizes[axis]) ++grid.slabs.parts[axis];
+    grid.threads = int(std::min(threads, grid.items()));
+    grid.evens_out = !c.weights.is_staged();
 }
 
 // The pixels that the first-level cache can hold one line of. A stride that is a multiple of a
@@ -141,12 +164,11 @@ dim_t widest_strip(const narrow_conf_t &c) {
 
 void choose_strips(narrow_conf_t &c, const machine_t &machine) {
     const forward_problem_t &p = c.problem;
-    const bool is_one_row = c.outputs[1] == 1;
+    
     const dim_t width = std::max<dim_t>(c.outputs[2], 1);
     const dim_t share = div_up(width, div_up(width, widest_strip(c)));
     c.strip_width = std::min({width, round_up(share, 7), round_up(share, 8)});
-    c.segment_width = c.strip_width * (is_one_row ? 1 : div_up(512, c.strip_width));
-    c.segments = div_up(width, c.segment_width);
+    c.grid.slabs.sizes = {std::max<dim_t>(p.mb, 1), std::max<dim_t>(c.outputs[0], 1), std::max<dim_t>(c.outputs[1], 1), div_up(width, c.strip_width)};
 
     // Each step of a group reads the inputs under the tile again.
     const bool thrashes = p.ic > c.kernel.v && inputs_under(p, 2, max_tile_width) >
@@ -168,27 +190,27 @@ dim_t choose_pass(const narrow_conf_t &c, const machine_t &machine) {
     const dim_t bytes = c.kernel.panel_groups * std::max(p.ic, p.oc) * size_of(c.kernel.src);
     const dim_t wanted = std::clamp<dim_t>(machine.l2_bytes / 8 / c.weights.packing.panel_bytes(),
                                            1, run_bytes / bytes);
-    const dim_t panels = block_panels(c), passes = div_up(2 * panels + wanted, 2 * wanted) - 1;
+    const dim_t panels = bank_panels(c), passes = div_up(2 * panels + wanted, 2 * wanted) - 1;
     return std::min(round_up(div_up(panels, std::max<dim_t>(passes, 1)), 64 / bytes), panels);
 }
 
-void choose_blocking(narrow_conf_t &c, const machine_t &machine) {
+void choose_blocking(narrow_conf_t &c, const machine_t &whole_machine) {
     const forward_problem_t &p = c.problem;
     const packing_t &packing = c.weights.packing;
     for (int axis = 0; axis < 3; ++axis)
         c.outputs[axis] =
             p.transposed ? div_up(p.axes[axis].out, p.axes[axis].stride) : p.axes[axis].out;
-    const dim_t panels = packing.panels(), rows = p.mb * c.outputs[0] * c.outputs[1];
-    const double work =
-        double(rows * c.outputs[2]) * double(panels * p.taps() * div_up(p.ic, packing.v));
-    c.threads = int(std::clamp<double>(work / min_thread_work, 1, machine.threads));
+    const dim_t panels = packing.panels();
+const machine_t machine = whole_machine.for_work(product_cycles(p, packing));
     c.streams = streams(c, machine);
     choose_strips(c, machine);
 
     dim_t most_panels = std::max<dim_t>(machine.l2_bytes / 4 / packing.panel_bytes(), 1);
     if (c.stages_src || c.output.is_staged()) most_panels = std::min(most_panels, staged_panels(p));
-    // Channels-first, a block has its memory to itself, and is worth keeping whole.
-    const dim_t fewest_blocks = div_up(panels, most_panels);
+    // Channels-first, a bank has its memory to itself, and is worth keeping whole.
+const dim_t fewest_banks = div_up(panels, most_panels);
+c.grid.panel_blocks = p.dst.is_channels_last() ? choose_blocks(c, machine) : fewest_banks;
+c.banks = std::min(round_up(fewest_banks, c.grid.panel_blocks), panels);
     c.parts = p.dst.is_channels_last() ? choose_parts(c) : fewest_blocks;
     c.blocks = std::min(round_up(fewest_blocks, c.parts), panels);
     c.pass_panels = choose_pass(c, machine);
@@ -199,58 +221,62 @@ void choose_blocking(narrow_conf_t &c, const machine_t &machine) {
     c.slab_rows = std::clamp<dim_t>(c.outputs[1], 1, max_slab_rows);
     while (c.slab_rows > 1 && staged_bytes() > machine.l2_bytes / 4)
         c.slab_rows = div_up(c.slab_rows, 2);
+cut_slabs(c, machine);
 }
 
 void book(narrow_conf_t &c, scratchpad_t &scratchpad) {
     const forward_problem_t &p = c.problem;
-    const dim_t panels = block_panels(c), columns = panels * c.weights.packing.n_block;
-    c.output.book(scratchpad, c.threads, staged_outputs(c));
-    c.pbuffer = scratchpad.book<char>(staged_src_bytes(c), c.threads);
+    const dim_t panels = bank_panels(c), columns = panels * c.weights.packing.n_block;
+    c.output.book(scratchpad, 1, staged_outputs(c));
+    c.pbuffer = scratchpad.book<char>(staged_src_bytes(c));
     if (is_integer(c.kernel.src)) {
         const dim_t bundles =
             c.kernel.bundle == 1 ? 0 : p.axes[0].kernel * (p.axes[1].kernel / c.kernel.bundle);
         c.prepared = scratchpad.book<char>(prepared_vectors(p.axes[2].kernel, bundles) *
-                                               c.pass_panels * vector_bytes(c.kernel.isa),
-                                           c.threads);
+                                               c.pass_panels * vector_bytes(c.kernel.isa));
     }
-    c.weights.book(scratchpad, c.threads, panels);
+    c.weights.book(scratchpad, panels);
     if (c.kernel.has_weights_zero_points) {
-        c.multipliers = scratchpad.book<uint32_t>(columns, c.threads);
-        c.ones = scratchpad.book<char>(c.weights.packing.panel_bytes(), c.threads);
+        c.multipliers = scratchpad.book<uint32_t>(columns);
+        c.ones = scratchpad.book<char>(c.weights.packing.panel_bytes());
     }
     if (c.kernel.has_corrections &&
         (c.kernel.has_weights_zero_points || c.zero_points.source_by_channel))
-        c.corrections = scratchpad.book<uint32_t>(columns * p.taps(), c.threads);
+        c.corrections = scratchpad.book<uint32_t>(columns * p.taps());
 }
 
 } // namespace
 
-narrow_conf_t init_narrow_conf(conv_desc_t &desc, const attributes_t &attributes,
-                               const machine_t &machine, scratchpad_t &scratchpad) {
-    narrow_conf_t c{};
-    c.problem = forward_problem(desc);
-    const forward_problem_t &p = c.problem;
-    supported(p.groups > 1 && std::max(p.ic, p.oc) <= vector_lanes(machine.isa),
-              "there are no groups that fit a vector");
+const char *narrow_refusal(const layer_t &layer, const machine_t &machine) {
+    const forward_problem_t &p = layer.problem;
+    if (p.groups == 1 || std::max(p.ic, p.oc) > vector_lanes(machine.isa))
+        return "there are no groups that fit a vector";
     const axis_t &row = p.axes[2];
-    supported(row.stride <= max_window && row.kernel * row.dilation <= max_window,
-              "the window or its stride is wider than ", max_window);
+    if (row.stride > max_window || row.kernel * row.dilation > max_window)
+        return "the window or its stride is too wide for narrow groups";
+    return nullptr;
+}
 
-    c.weights = {desc.weights, choose_packing(p, machine.isa)};
-    c.output = output_conf_t(
-        machine.isa,
-        {written_tensor(desc), p.dst_argument, is_int8(p.src.type) ? s32 : f32, desc.bias},
-        attributes);
+estimate_t estimate_narrow(const layer_t &layer, const machine_t &machine) {
+    // Its inputs serve several products each, where the groups are wide enough for Winograd.
+    return {product_cycles(layer.problem, choose_packing(layer.problem, machine.isa)) / 2};
+}
 
-    choose_kernel(c, attributes, machine.isa);
+narrow_conf_t init_narrow_conf(const layer_t &layer, const machine_t &machine, scratchpad_t &scratchpad) {
+    narrow_conf_t c{};
+    c.isa = machine.isa;
+    const forward_problem_t &p = c.problem = layer.problem;
+    c.weights = {layer.desc.weights, choose_packing(p, c.isa)};
+    c.output = layer.output(c.isa, is_int8(p.src.type) ? s32 : f32);
+    choose_kernel(c, layer.attributes, c.isa);
     choose_blocking(c, machine);
     book(c, scratchpad);
     return c;
 }
 
 std::string describe(const narrow_conf_t &c) {
-    return text(c.kernel.groups, " groups a vector, ", c.parts, " parts, ", c.blocks, " blocks, ",
-                c.strip_width, " pixels a strip, ", c.slab_rows, " rows a slab, ", c.threads,
+    return text(c.kernel.groups, " groups a vector, ", c.grid.slabs.count(), " slabs, ", c.grid.panel_blocks, " blocks, ", c.banks, " banks, ",
+                c.strip_width, " pixels a strip, ", c.grid.slabs.largest()[2], " rows a slab, ", c.grid.threads,
                 " threads", c.stages_src ? ", src is staged" : "",
                 c.output.is_staged() ? ", dst is staged" : "",
                 !c.weights.is_staged() ? "" : ", weights are packed at each execution");

@@ -3,40 +3,36 @@
 
 #include "cpu/x64/conv/direct/zero_points.hpp"
 #include "cpu/x64/conv/narrow/kernel.hpp"
-#include "cpu/x64/conv/weights.hpp"
-#include "cpu/x64/injectors/output.hpp"
+#include "cpu/x64/conv/stage.hpp"
 
 namespace kiln::impl::x64 {
 
 constexpr int max_slab_rows = 64, max_strip_width = 128;
 
-// The panels are cut into parts, and those into blocks. Rows are cut into segments, and those into
-// strips. An item of work is a line, which is a segment of a row, for one part. A slab is some rows
-// of one strip for one block, in every phase.
-struct narrow_conf_t {
-    forward_problem_t problem;
+// A slab holds rows of one plane of one image. The grid counts its width in strips: runs of
+// `strip_width` outputs, which the kernel sweeps down one at a time. An item's block of panels is
+// taken a bank at a time: as many panels as the staging buffers and L2 hold.
+struct narrow_conf_t : stage_conf_t {
     narrow_kernel_conf_t kernel; // for a whole panel, and without the taps, which vary by phase
-    weights_conf_t weights;
     zero_points_conf_t zero_points;
-    output_conf_t output;
     bool stages_src;
     bool streams; // rows go by whole and in order, and the next is fetched meanwhile
 
-    int threads;
     std::array<dim_t, 3> outputs; // of the largest phase
-    dim_t widest_tile, strip_width, segment_width, segments, slab_rows, parts, blocks;
+    dim_t widest_tile, strip_width;
+    dim_t slab_rows; // at most
+    dim_t banks;     // of all blocks together
     dim_t pass_panels; // that are done for one tile before the next
 
     scratch_t<char> pbuffer, prepared, ones;
     scratch_t<uint32_t> corrections, multipliers;
-
-    dim_t lines() const { return problem.mb * outputs[0] * segments * outputs[1]; }
-    dim_t items() const { return parts * lines(); }
 };
 
-// Declines what the dense kernel does as well. Replaces the descriptor's `any` layouts.
-narrow_conf_t init_narrow_conf(conv_desc_t &desc, const attributes_t &attributes,
-                               const machine_t &machine, scratchpad_t &scratchpad);
+// Why the dense algorithm does as well, or null.
+const char *narrow_refusal(const layer_t &layer, const machine_t &machine);
+estimate_t estimate_narrow(const layer_t &layer, const machine_t &machine);
+// It books the scratch of one thread.
+narrow_conf_t init_narrow_conf(const layer_t &layer, const machine_t &machine, scratchpad_t &scratchpad);
 
 std::string describe(const narrow_conf_t &conf);
 

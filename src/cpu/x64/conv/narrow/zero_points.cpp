@@ -48,21 +48,20 @@ void write_corrections(const packing_t &packing, const char *panel, dim_t groups
 
 } // namespace
 
-narrow_zero_points_t prepare_zero_points(const narrow_conf_t &c, const execution_t &execution,
-                                         int thread, range_t groups, const char *weights) {
+narrow_zero_points_t prepare_zero_points(const narrow_conf_t &c, const stage_operands_t &operands, range_t groups, const char *weights) {
     const packing_t &packing = c.weights.packing;
     narrow_zero_points_t z{weights + packing.sums_offset(), packing.panel_bytes()};
-    uint32_t *multipliers = c.multipliers.get(execution, thread);
+    uint32_t *multipliers = c.multipliers.get(operands.scratch);
     if (c.zero_points.has_weights &&
-        write_multipliers(c, execution.input<int32_t>(arg::zero_points(arg::weights)), groups,
+        write_multipliers(c, operands.weights_zero_points, groups,
                           multipliers)) {
-        write_ones(packing, c.ones.get(execution, thread));
+        write_ones(packing, c.ones.get(operands.scratch));
         z.multipliers = multipliers;
-        z.ones = c.ones.get(execution, thread);
+        z.ones = c.ones.get(operands.scratch);
     }
     if (!c.zero_points.has_source && c.zero_points.shift == 0) return z;
 
-    const auto *given = execution.input<int32_t>(arg::zero_points(arg::src));
+    const auto *given = operands.src_zero_points;
     const auto za = [&](dim_t group, dim_t k) {
         const dim_t at =
             c.zero_points.source_by_channel ? (groups.begin + group) * packing.k + k : 0;
@@ -72,7 +71,7 @@ narrow_zero_points_t prepare_zero_points(const narrow_conf_t &c, const execution
     z.factor = -za(0, 0);
     if (!c.zero_points.source_by_channel && z.multipliers == nullptr) return z;
 
-    uint32_t *table = c.corrections.get(execution, thread);
+    uint32_t *table = c.corrections.get(operands.scratch);
     z.corrections = reinterpret_cast<const char *>(table);
     z.corrections_bytes = packing.taps * packing.n_block * 4;
     z.factor = -1;

@@ -1,10 +1,7 @@
 // How a Winograd convolution is run: all that init_conf decides.
 #pragma once
 
-#include "cpu/x64/conv/slab.hpp"
-#include "cpu/x64/conv/weights.hpp"
-#include "cpu/x64/conv/winograd/work_list.hpp"
-#include "cpu/x64/injectors/output.hpp"
+#include "cpu/x64/conv/stage.hpp"
 #include "cpu/x64/microkernel/vector_body.hpp"
 #include "cpu/x64/weights/panel_transform.hpp"
 
@@ -33,10 +30,12 @@ struct geometry_t {
     dim_t positions = 0;
     dim_t vectors = 0; // that hold the channels of a transformed input
     dim_t steps = 0;   // of the reduction over those channels
-    dim_t chunks = 1;  // parts of the steps, so short that their integer sums cannot overflow
+    // The reduction is cut into chunks, so short that their integer sums cannot overflow.
+dim_t depth_chunks = 1, step_chunks = 1;
     bool pads_channels = false; // the source's do not fill those vectors
 
-    dim_t depth_taps() const { return tilings[0].inputs; }
+    dim_t chunks() const { return depth_chunks * step_chunks; }
+dim_t depth_taps() const { return tilings[0].inputs; }
     dim_t tile_pixels() const { return tilings[1].outputs * tilings[2].outputs; }
     int register_rows() const { return tile_rows(isa, dot, packing.n_block / vector_lanes(isa)); }
     dim_t channels() const { return vectors * vector_lanes(isa) * packing.v; }
@@ -52,16 +51,12 @@ struct geometry_t {
     }
 };
 
-struct conf_t {
-    forward_problem_t problem;
-    geometry_t geometry;
-    work_items_t blocking;
-    weights_conf_t weights;
-    output_conf_t output;
+struct conf_t : stage_conf_t {
+geometry_t geometry;
 
     bool stages_source = false;
     scratch_t<char> staged_source, padding;
-    bool evens_out = false;   // threads that finish early take over panels from the others
+    
     bool looks_ahead = false; // the activations are too large to come from a cache
 
     scratch_t<char> transformed; // [position][tile][channel]
@@ -72,15 +67,15 @@ struct conf_t {
     scratch_t<row_t> rows;
     scratch_t<tile_t> tiles;
     scratch_t<dim_t> offsets;
-    scratch_t<work_list_t> work_lists; // one a thread, which all threads use
+    
 
-    dim_t block_panels() const { return div_up(geometry.packing.panels(), blocking.panel_blocks); }
+    dim_t block_panels() const { return div_up(geometry.packing.panels(), grid.panel_blocks); }
 };
 
-// A pure function of its arguments. It replaces the descriptor's `any` layouts, and declines
-// convolution_auto where the direct convolution is faster.
-conf_t init_conf(conv_desc_t &desc, const attributes_t &attributes, const machine_t &machine,
-                 scratchpad_t &scratchpad);
+// These three are the algorithm's entry in the list. The variant stands for its two schemes.
+const char *refusal(const layer_t &layer, const machine_t &machine);
+estimate_t estimate(const layer_t &layer, const machine_t &machine);
+conf_t init_conf(const layer_t &layer, const machine_t &machine, dim_t variant, scratchpad_t &scratchpad);
 
 std::string describe(const conf_t &conf);
 

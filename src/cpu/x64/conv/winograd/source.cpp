@@ -13,17 +13,17 @@ constexpr int max_tile_inputs = 81;
 source_kernels_t::source_kernels_t(const conf_t &conf) {
     const geometry_t &g = conf.geometry;
     const view_t &src = conf.problem.src;
-    if (conf.stages_source) copier = {g.isa, src, staging_view(src.type, g.channels())};
+    if (conf.stages_source) stager = {g.isa, src, src.type, g.channels()};
     forward = fetch_forward({base_isa(g.isa), schemes_of(g.packing), operand_t::source, src.type});
 }
 
 source_transformer_t::source_transformer_t(const conf_t &conf, const source_kernels_t &kernels,
-                                           const execution_t &execution, int thread,
+                                           const stage_operands_t &operands,
                                            int padding_value)
     : conf_(conf), kernels_(kernels), p_(conf.problem), g_(conf.geometry),
-      size_(size_of(p_.src.type)), src_(execution.input(p_.src_argument)),
-      staged_(conf.staged_source.get(execution, thread)),
-      padding_(conf.padding.get(execution, thread)) {
+       src_(operands.src),
+      staged_(conf.staged_source.get(operands.scratch)),
+      padding_(conf.padding.get(operands.scratch)), slab_source_(src_) {
     std::memset(padding_, padding_value, conf.padding.size());
 }
 
@@ -33,7 +33,7 @@ void source_transformer_t::transform(const slab_t &slab, dim_t group, char *to) 
     for (dim_t image = slab[0].begin; image < slab[0].end; ++image)
         for (dim_t depth = depths.begin; depth < depths.end; ++depth)
             for (dim_t row = slab[2].begin; row < slab[2].end; ++row) {
-                transform_row({image, depth, g_.tilings[1].inputs_of({row, row + 1}).begin},
+                transform_row({image, depth, g_.tilings[1].inputs_of({row, row + 1}).begin, 0, first_channel_},
                               slab[3], to);
                 to += slab[3].size() * g_.source_row_bytes();
             }
@@ -42,7 +42,7 @@ void source_transformer_t::transform(const slab_t &slab, dim_t group, char *to) 
 lookahead_t source_transformer_t::lookahead(const slab_t &slab, dim_t group, dim_t turns) const {
     const box_t box = inputs_of(slab, group);
     if (!p_.src.is_channels_last() || box.pixels() == 0) return {};
-    return {src_ + p_.src.offset_of(box.origin) * size_, p_.src, box.extent, turns};
+    return {src_.at(box.origin), p_.src, box.extent, turns};
 }
 
 box_t source_transformer_t::inputs_of(const slab_t &slab, dim_t group) const {
@@ -57,16 +57,8 @@ box_t source_transformer_t::inputs_of(const slab_t &slab, dim_t group) const {
 }
 
 void source_transformer_t::locate(const slab_t &slab, dim_t group) {
-    view_ = p_.src;
-    origin_ = src_ + group * p_.ic * size_;
-    if (!conf_.stages_source) return;
-    const box_t box = inputs_of(slab, group);
-    point_t sizes = box.extent, first = box.origin;
-    sizes[channel_axis] = g_.channels();
-    first[channel_axis] = 0;
-    view_ = dense_view(p_.src.type, sizes);
-    kernels_.copier(src_, p_.src, box, staged_, view_, {{}, box.extent});
-    origin_ = staged_ - view_.offset_of(first) * size_;
+    first_channel_ = group * p_.ic;
+if (conf_.stages_source) slab_source_ = kernels_.stager.stage(src_, inputs_of(slab, group), staged_, g_.channels());
 }
 
 // Tiles that meet no padding at their sides share their offsets, unless a whole row is padding.
@@ -77,8 +69,8 @@ void source_transformer_t::transform_row(point_t at, range_t tiles, char *to) co
     };
     const range_t rows =
         valid(depth_axis, 1).empty() ? range_t{} : valid(height_axis, height.inputs);
-    const dim_t row_bytes = view_.strides[height_axis] * size_;
-    const dim_t pixel_bytes = view_.strides[width_axis] * size_;
+    const dim_t row_bytes = slab_source_.stride_bytes(height_axis);
+    const dim_t pixel_bytes = slab_source_.stride_bytes(width_axis);
     std::array<dim_t, max_tile_inputs> offsets; // NOLINT(*-member-init): filled for each tile
     for (dim_t tile = tiles.begin, count = 0; tile < tiles.end; tile += count) {
         at[width_axis] = width.first + tile * width.step;
@@ -87,7 +79,7 @@ void source_transformer_t::transform_row(point_t at, range_t tiles, char *to) co
         const dim_t room = p_.axes[2].in - at[width_axis] - width.inputs;
         count = is_inside ? std::min(room / width.step + 1, tiles.end - tile) : 1;
 
-        const char *from = origin_ + view_.offset_of(at) * size_;
+        const char *from = slab_source_.at(at);
         const auto to_padding = dim_t(uintptr_t(padding_) - uintptr_t(from));
         if (!is_inside) std::fill_n(offsets.begin(), height.inputs * width.inputs, to_padding);
         for (dim_t i = rows.begin; i < rows.end; ++i)

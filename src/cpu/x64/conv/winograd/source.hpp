@@ -9,7 +9,7 @@ namespace kiln::impl::x64::winograd {
 struct source_kernels_t {
     explicit source_kernels_t(const conf_t &conf);
 
-    box_copier_t copier;
+    stager_t stager;
     kernel_t<forward_args_t> forward;
 };
 
@@ -17,7 +17,7 @@ class source_transformer_t {
 public:
     // Each byte of the padding holds `padding_value`.
     source_transformer_t(const conf_t &conf, const source_kernels_t &kernels,
-                         const execution_t &execution, int thread, int padding_value);
+                         const stage_operands_t &operands, int padding_value);
 
     void transform(const slab_t &slab, dim_t group, char *to);
     lookahead_t lookahead(const slab_t &slab, dim_t group, dim_t turns) const;
@@ -31,11 +31,11 @@ private:
     const source_kernels_t &kernels_;
     const forward_problem_t &p_;
     const geometry_t &g_;
-    const dim_t size_;
-    const char *src_;
+    
+    const located_view_t src_;
     char *staged_, *padding_;
-    view_t view_;                  // of the caller's source, or of the staged slab
-    const char *origin_ = nullptr; // the address that the view's point zero would have
+    located_view_t slab_source_; // the caller's source, or the staged slab
+dim_t first_channel_ = 0; // of the group
 };
 
 } // namespace kiln::impl::x64::winograd

@@ -3,11 +3,10 @@
 
 namespace kiln::impl::x64::winograd {
 
-zero_point_t::zero_point_t(const conf_t &conf, const execution_t &execution)
+zero_point_t::zero_point_t(const conf_t &conf, const int32_t *given)
     : p_(conf.problem), packing_(conf.geometry.packing) {
     if (!is_int8(p_.src.type)) return;
-    const int id = arg::zero_points(arg::src);
-    const int32_t zero = execution.find(id) != nullptr ? execution.value<int32_t>(id) : 0;
+    const int32_t zero = given != nullptr ? read_unaligned<int32_t>(given) : 0;
     const int32_t centre = p_.src.type == data_type_t::u8 ? 128 : 0;
     padding_ = std::clamp(zero, centre - 128, centre + 127);
     all_taps_ = centre - padding_;

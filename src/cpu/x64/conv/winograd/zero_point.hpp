@@ -11,7 +11,7 @@ namespace kiln::impl::x64::winograd {
 
 class zero_point_t {
 public:
-    zero_point_t(const conf_t &conf, const execution_t &execution);
+    zero_point_t(const conf_t &conf, const int32_t *given);
 
     int32_t padding() const { return padding_; }
     // Only a zero point that the source's type cannot hold makes the pixels start differently.

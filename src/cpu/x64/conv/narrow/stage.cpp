@@ -1,15 +1,21 @@
-// The driver of the narrow kernel: walks blocks of channels, slabs and phases, and lists their
-// work.
-#include "cpu/x64/conv/narrow/convolution.hpp"
+// The loops of the narrow algorithm, whose lanes hold the outputs of several groups. For one item:
+//
+//   for each bank of the block's panels
+//       for each strip of the slab, and each phase of the stride
+//           find the source, or stage it; list the bands of rows with the same valid taps
+//           for each pass over a few panels
+//               for each row of each band, each tile of its pixels, and each panel       the kernel
+//                   for each tap and step: sums += source * weights; then the epilogue
+#include "cpu/x64/conv/narrow/stage.hpp"
 
 #include <algorithm>
 #include <map>
 #include <span>
 #include <utility>
 
-#include "common/runtime/threading.hpp"
+
 #include "cpu/x64/conv/narrow/zero_points.hpp"
-#include "cpu/x64/copy/box_copier.hpp"
+
 
 namespace kiln::impl::x64 {
 namespace {
@@ -40,26 +46,23 @@ int next_width(const std::vector<int> &widths, dim_t pixels) {
     return *std::find_if(widths.rbegin(), widths.rend(), [&](int width) { return width >= share; });
 }
 
-struct narrow_convolution_t : executor_t {
-    explicit narrow_convolution_t(const narrow_conf_t &c)
-        : conf(c), output(c.output), packer(c.weights.make_packer(c.kernel.isa)) {
+struct narrow_stage_t : stage_t {
+explicit narrow_stage_t(const narrow_conf_t &c) : stage_t(c), narrow(c) {
         for (dim_t i = 0; i < c.problem.phases(2); ++i)
             if (const phase_t phase = c.problem.phase(2, i); !kernels.contains(phase.taps))
                 kernels[phase.taps] = fetch_kernels(c, phase);
-        if (c.stages_src) copier = {c.kernel.isa, c.problem.src, staging_view(c.kernel.src)};
+        if (c.stages_src) stager = {c.isa, c.problem.src, c.kernel.src};
     }
 
-    void execute(const execution_t &execution) const override;
+    void run(claims_t &claims, const stage_operands_t &operands) const override;
 
-    narrow_conf_t conf;
-    output_t output;
-    weights_packer_t packer;
+const narrow_conf_t &narrow;
     std::map<dim_t, kernels_t> kernels; // by the taps along the row
-    box_copier_t copier;
+    stager_t stager;
 };
 
 // Where the kernel reads: row 0, column 0 of the first valid plane lies `origin` bytes from `data`.
-struct source_t {
+struct strip_source_t {
     const char *data;
     dim_t origin, plane_bytes, row_bytes;
 };
@@ -67,64 +70,44 @@ struct source_t {
 // One thread's part in one execution.
 class worker_t {
 public:
-    worker_t(const narrow_convolution_t &owner, const execution_t &execution, int thread)
-        : owner_(owner), c_(owner.conf), p_(c_.problem), execution_(execution), thread_(thread),
-          reader_(c_.weights, owner.packer, execution, thread),
-          writer_(owner.output, execution, thread) {
+    worker_t(const narrow_stage_t &owner, const stage_operands_t &operands) : owner_(owner), c_(owner.narrow), p_(c_.problem), operands_(operands), writer_(operands.dst) {
         args_.panel_bytes = c_.weights.packing.panel_bytes();
         args_.bands = bands_.data();
         args_.tiles = tiles_.data();
-        args_.prepared = c_.prepared.get(execution, thread);
+        args_.prepared = c_.prepared.get(operands.scratch);
     }
 
-    void run(range_t items) {
-        const dim_t lines = c_.lines();
-        for (dim_t part = items.begin / lines; part * lines < items.end; ++part) {
-            const range_t blocks = split(c_.blocks, c_.parts, part);
-            for (dim_t block = blocks.begin; block < blocks.end; ++block) {
-                start_block(block);
-                run_lines({std::max<dim_t>(items.begin - part * lines, 0),
-                           std::min(items.end - part * lines, lines)});
+    void run(claims_t &claims) {
+    while (const std::optional item = claims.next()) {
+        const slab_t slab = c_.grid.slab_of(*item);
+        sweeps_up_ = !c_.streams && !claims.goes_on() && slab[2].end < c_.outputs[1];
+        const range_t banks = c_.grid.block_of(*item, c_.banks);
+        for (dim_t bank = banks.begin; bank < banks.end; ++bank) {
+            if (std::exchange(bank_, bank) != bank) start_bank();
+            for (dim_t strip = slab[3].begin; strip < slab[3].end; ++strip) {
+                const dim_t x = strip * c_.strip_width;
+                run_strip({slab[0], slab[1], slab[2], {x, std::min(x + c_.strip_width, c_.outputs[2])}});
             }
         }
     }
+}
 
 private:
-    void run_lines(range_t lines) {
-        while (!lines.empty()) {
-            dim_t rest = lines.begin;
-            const auto next = [&](dim_t size) { return std::exchange(rest, rest / size) % size; };
-            const dim_t row = next(c_.outputs[1]), segment = next(c_.segments);
-            const dim_t plane = next(c_.outputs[0]), image = rest;
-
-            const dim_t left = std::min(c_.outputs[1] - row, lines.size());
-            const dim_t rows = div_up(left, div_up(left, c_.slab_rows));
-            sweeps_up_ = !c_.streams && rows == lines.size() && row + rows < c_.outputs[1];
-            const dim_t end = std::min((segment + 1) * c_.segment_width, c_.outputs[2]);
-            for (dim_t x = segment * c_.segment_width; x < end; x += c_.strip_width)
-                run_slab({{{image, image + 1},
-                           {plane, plane + 1},
-                           {row, row + rows},
-                           {x, std::min(x + c_.strip_width, end)}}});
-            lines.begin += rows;
-        }
-    }
-
-    void start_block(dim_t block) {
-        const range_t panels = split(c_.weights.packing.panels(), c_.blocks, block);
+void start_bank() {
+const range_t panels = split(c_.weights.packing.panels(), c_.banks, bank_);
         groups_ = {panels.begin * c_.kernel.panel_groups,
                    std::min(panels.end * c_.kernel.panel_groups, p_.groups)};
-        weights_ = reader_.read(panels);
+        weights_ = operands_.weights.read(panels);
         if (c_.zero_points.any())
-            zero_points_ = prepare_zero_points(c_, execution_, thread_, groups_, weights_);
+            zero_points_ = prepare_zero_points(c_, operands_, groups_, weights_);
     }
 
-    void run_slab(const slab_t &slab) {
+    void run_strip(const slab_t &slab) {
         const point_t strides =
             writer_.open(output_box(p_, slab, {groups_.begin * p_.oc, groups_.end * p_.oc}));
         args_.values = &writer_.values();
         for_each_phase(p_, slab, [&](const phases_t &phases, const slab_t &part) {
-            const source_t source = find_source(phases, part);
+            const strip_source_t source = find_source(phases, part);
             const kernels_t &kernels = owner_.kernels.at(phases[2].taps);
             list_bands(phases, part, source, strides);
             list_tiles(phases[2], part[3], kernels.widths, strides[width_axis]);
@@ -137,14 +120,14 @@ private:
         writer_.close();
     }
 
-    source_t find_source(const phases_t &phases, const slab_t &slab) const {
-        const char *src = execution_.input(p_.src_argument);
+    strip_source_t find_source(const phases_t &phases, const slab_t &slab) const {
+        
         const dim_t size = size_of(c_.kernel.src), plane_step = phases[0].tap_step;
         const range_t planes = phases[0].valid_taps(slab[1].begin);
         point_t first{slab[0].begin, phases[0].input_of(slab[1].begin, planes.begin), 0, 0,
                       groups_.begin * p_.ic};
         if (!c_.stages_src)
-            return {src, p_.src.offset_of(first) * size,
+            return {operands_.src.point_zero, p_.src.offset_of(first) * size,
                     plane_step * p_.src.strides[depth_axis] * size,
                     p_.src.strides[height_axis] * size};
 
@@ -152,17 +135,14 @@ private:
         first[height_axis] = rows.begin;
         first[width_axis] = columns.begin;
         const point_t extent{1, planes.size(), rows.size(), columns.size(), groups_.size() * p_.ic};
-        const view_t view = dense_view(
-            c_.kernel.src, {1, extent[1], extent[2], extent[3], c_.kernel.pixel_bytes / size});
-        char *pbuffer = c_.pbuffer.get(execution_, thread_);
-        owner_.copier(src, p_.src, {first, extent, {1, plane_step, 1, 1, 1}}, pbuffer, view,
-                      {{}, extent});
-        return {pbuffer, -view.offset_of({0, 0, rows.begin, columns.begin, 0}) * size,
-                view.strides[depth_axis] * size, view.strides[height_axis] * size};
+        char *pbuffer = c_.pbuffer.get(operands_.scratch);
+const located_view_t staged = owner_.stager.stage(operands_.src, {first, extent, {1, plane_step, 1, 1, 1}}, pbuffer, c_.kernel.pixel_bytes / size);
+first[height_axis] = first[width_axis] = 0;
+return {pbuffer, staged.at(first) - pbuffer, staged.stride_bytes(depth_axis), staged.stride_bytes(height_axis)};
     }
 
     // `strides` are the epilogue's, among the outputs of all phases.
-    void list_bands(const phases_t &phases, const slab_t &slab, const source_t &source,
+    void list_bands(const phases_t &phases, const slab_t &slab, const strip_source_t &source,
                     const point_t &strides) {
         const auto &[depth, height, width] = phases;
         const dim_t kh = p_.axes[1].kernel, kw = p_.axes[2].kernel, bundle = c_.kernel.bundle;
@@ -242,8 +222,8 @@ private:
         args_.tiles_end = tile;
     }
 
-    // The panels count from the block's first.
-    void run_panels(const kernel_t<narrow_args_t> &kernel, const source_t &source, range_t panels) {
+    // The panels count from the bank's first.
+    void run_panels(const kernel_t<narrow_args_t> &kernel, const strip_source_t &source, range_t panels) {
         const dim_t first = panels.begin, group = first * c_.kernel.panel_groups;
         args_.src = source.data + group * p_.ic * size_of(c_.kernel.src);
         args_.weights = weights_ + first * args_.panel_bytes;
@@ -255,15 +235,14 @@ private:
         kernel(args_);
     }
 
-    const narrow_convolution_t &owner_;
+    const narrow_stage_t &owner_;
     const narrow_conf_t &c_;
     const forward_problem_t &p_;
-    const execution_t &execution_;
-    const int thread_;
-    weights_reader_t reader_;
-    output_t::writer_t writer_;
+    const stage_operands_t &operands_;
+output_t::writer_t &writer_;
 
-    // Of the current block.
+// Of the current bank.
+dim_t bank_ = -1;
     range_t groups_;
     const char *weights_ = nullptr;
     narrow_zero_points_t zero_points_;
@@ -277,21 +256,19 @@ private:
     std::array<narrow_tile_t, max_strip_width / 4> tiles_; // a whole one holds over 4 pixels
 };
 
-void narrow_convolution_t::execute(const execution_t &execution) const {
-    parallel(execution, conf.threads, conf.items(),
-             [&](range_t items, int thread) { worker_t(*this, execution, thread).run(items); });
+void narrow_stage_t::run(claims_t &claims, const stage_operands_t &operands) const {
+    worker_t(*this, operands).run(claims);
+}
+
+stage_plan_t plan_narrow(const layer_t &layer, const machine_t &machine, dim_t /*variant*/) {
+    scratchpad_t scratchpad;
+    const narrow_conf_t conf = init_narrow_conf(layer, machine, scratchpad);
+    const char *family = layer.desc.ic == 1 ? "jit_depthwise" : "jit_narrow_groups";
+    return make_stage_plan<narrow_stage_t>(family, conf, scratchpad);
 }
 
 } // namespace
 
-plan_t jit_narrow_convolution(conv_desc_t &desc, const attributes_t &attributes) {
-    choose_direct(desc);
-    scratchpad_t scratchpad;
-    const narrow_conf_t conf =
-        init_narrow_conf(desc, attributes, this_machine(attributes.max_threads), scratchpad);
-    const char *family = desc.ic == 1 ? "jit_depthwise" : "jit_narrow_groups";
-    return make_plan<narrow_convolution_t>(implementation_name(family, conf.kernel.isa), scratchpad,
-                                           conf, [conf] { return describe(conf); });
-}
+const conv_algorithm_t narrow_algorithm{.kind = conv_algorithm_t::kind_t::direct, .refusal = narrow_refusal, .estimate = estimate_narrow, .plan = plan_narrow};
 
 } // namespace kiln::impl::x64

@@ -1,12 +1,12 @@
-// For a slab of tiles: transform the source; then for each panel multiply at every position, and
-// transform each tile's sums back.
-#include "cpu/x64/conv/winograd/convolution.hpp"
+// The loops of Winograd's algorithm. A slab is a box of tiles; for one item:
+//
+//   for each group in the block: transform the source of the slab's tiles to their positions
+//       for each panel of the group                                  one unit of work
+//           for each position: sums[tile] = Σ_k source[tile, k] * weights[k]    the microkernel
+//           for each tile: transform the sums back, and run the epilogue
+#include "cpu/x64/conv/winograd/stage.hpp"
 
-#include <memory>
 
-#include "common/error.hpp"
-#include "common/runtime/team.hpp"
-#include "common/runtime/threading.hpp"
 #include "cpu/x64/conv/winograd/source.hpp"
 #include "cpu/x64/conv/winograd/zero_point.hpp"
 #include "cpu/x64/weights/panel_kernels.hpp"
@@ -25,12 +25,10 @@ int prefetches(const packing_t &packing) {
     return int(div_up(reduction_unroll * packing.step_bytes(), dim_t(2) * 64));
 }
 
-class convolution_t : public executor_t {
+class winograd_stage_t : public stage_t {
 public:
-    explicit convolution_t(const conf_t &conf)
-        : conf(conf), source(conf), packer(conf.weights.make_packer(conf.geometry.isa)),
-          transform_panel(conf.weights.is_staged() ? conf.geometry.packing : packing_t{}),
-          output(conf.output) {
+    explicit winograd_stage_t(const conf_t &conf) : stage_t(conf), winograd(conf), source(conf),
+          transform_panel(conf.weights.is_staged() ? conf.geometry.packing : packing_t{}) {
         const geometry_t &g = conf.geometry;
         const auto fetch = [&](int columns) -> kernels_t {
             return {fetch_reduction({g.isa, g.dot, g.packing.element, columns,
@@ -43,43 +41,37 @@ public:
             weight_offsets.push_back(row * g.depth_taps() * g.packing.tap_bytes());
     }
 
-    void execute(const execution_t &execution) const override;
+    void run(claims_t &claims, const stage_operands_t &operands) const override;
 
-    conf_t conf;
-    source_kernels_t source;
-    weights_packer_t packer;
-    panel_transform_t transform_panel;
-    output_t output;
+const conf_t &winograd;
+source_kernels_t source;
+panel_transform_t transform_panel;
     panel_kernels_t<kernels_t> kernels;
     std::vector<dim_t> weight_offsets; // of each position, within a panel's transform
 };
 
 class worker_t {
 public:
-    worker_t(const convolution_t &c, const execution_t &execution, int thread)
-        : c_(c), conf_(c.conf), p_(conf_.problem), g_(conf_.geometry), b_(conf_.blocking),
+    worker_t(const winograd_stage_t &c, const stage_operands_t &operands)
+        : c_(c), conf_(c.winograd), p_(conf_.problem), g_(conf_.geometry), b_(conf_.grid),
           packing_(g_.packing), panel_bytes_(packing_.panel_bytes()),
           group_panels_(packing_.panels_per_run()), block_panels_(conf_.block_panels()),
-          zero_point_(conf_, execution),
-          source_(conf_, c.source, execution, thread, zero_point_.padding()),
-          weights_(conf_.weights, c.packer, execution, thread),
-          writer_(c.output, execution, thread),
-          staged_weights_(conf_.weights.panels.get(execution, thread)),
-          transformed_(conf_.transformed.get(execution, thread)),
-          sums_(conf_.sums.get(execution, thread)), pixels_(conf_.pixels.get(execution, thread)),
-          common_start_(conf_.common_start.get(execution, thread)),
-          partial_(conf_.partial.get(execution, thread)), rows_(conf_.rows.get(execution, thread)),
-          tiles_(conf_.tiles.get(execution, thread)),
-          offsets_(conf_.offsets.get(execution, thread)) {}
+          zero_point_(conf_, operands.src_zero_points), source_(conf_, c.source, operands, zero_point_.padding()), weights_(operands.weights), writer_(operands.dst),
+          transformed_(conf_.transformed.get(operands.scratch)),
+          sums_(conf_.sums.get(operands.scratch)), pixels_(conf_.pixels.get(operands.scratch)),
+          common_start_(conf_.common_start.get(operands.scratch)),
+          partial_(conf_.partial.get(operands.scratch)), rows_(conf_.rows.get(operands.scratch)),
+          tiles_(conf_.tiles.get(operands.scratch)),
+          offsets_(conf_.offsets.get(operands.scratch)) {}
 
-    // A unit is one panel of an item. Those of a staged item must all be run, and in a row.
+    // A unit is one panel of an item.
     void run(dim_t unit) {
         if (unit / block_panels_ != item_) enter(unit / block_panels_);
         const dim_t panel = block_.begin + unit % block_panels_;
         if (panel >= block_.end) return;
         if (panel / group_panels_ != group_) transform_source(panel);
         if (conf_.looks_ahead && !conf_.output.is_staged()) outputs_ = outputs_of(panel);
-        for (dim_t chunk = 0; chunk < g_.chunks; ++chunk) {
+        for (dim_t chunk = 0; chunk < g_.chunks(); ++chunk) {
             multiply(panel, chunk);
             transform_back(panel, chunk);
         }
@@ -109,7 +101,7 @@ private:
                 source_.lookahead(b_.slab_of(next), block_of(next).begin / group_panels_, turns);
     }
 
-    dim_t panel_turns() const { return g_.chunks * g_.positions; }
+    dim_t panel_turns() const { return g_.chunks() * g_.positions; }
     range_t block_of(dim_t item) const { return b_.block_of(item, packing_.panels()); }
     dim_t column_of(dim_t panel) const {
         return panel / group_panels_ * p_.oc + panel % group_panels_ * packing_.n_block;
@@ -125,7 +117,7 @@ private:
         block_weights_ = weights_.read(block);
         if (conf_.weights.is_staged() && block != block_)
             for (dim_t i = 0; i < block.size(); ++i)
-                c_.transform_panel(staged_weights_ + i * panel_bytes_);
+                c_.transform_panel(weights_.staged() + i * panel_bytes_);
         block_ = block;
     }
 
@@ -179,27 +171,29 @@ private:
                 panel_turns()};
     }
 
-    const char *transformed_weights(dim_t panel, dim_t chunk) const {
-        return weights_of(panel) + packing_.transform_offset() +
-               split(g_.steps, g_.chunks, chunk).begin * packing_.step_bytes();
-    }
+    range_t depths_of(dim_t chunk) const { return split(g_.depth_taps(), g_.depth_chunks, chunk / g_.step_chunks); }
+range_t steps_of(dim_t chunk) const { return split(g_.steps, g_.step_chunks, chunk % g_.step_chunks); }
+
+const char *transformed_weights(dim_t panel, dim_t chunk) const {
+return weights_of(panel) + packing_.transform_offset() + depths_of(chunk).begin * packing_.tap_bytes() + steps_of(chunk).begin * packing_.step_bytes();
+}
 
     // Each position fetches the weights of the next, spread over all of its steps.
     void multiply(dim_t panel, dim_t chunk) {
         const reduction_kernel_t &kernel = kernels_of(panel).multiply;
-        const range_t steps = split(g_.steps, g_.chunks, chunk);
+        const range_t depths = depths_of(chunk), steps = steps_of(chunk);
         const char *weights = transformed_weights(panel, chunk);
         const char *next_weights =
-            chunk + 1 < g_.chunks
+            chunk + 1 < g_.chunks()
                 ? transformed_weights(panel, chunk + 1)
                 : transformed_weights(panel + 1 < block_.end ? panel + 1 : block_.begin, 0);
 
         reduction_args_t args;
-        args.a = transformed_ + steps.begin * 4;
+        args.a = transformed_ + depths.begin * slice_bytes_ + steps.begin * 4;
         args.rows = rows_;
         args.row_count = tile_count_;
         args.steps = steps.size();
-        args.taps[2] = {g_.depth_taps(), slice_bytes_, packing_.tap_bytes()};
+        args.taps[2] = {depths.size(), slice_bytes_, packing_.tap_bytes()};
         args.sums = sums_;
         args.sums_row_bytes = g_.sums_tile_bytes();
         args.prefetch_step = std::min<dim_t>(div_up(reduction_unroll * packing_.step_bytes(),
@@ -235,7 +229,7 @@ private:
                 start_each_pixel(panel);
             args.start = starts_alike ? common_start_ : partial_;
             args.start_pixel_bytes = starts_alike ? 0 : g_.sums_row_bytes();
-            if (chunk + 1 < g_.chunks) {
+            if (chunk + 1 < g_.chunks()) {
                 args.pixels = partial_;
                 args.tiles = nullptr;
             }
@@ -255,19 +249,19 @@ private:
         });
     }
 
-    const convolution_t &c_;
+    const winograd_stage_t &c_;
     const conf_t &conf_;
     const forward_problem_t &p_;
     const geometry_t &g_;
-    const work_items_t &b_;
+    const work_grid_t &b_;
     const packing_t &packing_;
     const dim_t panel_bytes_, group_panels_, block_panels_;
     const zero_point_t zero_point_;
 
     source_transformer_t source_;
-    weights_reader_t weights_;
-    output_t::writer_t writer_;
-    char *staged_weights_, *transformed_, *sums_, *pixels_;
+    weights_reader_t &weights_;
+    output_t::writer_t &writer_;
+    char  *transformed_, *sums_, *pixels_;
     uint32_t *common_start_, *partial_;
     row_t *rows_;
     tile_t *tiles_;
@@ -283,46 +277,20 @@ private:
     lookahead_t next_source_, outputs_;
 };
 
-void convolution_t::execute(const execution_t &execution) const {
-    const int threads = conf.blocking.threads;
-    const dim_t items = conf.blocking.items(), panels = conf.block_panels();
-    const bool is_one_share = execution.team != nullptr && execution.team->shares > 1;
-    if (!conf.evens_out || is_one_share)
-        return parallel(execution, threads, items, [&](range_t own, int thread) {
-            worker_t worker(*this, execution, thread);
-            for (dim_t unit = own.begin * panels; unit < own.end * panels; ++unit) worker.run(unit);
-        });
+void winograd_stage_t::run(claims_t &claims, const stage_operands_t &operands) const {
+    worker_t worker(*this, operands);
+    while (const std::optional unit = claims.next()) worker.run(*unit);
+}
 
-    work_list_t *const lists = conf.work_lists.get(execution);
-    std::uninitialized_default_construct_n(lists, threads);
-    for (int i = 0; i < threads; ++i) {
-        const range_t own = split(items, threads, i);
-        lists[i].assign({own.begin * panels, own.end * panels});
-    }
-    parallel(execution, threads, threads, [&](range_t own, int thread) {
-        worker_t worker(*this, execution, thread);
-        for (dim_t i = own.begin; i < own.end; ++i)
-            while (const auto unit = lists[i].take_first()) worker.run(*unit);
-        for (dim_t i = own.end; i < own.begin + threads; ++i)
-            while (const auto unit = lists[i % threads].take_last()) worker.run(*unit);
-    });
+stage_plan_t plan(const layer_t &layer, const machine_t &machine, dim_t variant) {
+    scratchpad_t scratchpad;
+    const conf_t conf = init_conf(layer, machine, variant, scratchpad);
+    return make_stage_plan<winograd_stage_t>("jit_winograd", conf, scratchpad);
 }
 
 } // namespace
 } // namespace winograd
 
-plan_t jit_winograd(conv_desc_t &desc, const attributes_t &attributes) {
-    using enum algorithm;
-    supported(desc.alg != convolution_direct && desc.alg != deconvolution_direct,
-              "the direct algorithm was asked for");
-    scratchpad_t scratchpad;
-    const winograd::conf_t conf =
-        winograd::init_conf(desc, attributes, this_machine(attributes.max_threads), scratchpad);
-    if (desc.alg == convolution_auto) desc.alg = convolution_winograd;
-    // The name has the ISA of the kernels, which use no tiles.
-    const cpu_isa isa = has_amx(conf.geometry.isa) ? cpu_isa::avx512_core_bf16 : conf.geometry.isa;
-    return make_plan<winograd::convolution_t>(implementation_name("jit_winograd", isa), scratchpad,
-                                              conf, [conf] { return describe(conf); });
-}
+const conv_algorithm_t winograd_algorithm{.kind = conv_algorithm_t::kind_t::winograd, .refusal = winograd::refusal, .estimate = winograd::estimate, .plan = winograd::plan};
 
 } // namespace kiln::impl::x64
