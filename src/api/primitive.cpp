@@ -25,7 +25,9 @@ void reported(const char *event, const choice_t &choice, const work_t &work) {
 
 class executable_t {
 public:
-    explicit executable_t(const choice_t &choice) : choice_(choice.shared_from_this()), share_scratchpad_(choice.plan.scratchpad.of_one_share()) {
+    explicit executable_t(const choice_t &choice)
+        : choice_(choice.shared_from_this()),
+          share_scratchpad_(choice.plan.scratchpad.of_one_share()) {
         const float_mode_t mode;
         reported("create", choice, [&] { executor_ = choice.plan.instantiate(); });
     }
@@ -48,8 +50,10 @@ public:
         const binding_t binding(*choice_, given);
         if (!binding.writes_anything()) return;
         char *const callers = binding.callers_scratch();
-        const scratchpad_t &scratchpad = team.shares > 1 ? share_scratchpad_ : choice_->plan.scratchpad;
-        const scratch_lease_t lease(callers == nullptr ? scratchpad.bytes() : 0, choice_->request->attributes.max_threads);
+        const scratchpad_t &scratchpad =
+            team.shares > 1 ? share_scratchpad_ : choice_->plan.scratchpad;
+        const scratch_lease_t lease(callers == nullptr ? scratchpad.bytes() : 0,
+                                    choice_->request->attributes.max_threads);
         const execution_t execution{binding.arguments(),
                                     callers == nullptr ? lease.data() : callers, &team};
         if (auditor != nullptr) auditor->before_execution(scratchpad, execution.scratch);
@@ -73,7 +77,7 @@ private:
 
     std::shared_ptr<const choice_t> choice_;
     scratchpad_t share_scratchpad_;
-std::unique_ptr<executor_t> executor_;
+    std::unique_ptr<executor_t> executor_;
 };
 
 } // namespace impl

@@ -1,6 +1,7 @@
 // The implementation lists: the one place outside cpu/x64 that names its implementations.
 #include "cpu/implementations.hpp"
 
+#include "common/problem/forward_problem.hpp"
 #include "cpu/ref/ref.hpp"
 #include "cpu/x64/conv/backward_weights/backward_weights.hpp"
 #include "cpu/x64/conv/convolution.hpp"
@@ -15,19 +16,23 @@ namespace kiln::impl {
 namespace {
 
 plan_t jit_convolution_of_unpacked(conv_desc_t &desc, const attributes_t &attributes) {
-    return x64::with_unpacked_weights(x64::jit_convolution<>, desc, attributes);
+    const candidate_t<conv_desc_t> direct = [](conv_desc_t &plain, const attributes_t &same) {
+        choose_direct(plain);
+        return x64::jit_convolution(plain, same);
+    };
+    return x64::with_unpacked_weights(direct, desc, attributes);
 }
 
 } // namespace
 
 list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
     // Convolution, deconvolution and the backward-data of both. conv/algorithms.cpp ranks the
-// algorithms, and those after the best serve next_impl().
+    // algorithms, and those after the best serve next_impl().
     static constexpr entry_t<conv_desc_t> forward[] = {
         {"jit_conv", x64::jit_convolution<0>},
-{"jit_conv_second", x64::jit_convolution<1>},
-{"jit_conv_third", x64::jit_convolution<2>},
-{"jit_conv_unpacking", jit_convolution_of_unpacked},
+        {"jit_conv_second", x64::jit_convolution<1>},
+        {"jit_conv_third", x64::jit_convolution<2>},
+        {"jit_conv_unpacking", jit_convolution_of_unpacked},
         {"ref", ref::plan_convolution},
     };
     static constexpr entry_t<conv_desc_t> backward_weights[] = {

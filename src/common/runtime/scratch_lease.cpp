@@ -35,7 +35,7 @@ std::atomic<dim_t> idle_bytes;
 buffer_t *take_idle(dim_t least) {
     for (slot_t &slot : idle) {
         if (slot.buffer.load(std::memory_order_relaxed) == nullptr) continue;
-if (slot.bytes.load(std::memory_order_relaxed) < least) continue;
+        if (slot.bytes.load(std::memory_order_relaxed) < least) continue;
         if (buffer_t *buffer = slot.buffer.exchange(nullptr)) {
             idle_bytes -= buffer->bytes;
             return buffer;
@@ -58,12 +58,11 @@ bool keep_idle(buffer_t *buffer, int threads) {
 
 } // namespace
 
-
 scratch_lease_t::scratch_lease_t(dim_t bytes, int threads) : threads_(threads) {
     if (bytes == 0) return;
     buffer_ = take_idle(bytes);
-// A new buffer takes the place of one that is too small.
-if (buffer_ == nullptr) buffer_ = take_idle(0);
+    // A new buffer takes the place of one that is too small.
+    if (buffer_ == nullptr) buffer_ = take_idle(0);
     if (buffer_ != nullptr && buffer_->bytes >= bytes) return;
     std::free(buffer_);
     bytes = round_up(bytes, granule);

@@ -20,7 +20,7 @@ public:
 
 private:
     buffer_t *buffer_ = nullptr;
-int threads_;
+    int threads_;
 };
 
 } // namespace kiln::impl

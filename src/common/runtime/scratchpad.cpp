@@ -21,14 +21,14 @@ scratchpad_t::place_t scratchpad_t::reserve(dim_t count, dim_t value_bytes, int 
     for (int thread = 0; gap > 0 && thread < threads; ++thread)
         guards_.push_back(place.offset + thread * place.thread_stride + bytes);
     if (bytes > 0) share_bytes_ = bytes_ + place.thread_stride;
-bytes_ += place.thread_stride * threads;
+    bytes_ += place.thread_stride * threads;
     return place;
 }
 
 scratch_t<char> scratchpad_t::book(const scratchpad_t &nested, int threads) {
     const place_t place = reserve(nested.bytes_, 1, threads);
     if (nested.bytes_ > 0) share_bytes_ = place.offset + nested.share_bytes_;
-for (const dim_t guard : nested.guards_)
+    for (const dim_t guard : nested.guards_)
         for (int thread = 0; thread < threads; ++thread)
             guards_.push_back(place.offset + thread * place.thread_stride + guard);
     return {place.offset, place.thread_stride, nested.bytes_};

@@ -20,7 +20,7 @@ public:
         return reinterpret_cast<value_t *>(execution.scratch + offset_ + thread * thread_stride_);
     }
 
-// The same for a booking of one thread, in the scratch that starts here.
+    // The same for a booking of one thread, in the scratch that starts here.
     value_t *get(char *scratch) const { return reinterpret_cast<value_t *>(scratch + offset_); }
 
 private:

@@ -35,7 +35,7 @@ public:
 
 private:
     dim_t items_;
-int parts_;
+    int parts_;
     work_t work_;
     const void *closure_;
     unsigned callers_mode_ = _mm_getcsr();
@@ -102,7 +102,6 @@ int threads_in_use(const execution_t &execution, int threads, dim_t items) {
     return int(std::clamp<dim_t>(items, 1, std::clamp(threads, 1, execution.team->threads)));
 }
 
-
 int openmp_threads() { return omp_get_max_threads(); }
 
 bool in_openmp_region() { return omp_in_parallel() != 0; }
@@ -111,7 +110,7 @@ void run_parallel(const execution_t &execution, int threads, dim_t items, work_t
                   const void *closure) {
     const team_t team = execution.team != nullptr ? *execution.team : team_t{};
     const int parts = threads_in_use(execution, threads, items);
-if (parts == 1) {
+    if (parts == 1) {
         const range_t range =
             team.shares == 1 ? range_t{0, items} : split(items, team.shares, team.share);
         if (!range.empty()) work(closure, range, 0);

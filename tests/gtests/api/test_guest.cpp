@@ -98,6 +98,24 @@ TEST_F(sandbox, without_permission_for_amx_the_next_isa_is_used) {
     });
 }
 
+TEST_F(sandbox, only_a_plan_on_tiles_asks_for_the_tile_state) {
+    in_new_process([] {
+        constexpr unsigned request_permission = 0x1023;
+        forbid(SYS_arch_prctl, 0, request_permission, ENOSPC);
+        impl::x64::pretend_host_isa(cpu_isa::avx512_core_amx);
+        set_max_cpu_isa(cpu_isa::isa_default);
+        set_verbose(1);
+        testing::internal::CaptureStdout();
+        layer_t{.alg = algorithm::convolution_auto}.describe();
+        layer_t{.src = {{2, 48, 20, 20}, u8, tag::any}, .weights = {{48, 1, 1, 3, 3}, s8, tag::any}}
+            .describe();
+        const desc bytes({64, 64}, s8, tag::ab), floats({64, 64}, f32, tag::ab);
+        EXPECT_TRUE(reorder::primitive_desc(cpu, floats, cpu, bytes));
+        EXPECT_TRUE(matmul::primitive_desc(cpu, floats, floats, floats));
+        EXPECT_EQ(testing::internal::GetCapturedStdout().find("tile state"), std::string::npos);
+    });
+}
+
 TEST(guest, installs_no_signal_handler_and_prints_nothing) {
     in_new_process([] {
         const auto handlers = [] {

@@ -31,6 +31,20 @@ memory poisoned(const memory::desc &desc) {
     return filled;
 }
 
+struct pool_in_turn_t : threadpool_interop::threadpool_iface {
+    explicit pool_in_turn_t(const forward_t &layer) : layer(layer) {}
+
+    int get_num_threads() const override { return layer.threads; }
+    bool get_in_parallel() const override { return false; }
+    uint64_t get_flags() const override { return 0; }
+    void parallel_for(int n, const std::function<void(int, int)> &fn) override {
+        layer.most_jobs = std::max(layer.most_jobs, n);
+        for (int i = n - 1; i >= 0; --i) fn(i, n);
+    }
+
+    const forward_t &layer;
+};
+
 } // namespace
 
 memory::dim forward_t::out_size() const {
@@ -64,8 +78,9 @@ memory forward_t::pack(const values_t &values) const {
 values_t forward_t::run(const values_t &input, const memory &filters, int32_t zero_point) const {
     const primitive_desc pd = describe();
     const memory output = poisoned(pd.dst_desc());
+    pool_in_turn_t pool(*this);
     primitive(pd).execute(
-        stream(cpu()),
+        runs_jobs_in_turn ? threadpool_interop::make_stream(cpu(), &pool) : stream(cpu()),
         {{KILN_ARG_SRC, copied(around(input, pd.src_desc()), poisoned(pd.src_desc()))},
          {KILN_ARG_WEIGHTS, filters},
          {KILN_ARG_DST, output},

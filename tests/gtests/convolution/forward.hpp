@@ -24,6 +24,8 @@ struct forward_t {
     int threads = 2;
     bool has_zero_point = false;
     std::optional<memory::desc> packed{}; // the weights' layout, in place of `any`
+    bool runs_jobs_in_turn = false; // on a pool of `threads` made-up workers, and not on OpenMP
+    mutable int most_jobs = 0;      // that such a pool was given
 
     bool is_transposed() const {
         return alg == algorithm::deconvolution_direct || alg == algorithm::deconvolution_winograd;

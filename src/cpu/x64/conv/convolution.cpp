@@ -31,8 +31,9 @@ public:
                                   .items = grid.items(),
                                   .item_units = grid.item_units,
                                   .evens_out = grid.evens_out};
-        parallel_claims(execution, work, conf_->work_lists.get(execution),
-                        [&](claims_t &claims, int thread) { run(stage, claims, execution, thread); });
+        parallel_claims(
+            execution, work, conf_->work_lists.get(execution),
+            [&](claims_t &claims, int thread) { run(stage, claims, execution, thread); });
     }
 
 private:

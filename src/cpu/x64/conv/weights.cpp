@@ -8,7 +8,8 @@
 
 namespace kiln::impl::x64 {
 
-weights_conf_t::weights_conf_t(const tensor_t &weights, const packing_t &packing) : tensor(weights.is_any() ? weights.as_packed(packing) : weights), packing(packing) {
+weights_conf_t::weights_conf_t(const tensor_t &weights, const packing_t &packing)
+    : tensor(weights.is_any() ? weights.as_packed(packing) : weights), packing(packing) {
     supported(!weights.is_packed() || weights.packing == packing,
               "the weights are packed for another algorithm, direction, source type or ISA");
     this->packing.quads = {};
@@ -71,8 +72,7 @@ weights_packer_t weights_conf_t::make_packer(cpu_isa isa) const {
 
 weights_reader_t::weights_reader_t(const weights_conf_t &conf, const weights_packer_t &packer,
                                    const char *weights, char *scratch)
-    : conf_(conf), packer_(packer), weights_(weights),
-      staged_(conf.panels.get(scratch)),
+    : conf_(conf), packer_(packer), weights_(weights), staged_(conf.panels.get(scratch)),
       packer_scratch_(conf.packer_scratch.get(scratch)) {}
 
 const char *weights_reader_t::read(range_t panels) {

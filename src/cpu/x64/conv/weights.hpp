@@ -52,11 +52,11 @@ public:
     // The first of these panels. They last until others are asked for.
     const char *read(range_t panels);
 
-// Where staged panels lie, for an algorithm that goes on to transform them.
-char *staged() const { return staged_; }
+    // Where staged panels lie, for an algorithm that goes on to transform them.
+    char *staged() const { return staged_; }
 
 private:
- const weights_conf_t &conf_;
+    const weights_conf_t &conf_;
     const weights_packer_t &packer_;
     const char *weights_;
     char *staged_, *packer_scratch_;

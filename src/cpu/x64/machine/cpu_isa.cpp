@@ -184,6 +184,4 @@ std::string implementation_name(const char *family, cpu_isa isa) {
     return family;
 }
 
-
-
 } // namespace kiln::impl::x64

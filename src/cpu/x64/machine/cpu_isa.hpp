@@ -50,6 +50,4 @@ std::string implementation_name(const char *family, cpu_isa isa);
 void pretend_host_isa(cpu_isa isa);
 bool host_has(cpu_isa isa);
 
-
-
 } // namespace kiln::impl::x64

@@ -93,7 +93,8 @@ std::optional<dim_t> cache_bytes_per_core(const std::string &cpu_folder, int lev
         const std::string cache = text(cpu_folder, "/cache/index", index, "/");
         const int found = first_value_in<int>(cache + "level");
         if (found == 0) return {};
-        if (found != level || first_value_in<std::string>(cache + "type") == "Instruction") continue;
+        if (found != level || first_value_in<std::string>(cache + "type") == "Instruction")
+            continue;
         const auto kib = first_value_in<dim_t>(cache + "size");
         if (kib <= 0) return {};
         const int cores =

@@ -20,9 +20,15 @@ constexpr std::array rows{
     tuning_t{.family = "zen5", .l1_bytes = 48 * kib, .l2_bytes = mib, .last_cache_bytes = 12 * mib},
     // Unmeasured. Cascade Lake and Cooper Lake too.
     tuning_t{.family = "skylake_sp", .l2_bytes = mib},
-    tuning_t{.family = "ice_lake", .l1_bytes = 48 * kib, .l2_bytes = 1280 * kib, .last_cache_bytes = 15 * mib},
+    tuning_t{.family = "ice_lake",
+             .l1_bytes = 48 * kib,
+             .l2_bytes = 1280 * kib,
+             .last_cache_bytes = 15 * mib},
     // Unmeasured. Later Xeons too.
-    tuning_t{.family = "sapphire_rapids", .l1_bytes = 48 * kib, .l2_bytes = 2 * mib, .last_cache_bytes = 15 * mib},
+    tuning_t{.family = "sapphire_rapids",
+             .l1_bytes = 48 * kib,
+             .l2_bytes = 2 * mib,
+             .last_cache_bytes = 15 * mib},
     // Unmeasured. The caches are those of an efficient core, four of which share their L2.
     tuning_t{.family = "intel_hybrid", .l2_bytes = mib, .thread_items = 3},
 };

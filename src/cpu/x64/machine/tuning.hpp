@@ -23,8 +23,8 @@ struct tuning_t {
     double read_cycles = 1.0 / 18, memory_cycles = 1.0 / 25;
     double copy_cycles = 1.0 / 8, pack_cycles = 1.0 / 5;
 
-    double item_cycles = 400; // to set up one item of work
-    double call_cycles = 150; // of a call of the microkernel, beside its register tiles
+    double item_cycles = 400;         // to set up one item of work
+    double call_cycles = 150;         // of a call of the microkernel, beside its register tiles
     double register_tile_cycles = 30; // beside its steps
     double epilogue_steps = 6; // the steps of a register tile that take as long as its epilogue
     // To transform one vector at one of Winograd's positions. Wide vectors wait for L2.

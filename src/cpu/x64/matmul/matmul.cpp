@@ -11,7 +11,7 @@
 #include "common/runtime/threading.hpp"
 #include "common/tensor/layout.hpp"
 #include "cpu/ref/ref.hpp"
-#include "cpu/x64/conv/direct/convolution.hpp"
+#include "cpu/x64/conv/convolution.hpp"
 #include "cpu/x64/reorder/plain_copies.hpp"
 
 namespace kiln::impl::x64 {
@@ -19,10 +19,6 @@ namespace {
 
 std::string renamed(const char *family, const plan_t &convolution) {
     return family + convolution.name.substr(convolution.name.find(':'));
-}
-
-plan_t plan_convolution(conv_desc_t &desc, const attributes_t &attributes, const machine_t &) {
-    return jit_convolution(desc, attributes);
 }
 
 // Calls visit(argument, tensor) for each tensor that has the rank and the columns of dst.

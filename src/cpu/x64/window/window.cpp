@@ -3,6 +3,7 @@
 
 #include "common/runtime/threading.hpp"
 #include "cpu/x64/injectors/output.hpp"
+#include "cpu/x64/machine/machine.hpp"
 #include "cpu/x64/pointwise/boxes.hpp"
 #include "cpu/x64/pointwise/strips.hpp"
 #include "cpu/x64/window/candidates.hpp"

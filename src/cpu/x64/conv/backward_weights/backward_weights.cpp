@@ -169,7 +169,8 @@ private:
 };
 
 plan_t plan(conv_desc_t &desc, const attributes_t &attributes) {
-    const machine_t machine = this_machine(attributes.max_threads);
+    // The blocking sets the order of the sums.
+    const machine_t machine = this_machine(attributes.max_threads).with_nominal_caches();
     choose_direct(desc, "backward-weights has only the direct algorithm");
 
     const conf_t c = init_conf(problem_of(desc), machine);

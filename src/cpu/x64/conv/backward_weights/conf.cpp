@@ -20,7 +20,7 @@ product_t choose_product(const problem_t &p, cpu_isa isa) {
     const bool is_bf16 = p.x.type == data_type_t::bf16 && p.y.type == data_type_t::bf16;
     // With fewer rows or columns, pairing the pixels costs more than it saves.
     if (!is_bf16 || !has_bf16(isa) || p.n < 16 || p.taps() * p.m < 16) return product_t::outer;
-    return has_amx(isa) ? product_t::tiles : product_t::pairs;
+    return has_amx(isa) && tiles_permitted() ? product_t::tiles : product_t::pairs;
 }
 
 // Cycles for one pixel on a core that starts two multiplies and two loads a cycle.

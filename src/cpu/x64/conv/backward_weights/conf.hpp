@@ -7,7 +7,7 @@
 
 #include "common/problem/descriptors.hpp"
 #include "common/tensor/view.hpp"
-#include "cpu/x64/machine/cpu_isa.hpp"
+#include "cpu/x64/machine/machine.hpp"
 
 namespace kiln::impl::x64::backward_weights {
 

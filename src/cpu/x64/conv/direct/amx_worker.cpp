@@ -143,7 +143,8 @@ private:
 
 amx_stage_t::amx_stage_t(const jit_conv_conf_t &conf)
     : dense_stage_t(conf), kernels_(conf.packing().n, conf.packing().n_block, [&](int columns) {
-          return fetch_amx_body({conf.source.type, columns, int(conf.packing().step_bytes()), conf.output.epilogue()});
+          return fetch_amx_body({conf.source.type, columns, int(conf.packing().step_bytes()),
+                                 conf.output.epilogue()});
       }) {}
 
 void amx_stage_t::run(claims_t &claims, const stage_operands_t &operands) const {

@@ -9,38 +9,41 @@
 namespace kiln::impl::x64 {
 namespace {
 
-
 constexpr dim_t most_slab_rows = 1024; // the row table stays a fraction of L1
 
 class planner_t {
 public:
     planner_t(const jit_conv_conf_t &conf, const machine_t &machine)
-        : conf_(conf), p_(conf.problem), packing_(conf.packing()), tuning_(*machine.tuning), phases_(largest_phases(p_)), phase_count_(p_.phase_count()),
-      product_share_(product_share()), machine_(machine) {
-    const work_grid_t whole = grid(1, 1);
-    machine_ = machine.for_work(score({.slabs = {whole.slabs.sizes}}));
-}
-
-std::pair<work_grid_t, double> choose_grid() const {
-    std::pair<work_grid_t, double> best{{}, HUGE_VAL};
-    const dim_t least_items = machine_.threads > 1 ? machine_.threads * tuning_.thread_items : 1;
-    for (const dim_t blocks : block_counts()) {
-        // The fewest slabs that fit, then counts that share out evenly.
-        const dim_t spread_over = tuning_.thread_items > 1 ? div_up(least_items, blocks) : 1;
-        const dim_t fewest = std::max(fewest_slabs(blocks), spread_over);
-        const dim_t unit = machine_.threads / std::gcd(dim_t(machine_.threads), blocks);
-        const dim_t even = round_up(fewest, unit);
-        for (const dim_t slabs : {fewest, even, even + unit, 4 * even}) {
-            const work_grid_t candidate = grid(slabs, blocks);
-            if (const double cycles = score(candidate); cycles < best.second) best = {candidate, cycles};
-        }
+        : conf_(conf), p_(conf.problem), packing_(conf.packing()), tuning_(*machine.tuning),
+          phases_(largest_phases(p_)), phase_count_(p_.phase_count()),
+          product_share_(product_share()), machine_(machine) {
+        const work_grid_t whole = grid(1, 1);
+        machine_ = machine.for_work(score({.slabs = {whole.slabs.sizes}}));
     }
-    return best;
-}
 
-blocking_t blocking_of(const work_grid_t &grid) const {
-    blocking_t best{.source_lead_bytes = tuning_.source_lead_bytes, .outputs_lead_bytes = tuning_.outputs_lead_bytes};
-    if (conf_.uses_tiles()) return best;
+    std::pair<work_grid_t, double> choose_grid() const {
+        std::pair<work_grid_t, double> best{{}, HUGE_VAL};
+        const dim_t least_items =
+            machine_.threads > 1 ? machine_.threads * tuning_.thread_items : 1;
+        for (const dim_t blocks : block_counts()) {
+            // The fewest slabs that fit, then counts that share out evenly.
+            const dim_t spread_over = tuning_.thread_items > 1 ? div_up(least_items, blocks) : 1;
+            const dim_t fewest = std::max(fewest_slabs(blocks), spread_over);
+            const dim_t unit = machine_.threads / std::gcd(dim_t(machine_.threads), blocks);
+            const dim_t even = round_up(fewest, unit);
+            for (const dim_t slabs : {fewest, even, even + unit, 4 * even}) {
+                const work_grid_t candidate = grid(slabs, blocks);
+                if (const double cycles = score(candidate); cycles < best.second)
+                    best = {candidate, cycles};
+            }
+        }
+        return best;
+    }
+
+    blocking_t blocking_of(const work_grid_t &grid) const {
+        blocking_t best{.source_lead_bytes = tuning_.source_lead_bytes,
+                        .outputs_lead_bytes = tuning_.outputs_lead_bytes};
+        if (conf_.uses_tiles()) return best;
         if (conf_.weights.in_place()) return in_place(grid, best);
         best.chunk = chunk();
         best.prefetches_slabs =
@@ -66,7 +69,7 @@ private:
     // at a time through many panels. One tile runs fastest on few streams, and more tiles on
     // chunks that are long enough to repay moving their sums.
     blocking_t in_place(const work_grid_t &grid, blocking_t b) const {
- const dim_t rows = volume(grid.slabs.largest());
+        const dim_t rows = volume(grid.slabs.largest());
         dim_t steps = conf_.tap_steps();
         if (conf_.weights.order == weights_order_t::row_major) {
             constexpr dim_t page = 4096;
@@ -77,7 +80,7 @@ private:
         b.chunk = {1, 1, 1, steps};
         const dim_t panel_bytes = steps * packing_.step_bytes() + rows * packing_.n_block * 4;
         const dim_t panels = div_up(packing_.panels(), grid.panel_blocks);
- b.pass_panels = div_up(panels, div_up(panels * panel_bytes, machine_.l2_bytes / 4));
+        b.pass_panels = div_up(panels, div_up(panels * panel_bytes, machine_.l2_bytes / 4));
         return b;
     }
 
@@ -104,8 +107,8 @@ private:
             least[axis + 1] = std::max<dim_t>(2 * (phases_[axis].taps - 1), 1);
         if (conf_.output.needs_box_per_image()) slabs = std::max(slabs, p_.mb);
         work_grid_t result;
-// A thread that took over an item would pack its weights again.
-result.evens_out = !conf_.weights.is_staged();
+        // A thread that took over an item would pack its weights again.
+        result.evens_out = !conf_.weights.is_staged();
         result.slabs = slab_grid_t::cut(p_, slabs, least);
         result.panel_blocks = blocks;
         result.threads = int(std::min<dim_t>(machine_.threads, result.items()));
@@ -132,24 +135,26 @@ result.evens_out = !conf_.weights.is_staged();
     dim_t tile_steps() const { return conf_.tap_steps() * 4 / conf_.tile_depth(); }
 
     // The cycles that the products take, beside those of one instruction for every tap and step.
-double product_share() const {
-    if (conf_.uses_tiles()) return 1;
-    double share = product_instructions(conf_.isa, conf_.dot);
-    // Packed weights mostly let the kernel on quads run, which multiplies four bytes at a time.
-    if (conf_.dot == dot_t::maddwd && conf_.weights.has_quads()) share *= 0.85;
-    // Few columns share a vector among several steps, and are then bound by their loads.
-    if (packing_.n_block < vector_lanes(conf_.isa)) share /= 2;
-    if (packing_.folded_taps) return share;
-    // Taps that meet padding are skipped.
-    for (const axis_t &a : p_.axes) {
-        const auto taps = double(std::max<dim_t>(p_.transposed ? a.in : a.out, 1)) * double(a.kernel);
-        const auto padded = double(std::max<dim_t>(a.pad, 0) * (3 - std::min<dim_t>(a.stride, 2)));
-        share *= std::max(1 - padded / taps, 1 / double(a.kernel));
+    double product_share() const {
+        if (conf_.uses_tiles()) return 1;
+        double share = product_instructions(conf_.isa, conf_.dot);
+        // Packed weights mostly let the kernel on quads run, which multiplies four bytes at a time.
+        if (conf_.dot == dot_t::maddwd && conf_.weights.has_quads()) share *= 0.85;
+        // Few columns share a vector among several steps.
+        share /= std::max(vector_lanes(conf_.isa) / packing_.n_block, 1);
+        if (packing_.folded_taps) return share;
+        // Taps that meet padding are skipped.
+        for (const axis_t &a : p_.axes) {
+            const auto taps =
+                double(std::max<dim_t>(p_.transposed ? a.in : a.out, 1)) * double(a.kernel);
+            const auto padded =
+                double(std::max<dim_t>(a.pad, 0) * (3 - std::min<dim_t>(a.stride, 2)));
+            share *= std::max(1 - padded / taps, 1 / double(a.kernel));
+        }
+        return share;
     }
-    return share;
-}
 
-double product_cycles(double rows, double panels) const {
+    double product_cycles(double rows, double panels) const {
         if (conf_.uses_tiles()) {
             // A multiply takes 16 cycles, and the last tile is half empty on average.
             const dim_t multiplies = packing_.tap_rows() * tile_steps() * conf_.panel_vectors();
@@ -158,14 +163,17 @@ double product_cycles(double rows, double panels) const {
         const auto whole_rows = dim_t(std::ceil(rows));
         const double step = step_cycles(conf_.isa, conf_.dot, whole_rows, conf_.panel_vectors()) *
                             rows / double(whole_rows);
-        return step * panels * (product_share_ * double(packing_.tap_rows() * conf_.tap_steps()) + double(phase_count_) * tuning_.epilogue_steps);
+        return step * panels *
+               (product_share_ * double(packing_.tap_rows() * conf_.tap_steps()) +
+                double(phase_count_) * tuning_.epilogue_steps);
     }
 
     double source_cycles(const extents_t &slab, dim_t panels) const {
         const dim_t groups =
             needs_slabs_ahead() ? p_.groups : div_up(panels, packing_.panels_per_run());
         const double bytes = double(conf_.source.slab_bytes(p_, slab) * groups);
-        return bytes * (conf_.source.is_staged ? tuning_.copy_cycles * double(phase_count_) : tuning_.read_cycles);
+        return bytes * (conf_.source.is_staged ? tuning_.copy_cycles * double(phase_count_)
+                                               : tuning_.read_cycles);
     }
 
     // A block that stays in L2 is read once by each thread, and others by every item.
@@ -174,12 +182,13 @@ double product_cycles(double rows, double panels) const {
         const dim_t blocks = div_up(items, b.slabs.count());
         const dim_t packed = conf_.weights.is_staged() ? blocks : 0;
         const dim_t read = bytes <= cache_share() ? blocks : items;
-        return double(bytes) * (double(read) * tuning_.read_cycles + double(packed) * tuning_.pack_cycles);
+        return double(bytes) *
+               (double(read) * tuning_.read_cycles + double(packed) * tuning_.pack_cycles);
     }
 
     // Cores fetch beyond what they write, so threads that share a pixel take lines from each other.
     double contention_cycles(const work_grid_t &b, double rows) const {
-return b.threads > 1 && b.panel_blocks > 1 ? rows * tuning_.shared_pixel_cycles : 0;
+        return b.threads > 1 && b.panel_blocks > 1 ? rows * tuning_.shared_pixel_cycles : 0;
     }
 
     double score(const work_grid_t &b) const {
@@ -199,10 +208,10 @@ return b.threads > 1 && b.panel_blocks > 1 ? rows * tuning_.shared_pixel_cycles 
         const double products =
             double(items - 1) * product_cycles(mean_rows, mean_panels) +
             product_cycles(double(volume(slab)), std::min(double(panels), all_panels));
-        return products +
-               double(items) * (source_cycles(slab, panels) + tuning_.item_cycles) +
+        return products + double(items) * (source_cycles(slab, panels) + tuning_.item_cycles) +
                weights_cycles(b, panels, items) +
-               contention_cycles(b, mean_rows * double(div_up(items, blocks))) + machine_.waking_cycles(b.threads);
+               contention_cycles(b, mean_rows * double(div_up(items, blocks))) +
+               machine_.waking_cycles(b.threads);
     }
 
     // The processor does not fetch ahead of a tile's rows, unless they lie in one short run. Bytes
@@ -222,13 +231,15 @@ return b.threads > 1 && b.panel_blocks > 1 ? rows * tuning_.shared_pixel_cycles 
     }
 
     // A chunk's weights stay in cache while all tiles of the slab use them. Where steps share a
-// vector, each chunk adds up its lanes, so the size is that of the nominal cache.
-extents_t chunk() const {
-dim_t room = tuning_.l2_bytes / 4 / packing_.step_bytes();
+    // vector, each chunk adds up its lanes, so the size is that of the nominal cache.
+    extents_t chunk() const {
+        dim_t room = tuning_.l2_bytes / 4 / packing_.step_bytes();
         extents_t chunk{1, 1, 1, std::min(conf_.tap_steps(), room)};
         room /= conf_.tap_steps();
         // The taps of a phase lie apart, and a prefetch needs weights that lie together.
-        if (phase_count_ > 1 && double(packing_.bytes()) > double(tuning_.l2_bytes) * tuning_.l2_share && room < 8) room = 1;
+        if (phase_count_ > 1 &&
+            double(packing_.bytes()) > double(tuning_.l2_bytes) * tuning_.l2_share && room < 8)
+            room = 1;
         for (int axis = 2; axis >= 0 && room > 0; --axis) {
             chunk[axis] = std::min(phases_[axis].taps, room);
             room /= phases_[axis].taps;
@@ -240,20 +251,20 @@ dim_t room = tuning_.l2_bytes / 4 / packing_.step_bytes();
     const forward_problem_t &p_;
     const packing_t &packing_;
     const tuning_t &tuning_;
-phases_t phases_;
-dim_t phase_count_;
-double product_share_;
-machine_t machine_; // with the threads that the layer repays
+    phases_t phases_;
+    dim_t phase_count_;
+    double product_share_;
+    machine_t machine_; // with the threads that the layer repays
 };
 
 } // namespace
 
 void choose_blocking(jit_conv_conf_t &conf, const machine_t &machine) {
-const planner_t planner(conf, machine);
-const auto [grid, cycles] = planner.choose_grid();
-conf.grid = grid;
-conf.blocking = planner.blocking_of(grid);
-conf.blocking.cycles = cycles;
+    const planner_t planner(conf, machine);
+    const auto [grid, cycles] = planner.choose_grid();
+    conf.grid = grid;
+    conf.blocking = planner.blocking_of(grid);
+    conf.blocking.cycles = cycles;
 }
 
 } // namespace kiln::impl::x64

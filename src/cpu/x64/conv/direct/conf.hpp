@@ -15,14 +15,14 @@ struct blocking_t {
     dim_t pass_panels = 1;
     extents_t chunk{}; // the most taps on each axis, then the most steps of a tap
     bool prefetches_outputs = false, prefetches_slabs = false;
-dim_t source_lead_bytes = 0, outputs_lead_bytes = 0; // of prefetches
-double cycles = 0; // the estimate for the busiest thread
+    dim_t source_lead_bytes = 0, outputs_lead_bytes = 0; // of prefetches
+    double cycles = 0;                                   // the estimate for the busiest thread
 };
 
 struct jit_conv_conf_t : stage_conf_t {
- dot_t dot = dot_t::fma;
- source_conf_t source;
- zero_points_conf_t zero_points;
+    dot_t dot = dot_t::fma;
+    source_conf_t source;
+    zero_points_conf_t zero_points;
 
     dim_t least_width = 1; // of a region; above 1 the pbuffer holds the row's padding
     blocking_t blocking;

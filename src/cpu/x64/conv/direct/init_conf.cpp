@@ -80,9 +80,9 @@ dim_t choose_least_width(const jit_conv_conf_t &conf) {
     const dim_t tile = tile_rows(conf.isa, conf.dot, conf.panel_vectors());
     if (width.taps <= 3 || conf.packing().folded_taps) return 1;
     // The estimate visits each output near the border, and under so long a kernel it is certain.
-constexpr dim_t most_weighed_taps = 256;
-if (width.taps > most_weighed_taps) return width.meets_padding({0, width.outputs}) ? tile : 1;
-const dim_t alone = std::clamp<dim_t>(height.taps - 1, 0, height.outputs);
+    constexpr dim_t most_weighed_taps = 256;
+    if (width.taps > most_weighed_taps) return width.meets_padding({0, width.outputs}) ? tile : 1;
+    const dim_t alone = std::clamp<dim_t>(height.taps - 1, 0, height.outputs);
     const dim_t together = height.outputs - alone, shared = std::clamp<dim_t>(together, 1, tile);
     const auto cycles = [&](dim_t least) {
         return double(alone) * row_cycles(conf, width, 1, least) +
@@ -187,7 +187,8 @@ void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
     const blocking_t &b = conf.blocking;
     const phases_t phases = largest_phases(p);
     const extents_t slab = conf.grid.slabs.largest();
-    const dim_t rows = volume(slab), panels = div_up(conf.packing().panels(), conf.grid.panel_blocks);
+    const dim_t rows = volume(slab),
+                panels = div_up(conf.packing().panels(), conf.grid.panel_blocks);
     const dim_t n_block = conf.packing().n_block;
 
     conf.rows = scratchpad.book<row_t>(rows);
@@ -203,15 +204,16 @@ void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
     conf.weights.book(scratchpad, panels);
     conf.zero_points.book(scratchpad, conf.packing(), rows, b.pass_panels);
     conf.output.book(scratchpad, 1, rows * p.phase_count() * panels * n_block);
-    conf.partial_sums = scratchpad.book<char>(
-        partial_rows(conf, phases, rows) * b.pass_panels * n_block * 4);
+    conf.partial_sums =
+        scratchpad.book<char>(partial_rows(conf, phases, rows) * b.pass_panels * n_block * 4);
 }
 
 } // namespace
 
-jit_conv_conf_t init_conf(const layer_t &layer, const machine_t &machine, scratchpad_t &scratchpad) {
-const attributes_t &attributes = layer.attributes;
-jit_conv_conf_t conf;
+jit_conv_conf_t init_conf(const layer_t &layer, const machine_t &machine,
+                          scratchpad_t &scratchpad) {
+    const attributes_t &attributes = layer.attributes;
+    jit_conv_conf_t conf;
     conf.isa = machine.isa;
     const forward_problem_t &p = conf.problem = layer.problem;
     merge_pointwise_axes(conf.problem, layer.desc.bias, attributes);
@@ -257,9 +259,9 @@ std::string describe(const jit_conv_conf_t &conf) {
     };
     const int rows =
         conf.uses_tiles() ? 2 * max_tile_rows : tile_rows(conf.isa, conf.dot, conf.panel_vectors());
-    return text("tile ", rows, "x", conf.packing().n_block, " slabs ", conf.grid.slabs.count(), " of ",
-                sizes(conf.grid.slabs.largest()), " blocks ", conf.grid.panel_blocks, " pass ", b.pass_panels,
-                " chunk ", sizes(b.chunk), " threads ", conf.grid.threads,
+    return text("tile ", rows, "x", conf.packing().n_block, " slabs ", conf.grid.slabs.count(),
+                " of ", sizes(conf.grid.slabs.largest()), " blocks ", conf.grid.panel_blocks,
+                " pass ", b.pass_panels, " chunk ", sizes(b.chunk), " threads ", conf.grid.threads,
                 conf.source.is_staged ? " src staged" : "",
                 conf.packing().folded_taps ? " and folded" : "",
                 conf.least_width > 1 ? " with padding" : "",

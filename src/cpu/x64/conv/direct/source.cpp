@@ -85,19 +85,19 @@ dim_t source_conf_t::slab_bytes(const forward_problem_t &p, const extents_t &sla
            size_of(type);
 }
 
-void source_conf_t::book(scratchpad_t &scratchpad, const forward_problem_t &p,
-                         extents_t slab) {
+void source_conf_t::book(scratchpad_t &scratchpad, const forward_problem_t &p, extents_t slab) {
     if (!is_staged) return;
     // The last tile reads on past the last output.
     if (padding == padding_t::for_tiles) slab[innermost_axis(slab)] += max_tile_rows;
-    pbuffer =
-        scratchpad.book<char>(places_of(p, padding, slab) * channels * size_of(type));
+    pbuffer = scratchpad.book<char>(places_of(p, padding, slab) * channels * size_of(type));
     folded = scratchpad.book<char>(volume(slab) * folded_channels * size_of(type));
 }
 
 source_copiers_t::source_copiers_t(cpu_isa isa, const forward_problem_t &p,
                                    const source_conf_t &conf) {
-    if (conf.is_staged) stager = {isa, p.src, conf.type, conf.channels, conf.shift(p) != 0 ? conversion_t::plus_128 : conversion_t::by_value};
+    if (conf.is_staged)
+        stager = {isa, p.src, conf.type, conf.channels,
+                  conf.shift(p) != 0 ? conversion_t::plus_128 : conversion_t::by_value};
     if (conf.channels != p.ic) stager.expect_padding(p.src, {int(p.ic), int(conf.channels)});
     if (conf.folded_channels != 0) fold = fetch_run_kernel({isa, conf.type, conf.type});
 }

@@ -49,13 +49,16 @@ stage_plan_t plan_dense(const layer_t &layer, const machine_t &machine, dim_t /*
     const std::optional quads = conf_for_quads(conf, layer.attributes, machine, scratchpad);
     if (!quads) return make_stage_plan<vector_stage_t>(family, conf, scratchpad);
 
-    const auto both = std::make_shared<const std::array<jit_conv_conf_t, 2>>(std::array{conf, *quads});
+    const auto both =
+        std::make_shared<const std::array<jit_conv_conf_t, 2>>(std::array{conf, *quads});
     return {.family = family,
             .conf = {both, both->data()},
             .threads = std::max(conf.grid.threads, quads->grid.threads),
             .scratchpad = scratchpad,
-            .details = [both] { return describe(both->front()) + "; on quads " + describe(both->back()); },
-            .instantiate = [both] { return std::make_unique<words_or_quads_t>(both->front(), both->back()); }};
+            .details =
+                [both] { return describe(both->front()) + "; on quads " + describe(both->back()); },
+            .instantiate =
+                [both] { return std::make_unique<words_or_quads_t>(both->front(), both->back()); }};
 }
 
 } // namespace

@@ -1,7 +1,6 @@
 // A pass on the vector body: chunk by chunk, and in each chunk region by region.
 #include <utility>
 
-
 #include "cpu/x64/conv/direct/worker.hpp"
 
 namespace kiln::impl::x64 {
@@ -17,8 +16,6 @@ int prefetches_of(const jit_conv_conf_t &conf) {
         conf.dot == dot_t::fma && conf.problem.taps() == 1 && conf.problem.oc <= 16;
     return has_avx512(conf.isa) || is_hungry ? 2 : 1;
 }
-
-
 
 // A part of the reduction: a box of taps, and the same steps of each.
 struct chunk_t {
@@ -260,9 +257,16 @@ private:
 vector_stage_t::vector_stage_t(const jit_conv_conf_t &conf)
     : dense_stage_t(conf), kernels_(conf.packing().n, conf.packing().n_block, [&](int columns) {
           const weights_conf_t &weights = conf.weights;
-          return fetch_reduction({.isa = conf.isa, .dot = conf.dot, .weights = conf.packing().element, .columns = columns,
-             .step_bytes = weights.in_place() ? 0 : int(weights.strides.step), .prefetches = prefetches_of(conf),
-             .has_epilogue = 1, .epilogue = conf.output.epilogue(), .is_column_major = int(weights.order == weights_order_t::column_major)});
+          return fetch_reduction(
+              {.isa = conf.isa,
+               .dot = conf.dot,
+               .weights = conf.packing().element,
+               .columns = columns,
+               .step_bytes = weights.in_place() ? 0 : int(weights.strides.step),
+               .prefetches = prefetches_of(conf),
+               .has_epilogue = 1,
+               .epilogue = conf.output.epilogue(),
+               .is_column_major = int(weights.order == weights_order_t::column_major)});
       }) {}
 
 void vector_stage_t::run(claims_t &claims, const stage_operands_t &operands) const {

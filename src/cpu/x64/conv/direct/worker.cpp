@@ -3,19 +3,19 @@
 
 namespace kiln::impl::x64 {
 
-dense_stage_t::dense_stage_t(const jit_conv_conf_t &conf) : stage_t(conf), dense(conf), source(conf.isa, conf.problem, conf.source),
+dense_stage_t::dense_stage_t(const jit_conv_conf_t &conf)
+    : stage_t(conf), dense(conf), source(conf.isa, conf.problem, conf.source),
       zero_points(conf.isa, conf.dot, conf.packing(), conf.zero_points) {}
 
-conv_worker_t::conv_worker_t(const dense_stage_t &stage, const stage_operands_t &operands) : conf_(stage.dense), p_(conf_.problem), packing_(conf_.packing()),
+conv_worker_t::conv_worker_t(const dense_stage_t &stage, const stage_operands_t &operands)
+    : conf_(stage.dense), p_(conf_.problem), packing_(conf_.packing()),
       strides_(conf_.weights.strides),
       row_bytes_(conf_.blocking.pass_panels * packing_.n_block * 4),
-      partial_sums_(conf_.partial_sums.get(operands.scratch)),
-      writer_(operands.dst),
+      partial_sums_(conf_.partial_sums.get(operands.scratch)), writer_(operands.dst),
       corrector_(conf_.zero_points, stage.zero_points, packing_, p_.axes, operands),
       table_(conf_.regions.get(operands.scratch), conf_.rows.get(operands.scratch),
              conf_.least_width),
-      group_panels_(packing_.panels_per_run()),
-      source_(p_, conf_.source, stage.source, operands),
+      group_panels_(packing_.panels_per_run()), source_(p_, conf_.source, stage.source, operands),
       weights_(operands.weights) {}
 
 void conv_worker_t::run(claims_t &claims) {

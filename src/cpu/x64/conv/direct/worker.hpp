@@ -1,7 +1,6 @@
 // One thread's loop over items, phases and groups. What follows depends on the reduction body.
 #pragma once
 
-
 #include "cpu/x64/conv/direct/conf.hpp"
 #include "cpu/x64/weights/panel_kernels.hpp"
 
@@ -86,7 +85,5 @@ private:
     source_reader_t source_;
     weights_reader_t &weights_;
 };
-
-
 
 } // namespace kiln::impl::x64

@@ -24,12 +24,11 @@ zero_points_conf_t::zero_points_conf_t(const attributes_t &attributes, int32_t s
       has_weights(attributes.has_zero_points(arg::weights)),
       weights_by_channel(attributes.zero_point_mask(arg::weights) != 0) {}
 
-void zero_points_conf_t::book(scratchpad_t &scratchpad, const packing_t &packing,
-                              dim_t rows, dim_t panels) {
+void zero_points_conf_t::book(scratchpad_t &scratchpad, const packing_t &packing, dim_t rows,
+                              dim_t panels) {
     const dim_t columns = panels * packing.n_block;
     if (source_by_channel) {
-        planes =
-            scratchpad.book<char>(most_planes * (div_up(packing.k, packing.v) + 2) * 4);
+        planes = scratchpad.book<char>(most_planes * (div_up(packing.k, packing.v) + 2) * 4);
         plane_sums = scratchpad.book<int32_t>(most_planes * columns);
         tap_sums = scratchpad.book<int32_t>(packing.taps * columns);
     }
@@ -50,8 +49,10 @@ zero_point_kernels_t::zero_point_kernels_t(cpu_isa isa, dot_t dot, const packing
 }
 
 corrector_t::corrector_t(const zero_points_conf_t &conf, const zero_point_kernels_t &kernels,
-                         const packing_t &packing, const axes_t &axes, const stage_operands_t &operands)
-    : conf_(conf), kernels_(kernels), packing_(packing), axes_(axes), scratch_(operands.scratch), source_values_(operands.src_zero_points), weights_values_(operands.weights_zero_points),
+                         const packing_t &packing, const axes_t &axes,
+                         const stage_operands_t &operands)
+    : conf_(conf), kernels_(kernels), packing_(packing), axes_(axes), scratch_(operands.scratch),
+      source_values_(operands.src_zero_points), weights_values_(operands.weights_zero_points),
       factor_(-1U) {
     if (conf.source_by_channel) return;
     const uint32_t value =
@@ -139,7 +140,6 @@ void corrector_t::begin_pass(const char *weights, dim_t panel_bytes, dim_t first
     if (conf_.source_by_channel) weigh_taps(weights, panel_bytes);
     if (!conf_.has_weights) return;
 
-    
     int32_t *values = conf_.weights_values.get(scratch_);
     const dim_t first_n = first % packing_.panels_per_run() * packing_.n_block;
     for (dim_t i = 0; i < count * packing_.n_block; ++i) {

@@ -22,8 +22,7 @@ struct zero_points_conf_t {
 
     bool any() const { return has_source || has_weights || shift != 0; }
     // For slabs of up to `rows` rows, and passes over up to `panels` panels.
-    void book(scratchpad_t &scratchpad, const packing_t &packing, dim_t rows,
-              dim_t panels);
+    void book(scratchpad_t &scratchpad, const packing_t &packing, dim_t rows, dim_t panels);
 };
 
 struct zero_point_kernels_t {
@@ -69,7 +68,7 @@ private:
     const packing_t &packing_;
     const axes_t &axes_;
     char *scratch_;
-const int32_t *source_values_, *weights_values_;
+    const int32_t *source_values_, *weights_values_;
     uint32_t factor_;      // of the tap sums
     uint32_t tap_sum_ = 0; // Σ za over the channels of one tap
     int planes_ = 0;       // the bytes that the group's zero points need

@@ -14,7 +14,6 @@ using enum detail::data_type;
 // With these limits, every displacement in the kernel fits 32 bits.
 constexpr dim_t max_window = 1 << 12, max_pixel_bytes = 1 << 14;
 
-
 // The most panels in a staged pixel. Channels-first planes are best copied a few at a time.
 dim_t staged_panels(const forward_problem_t &p) {
     if (p.src.is_channels_last() && p.dst.is_channels_last()) return 8;
@@ -90,7 +89,8 @@ dim_t bank_panels(const narrow_conf_t &c) { return div_up(c.weights.packing.pane
 // A product of vectors takes about a cycle, with the load and the permutation of its input.
 double product_cycles(const forward_problem_t &p, const packing_t &packing) {
     double outputs = double(p.mb);
-    for (const axis_t &a : p.axes) outputs *= double(p.transposed ? div_up(a.out, a.stride) : a.out);
+    for (const axis_t &a : p.axes)
+        outputs *= double(p.transposed ? div_up(a.out, a.stride) : a.out);
     return outputs * double(packing.panels() * p.taps() * div_up(p.ic, packing.v));
 }
 
@@ -114,7 +114,7 @@ dim_t choose_blocks(const narrow_conf_t &c, const machine_t &machine) {
     const packing_t &packing = c.weights.packing;
     const dim_t panels = packing.panels(), slabs = volume(c.grid.slabs.sizes);
     const double edge_panels = machine.tuning->shared_pixel_bytes /
-        double(packing.n_block * size_of(c.problem.dst.type) * packing.k);
+                               double(packing.n_block * size_of(c.problem.dst.type) * packing.k);
     const dim_t rows = c.outputs[1] == 1 ? slabs : slabs / c.grid.slabs.sizes[3];
     const auto cost = [&](dim_t blocks) {
         return double(div_up(blocks * rows, machine.threads)) *
@@ -136,7 +136,8 @@ void cut_slabs(narrow_conf_t &c, const machine_t &machine) {
     const dim_t threads = machine.threads;
     const auto is_even = [&] {
         return threads == 1 || grid.items() >= ample_items * threads ||
-               (grid.items() % threads == 0 && grid.items() >= machine.tuning->thread_items * threads);
+               (grid.items() % threads == 0 &&
+                grid.items() >= machine.tuning->thread_items * threads);
     };
     const int axis = sizes[2] > 1 ? 2 : 3;
     while (!is_even() && grid.slabs.parts[axis] < sizes[axis]) ++grid.slabs.parts[axis];
@@ -164,11 +165,12 @@ dim_t widest_strip(const narrow_conf_t &c) {
 
 void choose_strips(narrow_conf_t &c, const machine_t &machine) {
     const forward_problem_t &p = c.problem;
-    
+
     const dim_t width = std::max<dim_t>(c.outputs[2], 1);
     const dim_t share = div_up(width, div_up(width, widest_strip(c)));
     c.strip_width = std::min({width, round_up(share, 7), round_up(share, 8)});
-    c.grid.slabs.sizes = {std::max<dim_t>(p.mb, 1), std::max<dim_t>(c.outputs[0], 1), std::max<dim_t>(c.outputs[1], 1), div_up(width, c.strip_width)};
+    c.grid.slabs.sizes = {std::max<dim_t>(p.mb, 1), std::max<dim_t>(c.outputs[0], 1),
+                          std::max<dim_t>(c.outputs[1], 1), div_up(width, c.strip_width)};
 
     // Each step of a group reads the inputs under the tile again.
     const bool thrashes = p.ic > c.kernel.v && inputs_under(p, 2, max_tile_width) >
@@ -201,18 +203,16 @@ void choose_blocking(narrow_conf_t &c, const machine_t &whole_machine) {
         c.outputs[axis] =
             p.transposed ? div_up(p.axes[axis].out, p.axes[axis].stride) : p.axes[axis].out;
     const dim_t panels = packing.panels();
-const machine_t machine = whole_machine.for_work(product_cycles(p, packing));
+    const machine_t machine = whole_machine.for_work(product_cycles(p, packing));
     c.streams = streams(c, machine);
     choose_strips(c, machine);
 
     dim_t most_panels = std::max<dim_t>(machine.l2_bytes / 4 / packing.panel_bytes(), 1);
     if (c.stages_src || c.output.is_staged()) most_panels = std::min(most_panels, staged_panels(p));
     // Channels-first, a bank has its memory to itself, and is worth keeping whole.
-const dim_t fewest_banks = div_up(panels, most_panels);
-c.grid.panel_blocks = p.dst.is_channels_last() ? choose_blocks(c, machine) : fewest_banks;
-c.banks = std::min(round_up(fewest_banks, c.grid.panel_blocks), panels);
-    c.parts = p.dst.is_channels_last() ? choose_parts(c) : fewest_blocks;
-    c.blocks = std::min(round_up(fewest_blocks, c.parts), panels);
+    const dim_t fewest_banks = div_up(panels, most_panels);
+    c.grid.panel_blocks = p.dst.is_channels_last() ? choose_blocks(c, machine) : fewest_banks;
+    c.banks = std::min(round_up(fewest_banks, c.grid.panel_blocks), panels);
     c.pass_panels = choose_pass(c, machine);
 
     const auto staged_bytes = [&] {
@@ -221,7 +221,7 @@ c.banks = std::min(round_up(fewest_banks, c.grid.panel_blocks), panels);
     c.slab_rows = std::clamp<dim_t>(c.outputs[1], 1, max_slab_rows);
     while (c.slab_rows > 1 && staged_bytes() > machine.l2_bytes / 4)
         c.slab_rows = div_up(c.slab_rows, 2);
-cut_slabs(c, machine);
+    cut_slabs(c, machine);
 }
 
 void book(narrow_conf_t &c, scratchpad_t &scratchpad) {
@@ -233,7 +233,7 @@ void book(narrow_conf_t &c, scratchpad_t &scratchpad) {
         const dim_t bundles =
             c.kernel.bundle == 1 ? 0 : p.axes[0].kernel * (p.axes[1].kernel / c.kernel.bundle);
         c.prepared = scratchpad.book<char>(prepared_vectors(p.axes[2].kernel, bundles) *
-                                               c.pass_panels * vector_bytes(c.kernel.isa));
+                                           c.pass_panels * vector_bytes(c.kernel.isa));
     }
     c.weights.book(scratchpad, panels);
     if (c.kernel.has_weights_zero_points) {
@@ -262,7 +262,8 @@ estimate_t estimate_narrow(const layer_t &layer, const machine_t &machine) {
     return {product_cycles(layer.problem, choose_packing(layer.problem, machine.isa)) / 2};
 }
 
-narrow_conf_t init_narrow_conf(const layer_t &layer, const machine_t &machine, scratchpad_t &scratchpad) {
+narrow_conf_t init_narrow_conf(const layer_t &layer, const machine_t &machine,
+                               scratchpad_t &scratchpad) {
     narrow_conf_t c{};
     c.isa = machine.isa;
     const forward_problem_t &p = c.problem = layer.problem;
@@ -275,8 +276,9 @@ narrow_conf_t init_narrow_conf(const layer_t &layer, const machine_t &machine, s
 }
 
 std::string describe(const narrow_conf_t &c) {
-    return text(c.kernel.groups, " groups a vector, ", c.grid.slabs.count(), " slabs, ", c.grid.panel_blocks, " blocks, ", c.banks, " banks, ",
-                c.strip_width, " pixels a strip, ", c.grid.slabs.largest()[2], " rows a slab, ", c.grid.threads,
+    return text(c.kernel.groups, " groups a vector, ", c.grid.slabs.count(), " slabs, ",
+                c.grid.panel_blocks, " blocks, ", c.banks, " banks, ", c.strip_width,
+                " pixels a strip, ", c.grid.slabs.largest()[2], " rows a slab, ", c.grid.threads,
                 " threads", c.stages_src ? ", src is staged" : "",
                 c.output.is_staged() ? ", dst is staged" : "",
                 !c.weights.is_staged() ? "" : ", weights are packed at each execution");

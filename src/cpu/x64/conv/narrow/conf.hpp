@@ -20,8 +20,8 @@ struct narrow_conf_t : stage_conf_t {
 
     std::array<dim_t, 3> outputs; // of the largest phase
     dim_t widest_tile, strip_width;
-    dim_t slab_rows; // at most
-    dim_t banks;     // of all blocks together
+    dim_t slab_rows;   // at most
+    dim_t banks;       // of all blocks together
     dim_t pass_panels; // that are done for one tile before the next
 
     scratch_t<char> pbuffer, prepared, ones;
@@ -32,7 +32,8 @@ struct narrow_conf_t : stage_conf_t {
 const char *narrow_refusal(const layer_t &layer, const machine_t &machine);
 estimate_t estimate_narrow(const layer_t &layer, const machine_t &machine);
 // It books the scratch of one thread.
-narrow_conf_t init_narrow_conf(const layer_t &layer, const machine_t &machine, scratchpad_t &scratchpad);
+narrow_conf_t init_narrow_conf(const layer_t &layer, const machine_t &machine,
+                               scratchpad_t &scratchpad);
 
 std::string describe(const narrow_conf_t &conf);
 

@@ -13,9 +13,7 @@
 #include <span>
 #include <utility>
 
-
 #include "cpu/x64/conv/narrow/zero_points.hpp"
-
 
 namespace kiln::impl::x64 {
 namespace {
@@ -47,7 +45,7 @@ int next_width(const std::vector<int> &widths, dim_t pixels) {
 }
 
 struct narrow_stage_t : stage_t {
-explicit narrow_stage_t(const narrow_conf_t &c) : stage_t(c), narrow(c) {
+    explicit narrow_stage_t(const narrow_conf_t &c) : stage_t(c), narrow(c) {
         for (dim_t i = 0; i < c.problem.phases(2); ++i)
             if (const phase_t phase = c.problem.phase(2, i); !kernels.contains(phase.taps))
                 kernels[phase.taps] = fetch_kernels(c, phase);
@@ -56,7 +54,7 @@ explicit narrow_stage_t(const narrow_conf_t &c) : stage_t(c), narrow(c) {
 
     void run(claims_t &claims, const stage_operands_t &operands) const override;
 
-const narrow_conf_t &narrow;
+    const narrow_conf_t &narrow;
     std::map<dim_t, kernels_t> kernels; // by the taps along the row
     stager_t stager;
 };
@@ -70,7 +68,9 @@ struct strip_source_t {
 // One thread's part in one execution.
 class worker_t {
 public:
-    worker_t(const narrow_stage_t &owner, const stage_operands_t &operands) : owner_(owner), c_(owner.narrow), p_(c_.problem), operands_(operands), writer_(operands.dst) {
+    worker_t(const narrow_stage_t &owner, const stage_operands_t &operands)
+        : owner_(owner), c_(owner.narrow), p_(c_.problem), operands_(operands),
+          writer_(operands.dst) {
         args_.panel_bytes = c_.weights.packing.panel_bytes();
         args_.bands = bands_.data();
         args_.tiles = tiles_.data();
@@ -78,23 +78,26 @@ public:
     }
 
     void run(claims_t &claims) {
-    while (const std::optional item = claims.next()) {
-        const slab_t slab = c_.grid.slab_of(*item);
-        sweeps_up_ = !c_.streams && !claims.goes_on() && slab[2].end < c_.outputs[1];
-        const range_t banks = c_.grid.block_of(*item, c_.banks);
-        for (dim_t bank = banks.begin; bank < banks.end; ++bank) {
-            if (std::exchange(bank_, bank) != bank) start_bank();
-            for (dim_t strip = slab[3].begin; strip < slab[3].end; ++strip) {
-                const dim_t x = strip * c_.strip_width;
-                run_strip({slab[0], slab[1], slab[2], {x, std::min(x + c_.strip_width, c_.outputs[2])}});
+        while (const std::optional item = claims.next()) {
+            const slab_t slab = c_.grid.slab_of(*item);
+            sweeps_up_ = !c_.streams && !claims.goes_on() && slab[2].end < c_.outputs[1];
+            const range_t banks = c_.grid.block_of(*item, c_.banks);
+            for (dim_t bank = banks.begin; bank < banks.end; ++bank) {
+                if (std::exchange(bank_, bank) != bank) start_bank();
+                for (dim_t strip = slab[3].begin; strip < slab[3].end; ++strip) {
+                    const dim_t x = strip * c_.strip_width;
+                    run_strip({slab[0],
+                               slab[1],
+                               slab[2],
+                               {x, std::min(x + c_.strip_width, c_.outputs[2])}});
+                }
             }
         }
     }
-}
 
 private:
-void start_bank() {
-const range_t panels = split(c_.weights.packing.panels(), c_.banks, bank_);
+    void start_bank() {
+        const range_t panels = split(c_.weights.packing.panels(), c_.banks, bank_);
         groups_ = {panels.begin * c_.kernel.panel_groups,
                    std::min(panels.end * c_.kernel.panel_groups, p_.groups)};
         weights_ = operands_.weights.read(panels);
@@ -121,7 +124,7 @@ const range_t panels = split(c_.weights.packing.panels(), c_.banks, bank_);
     }
 
     strip_source_t find_source(const phases_t &phases, const slab_t &slab) const {
-        
+
         const dim_t size = size_of(c_.kernel.src), plane_step = phases[0].tap_step;
         const range_t planes = phases[0].valid_taps(slab[1].begin);
         point_t first{slab[0].begin, phases[0].input_of(slab[1].begin, planes.begin), 0, 0,
@@ -136,9 +139,12 @@ const range_t panels = split(c_.weights.packing.panels(), c_.banks, bank_);
         first[width_axis] = columns.begin;
         const point_t extent{1, planes.size(), rows.size(), columns.size(), groups_.size() * p_.ic};
         char *pbuffer = c_.pbuffer.get(operands_.scratch);
-const located_view_t staged = owner_.stager.stage(operands_.src, {first, extent, {1, plane_step, 1, 1, 1}}, pbuffer, c_.kernel.pixel_bytes / size);
-first[height_axis] = first[width_axis] = 0;
-return {pbuffer, staged.at(first) - pbuffer, staged.stride_bytes(depth_axis), staged.stride_bytes(height_axis)};
+        const located_view_t staged =
+            owner_.stager.stage(operands_.src, {first, extent, {1, plane_step, 1, 1, 1}}, pbuffer,
+                                c_.kernel.pixel_bytes / size);
+        first[height_axis] = first[width_axis] = 0;
+        return {pbuffer, staged.at(first) - pbuffer, staged.stride_bytes(depth_axis),
+                staged.stride_bytes(height_axis)};
     }
 
     // `strides` are the epilogue's, among the outputs of all phases.
@@ -223,7 +229,8 @@ return {pbuffer, staged.at(first) - pbuffer, staged.stride_bytes(depth_axis), st
     }
 
     // The panels count from the bank's first.
-    void run_panels(const kernel_t<narrow_args_t> &kernel, const strip_source_t &source, range_t panels) {
+    void run_panels(const kernel_t<narrow_args_t> &kernel, const strip_source_t &source,
+                    range_t panels) {
         const dim_t first = panels.begin, group = first * c_.kernel.panel_groups;
         args_.src = source.data + group * p_.ic * size_of(c_.kernel.src);
         args_.weights = weights_ + first * args_.panel_bytes;
@@ -239,10 +246,10 @@ return {pbuffer, staged.at(first) - pbuffer, staged.stride_bytes(depth_axis), st
     const narrow_conf_t &c_;
     const forward_problem_t &p_;
     const stage_operands_t &operands_;
-output_t::writer_t &writer_;
+    output_t::writer_t &writer_;
 
-// Of the current bank.
-dim_t bank_ = -1;
+    // Of the current bank.
+    dim_t bank_ = -1;
     range_t groups_;
     const char *weights_ = nullptr;
     narrow_zero_points_t zero_points_;
@@ -269,6 +276,9 @@ stage_plan_t plan_narrow(const layer_t &layer, const machine_t &machine, dim_t /
 
 } // namespace
 
-const conv_algorithm_t narrow_algorithm{.kind = conv_algorithm_t::kind_t::direct, .refusal = narrow_refusal, .estimate = estimate_narrow, .plan = plan_narrow};
+const conv_algorithm_t narrow_algorithm{.kind = conv_algorithm_t::kind_t::direct,
+                                        .refusal = narrow_refusal,
+                                        .estimate = estimate_narrow,
+                                        .plan = plan_narrow};
 
 } // namespace kiln::impl::x64

@@ -48,13 +48,13 @@ void write_corrections(const packing_t &packing, const char *panel, dim_t groups
 
 } // namespace
 
-narrow_zero_points_t prepare_zero_points(const narrow_conf_t &c, const stage_operands_t &operands, range_t groups, const char *weights) {
+narrow_zero_points_t prepare_zero_points(const narrow_conf_t &c, const stage_operands_t &operands,
+                                         range_t groups, const char *weights) {
     const packing_t &packing = c.weights.packing;
     narrow_zero_points_t z{weights + packing.sums_offset(), packing.panel_bytes()};
     uint32_t *multipliers = c.multipliers.get(operands.scratch);
     if (c.zero_points.has_weights &&
-        write_multipliers(c, operands.weights_zero_points, groups,
-                          multipliers)) {
+        write_multipliers(c, operands.weights_zero_points, groups, multipliers)) {
         write_ones(packing, c.ones.get(operands.scratch));
         z.multipliers = multipliers;
         z.ones = c.ones.get(operands.scratch);

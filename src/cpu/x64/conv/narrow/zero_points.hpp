@@ -7,6 +7,8 @@
 namespace kiln::impl::x64 {
 
 // `weights` are the packed panels of these groups. Any tables go to the thread's scratch.
-narrow_zero_points_t prepare_zero_points(const narrow_conf_t &conf, const stage_operands_t &operands, range_t groups, const char *weights);
+narrow_zero_points_t prepare_zero_points(const narrow_conf_t &conf,
+                                         const stage_operands_t &operands, range_t groups,
+                                         const char *weights);
 
 } // namespace kiln::impl::x64

@@ -31,11 +31,11 @@ struct geometry_t {
     dim_t vectors = 0; // that hold the channels of a transformed input
     dim_t steps = 0;   // of the reduction over those channels
     // The reduction is cut into chunks, so short that their integer sums cannot overflow.
-dim_t depth_chunks = 1, step_chunks = 1;
+    dim_t depth_chunks = 1, step_chunks = 1;
     bool pads_channels = false; // the source's do not fill those vectors
 
     dim_t chunks() const { return depth_chunks * step_chunks; }
-dim_t depth_taps() const { return tilings[0].inputs; }
+    dim_t depth_taps() const { return tilings[0].inputs; }
     dim_t tile_pixels() const { return tilings[1].outputs * tilings[2].outputs; }
     int register_rows() const { return tile_rows(isa, dot, packing.n_block / vector_lanes(isa)); }
     dim_t channels() const { return vectors * vector_lanes(isa) * packing.v; }
@@ -52,11 +52,11 @@ dim_t depth_taps() const { return tilings[0].inputs; }
 };
 
 struct conf_t : stage_conf_t {
-geometry_t geometry;
+    geometry_t geometry;
 
     bool stages_source = false;
     scratch_t<char> staged_source, padding;
-    
+
     bool looks_ahead = false; // the activations are too large to come from a cache
 
     scratch_t<char> transformed; // [position][tile][channel]
@@ -67,7 +67,6 @@ geometry_t geometry;
     scratch_t<row_t> rows;
     scratch_t<tile_t> tiles;
     scratch_t<dim_t> offsets;
-    
 
     dim_t block_panels() const { return div_up(geometry.packing.panels(), grid.panel_blocks); }
 };
@@ -75,7 +74,8 @@ geometry_t geometry;
 // These three are the algorithm's entry in the list. The variant stands for its two schemes.
 const char *refusal(const layer_t &layer, const machine_t &machine);
 estimate_t estimate(const layer_t &layer, const machine_t &machine);
-conf_t init_conf(const layer_t &layer, const machine_t &machine, dim_t variant, scratchpad_t &scratchpad);
+conf_t init_conf(const layer_t &layer, const machine_t &machine, dim_t variant,
+                 scratchpad_t &scratchpad);
 
 std::string describe(const conf_t &conf);
 

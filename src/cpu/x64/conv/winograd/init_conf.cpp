@@ -38,19 +38,15 @@ geometry_t::geometry_t(cpu_isa isa, const forward_problem_t &p, scheme_ids_t sch
     if (dot == dot_t::fma) return;
     const dim_t largest_sum = INT32_MAX >> std::countr_zero(gain);
     const dim_t largest_product = p.taps() / depth_taps() * packing.v * 128 * 128;
-const dim_t most_products = largest_sum / largest_product; // steps times taps over depth
-depth_chunks = div_up(depth_taps(), most_products);
-step_chunks = div_up(steps, most_products / div_up(depth_taps(), depth_chunks));
+    const dim_t most_products = largest_sum / largest_product; // steps times taps over depth
+    depth_chunks = div_up(depth_taps(), most_products);
+    step_chunks = div_up(steps, most_products / div_up(depth_taps(), depth_chunks));
 }
 
 namespace {
 
-
-
 // Work that is overlapped with reading takes a little longer than the longer of the two.
 double overlapped(double work, double reading) { return std::hypot(work, reading); }
-
-
 
 double mean_panel_vectors(cpu_isa isa, const packing_t &packing) {
     return double(div_up(packing.n, vector_lanes(isa))) / double(packing.panels_per_run());
@@ -59,22 +55,25 @@ double mean_panel_vectors(cpu_isa isa, const packing_t &packing) {
 double item_estimate(const geometry_t &g, const machine_t &machine, const extents_t &slab,
                      dim_t panels) {
     const tuning_t &tuning = *machine.tuning;
-const double transform_cycles = has_avx512(g.isa) ? tuning.zmm_transform_cycles : tuning.ymm_transform_cycles;
-const dim_t tiles = volume(slab), source_rows = g.source_rows(slab);
+    const double transform_cycles =
+        has_avx512(g.isa) ? tuning.zmm_transform_cycles : tuning.ymm_transform_cycles;
+    const dim_t tiles = volume(slab), source_rows = g.source_rows(slab);
     const double vectors = mean_panel_vectors(g.isa, g.packing);
     const int width = g.packing.n_block / vector_lanes(g.isa);
     const auto register_tiles = double(div_up(tiles, g.register_rows()));
-    const double products = product_instructions(g.isa, g.dot) * step_cycles(g.isa, g.dot, tiles, width) *
-                                double(g.steps * g.depth_taps()) * vectors / width +
-                            double(g.chunks()) * (register_tiles * tuning.register_tile_cycles + tuning.call_cycles);
+    const double products =
+        product_instructions(g.isa, g.dot) * step_cycles(g.isa, g.dot, tiles, width) *
+            double(g.steps * g.depth_taps()) * vectors / width +
+        double(g.chunks()) * (register_tiles * tuning.register_tile_cycles + tuning.call_cycles);
 
     const dim_t weights = g.packing.winograd.rows * g.packing.tap_bytes() / g.positions;
     const dim_t buffers = source_rows * g.source_row_bytes() + 2 * tiles * g.sums_row_bytes();
     const auto misses = [&](dim_t bytes) {
         return std::clamp(double(g.positions * bytes) / double(machine.l2_bytes) - 0.7, 0.0, 1.0);
     };
-    const double reading = tuning.read_cycles * (double(weights) * misses(panels * weights + buffers) +
-                                          double(buffers) * misses(weights + buffers));
+    const double reading =
+        tuning.read_cycles * (double(weights) * misses(panels * weights + buffers) +
+                              double(buffers) * misses(weights + buffers));
     const double spilling = 1 + 0.25 * misses(weights + buffers) + 0.75 * misses(buffers);
     const auto groups = double(div_up(panels, g.packing.panels_per_run()));
     const double forward = groups * double(source_rows * g.vectors) * (g.pads_channels ? 1.5 : 1);
@@ -103,7 +102,8 @@ struct plan_limits_t {
 };
 
 // The cycles of the busiest thread.
-double grid_cycles(const geometry_t &g, const machine_t &machine, const work_grid_t &b, bool packs) {
+double grid_cycles(const geometry_t &g, const machine_t &machine, const work_grid_t &b,
+                   bool packs) {
     const dim_t items = div_up(b.items(), b.threads);
     const dim_t panels = div_up(g.packing.panels(), b.panel_blocks);
     const extents_t slab = b.slabs.largest();
@@ -112,11 +112,12 @@ double grid_cycles(const geometry_t &g, const machine_t &machine, const work_gri
     const double largest = item_estimate(g, machine, slab, panels);
     const double work = largest * (1 + double(items - 1) * std::pow(mean_share, 0.8));
     const auto packed = double(div_up(items, b.slabs.count()) * panels * g.packing.panel_bytes());
-    return work + (packs ? packed * machine.tuning->pack_cycles : 0) + machine.waking_cycles(b.threads);
+    return work + (packs ? packed * machine.tuning->pack_cycles : 0) +
+           machine.waking_cycles(b.threads);
 }
 
 std::pair<work_grid_t, double> choose_blocking(const geometry_t &g, const machine_t &machine,
-                                                plan_limits_t limits) {
+                                               plan_limits_t limits) {
     // Weights that are packed at execution are held a block at a time, which bounds the scratch.
     const dim_t panels = g.packing.panels();
     const dim_t most_held = std::max<dim_t>(8 * machine.l2_bytes / g.packing.panel_bytes(), 1);
@@ -136,7 +137,7 @@ std::pair<work_grid_t, double> choose_blocking(const geometry_t &g, const machin
         if (std::exchange(last_parts, slabs.parts) == slabs.parts) continue;
         for (const dim_t blocks : block_counts) {
             const work_grid_t b{int(std::min<dim_t>(machine.threads, slabs.count() * blocks)),
-                                 slabs, blocks};
+                                slabs, blocks};
             const double cycles = grid_cycles(g, machine, b, limits.packs);
             if (cycles < best.second) best = {b, cycles};
         }
@@ -160,14 +161,15 @@ std::vector<scheme_ids_t> variants_of(const layer_t &layer) {
         for (const scheme_id_t width : schemes_for(layer.problem, 2)) {
             const scheme_ids_t schemes{height, width};
             if (height == scheme_id_t::single && width == scheme_id_t::single) continue;
-            if (!weights.is_packed() || schemes == schemes_of(weights.packing)) variants.push_back(schemes);
+            if (!weights.is_packed() || schemes == schemes_of(weights.packing))
+                variants.push_back(schemes);
         }
     return variants;
 }
 
 void book(conf_t &conf, scratchpad_t &scratchpad) {
     const geometry_t &g = conf.geometry;
-    
+
     const extents_t slab = conf.grid.slabs.largest();
     const dim_t tiles = volume(slab), panels = conf.block_panels();
     const dim_t pixel_bytes = g.channels() * size_of(conf.problem.src.type);
@@ -175,21 +177,18 @@ void book(conf_t &conf, scratchpad_t &scratchpad) {
     dim_t inputs = slab[0];
     for (int axis = 0; axis < 3; ++axis)
         inputs *= g.tilings[axis].inputs_of({0, slab[axis + 1]}).size();
-    if (conf.stages_source)
-        conf.staged_source = scratchpad.book<char>(inputs * pixel_bytes);
-    
+    if (conf.stages_source) conf.staged_source = scratchpad.book<char>(inputs * pixel_bytes);
+
     conf.padding = scratchpad.book<char>(pixel_bytes);
 
     conf.transformed_position_bytes =
         round_up_to_odd(g.source_rows(slab) * g.source_row_bytes(), 64);
-    conf.transformed =
-        scratchpad.book<char>(g.positions * conf.transformed_position_bytes);
+    conf.transformed = scratchpad.book<char>(g.positions * conf.transformed_position_bytes);
     conf.sums = scratchpad.book<char>(tiles * g.sums_tile_bytes());
     conf.pixels = scratchpad.book<char>(g.tile_pixels() * g.sums_row_bytes());
     if (g.packing.has_sums) {
         conf.common_start = scratchpad.book<uint32_t>(g.packing.n_block);
-        conf.partial =
-            scratchpad.book<uint32_t>(tiles * g.tile_pixels() * g.packing.n_block);
+        conf.partial = scratchpad.book<uint32_t>(tiles * g.tile_pixels() * g.packing.n_block);
     }
     conf.offsets = scratchpad.book<dim_t>(tiles * g.tile_pixels());
     conf.rows = scratchpad.book<row_t>(tiles);
@@ -203,11 +202,13 @@ void book(conf_t &conf, scratchpad_t &scratchpad) {
 const char *refusal(const layer_t &layer, const machine_t & /*machine*/) {
     const axis_t &depth = layer.problem.axes[0];
     if (depth.stride != 1 || depth.dilation != 1) return "the depth has a stride or a dilation";
-    if (layer.attributes.has_zero_points(arg::weights) || layer.attributes.zero_point_mask(arg::src) != 0)
+    if (layer.attributes.has_zero_points(arg::weights) ||
+        layer.attributes.zero_point_mask(arg::src) != 0)
         return "the only zero point of the sums may be a common one of src";
     if (layer.desc.weights.is_packed() && layer.desc.weights.packing.winograd.rows == 0)
         return "the weights are packed for the direct convolution";
-    return variants_of(layer).empty() ? "no Winograd scheme has this kernel, stride and dilation" : nullptr;
+    return variants_of(layer).empty() ? "no Winograd scheme has this kernel, stride and dilation"
+                                      : nullptr;
 }
 
 estimate_t estimate(const layer_t &layer, const machine_t &machine) {
@@ -216,14 +217,16 @@ estimate_t estimate(const layer_t &layer, const machine_t &machine) {
     estimate_t best{.cycles = HUGE_VAL};
     for (dim_t variant = 0; variant < std::ssize(variants); ++variant) {
         const geometry_t g{machine.isa, nonempty(layer.problem), variants[variant]};
-        const double cycles = choose_blocking(g, machine, {.packs = packs, .most_images = 1}).second +
-                              (packs ? 0 : cold_weights_cycles(machine, g.transform_bytes()));
+        const double cycles =
+            choose_blocking(g, machine, {.packs = packs, .most_images = 1}).second +
+            (packs ? 0 : cold_weights_cycles(machine, g.transform_bytes()));
         if (cycles < best.cycles) best = {cycles, variant};
     }
     return best;
 }
 
-conf_t init_conf(const layer_t &layer, const machine_t &machine, dim_t variant, scratchpad_t &scratchpad) {
+conf_t init_conf(const layer_t &layer, const machine_t &machine, dim_t variant,
+                 scratchpad_t &scratchpad) {
     conf_t conf;
     conf.isa = has_amx(machine.isa) ? cpu_isa::avx512_core_bf16 : machine.isa;
     const forward_problem_t &p = conf.problem = nonempty(layer.problem);
@@ -234,11 +237,11 @@ conf_t init_conf(const layer_t &layer, const machine_t &machine, dim_t variant, 
     const plan_limits_t limits{conf.weights.is_staged(),
                                conf.output.needs_box_per_image() ? 1 : p.mb};
     const double alone = grid_cycles(g, machine, {.slabs = cut(g, 32, p.mb)}, limits.packs);
-conf.grid = choose_blocking(g, machine.for_work(alone), limits).first;
-// A unit is one panel. Those of a staged item must all be run by one thread, and in a row.
-conf.grid.item_units = conf.block_panels();
-conf.grid.evens_out = !conf.weights.is_staged() && !conf.output.is_staged();
-const dim_t activations = bytes_of(layer.desc.src) + bytes_of(layer.desc.dst);
+    conf.grid = choose_blocking(g, machine.for_work(alone), limits).first;
+    // A unit is one panel. Those of a staged item must all be run by one thread, and in a row.
+    conf.grid.item_units = conf.block_panels();
+    conf.grid.evens_out = !conf.weights.is_staged() && !conf.output.is_staged();
+    const dim_t activations = bytes_of(layer.desc.src) + bytes_of(layer.desc.dst);
     conf.looks_ahead = activations > 8 * machine.l2_bytes;
     book(conf, scratchpad);
     return conf;

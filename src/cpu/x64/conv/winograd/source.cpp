@@ -18,10 +18,8 @@ source_kernels_t::source_kernels_t(const conf_t &conf) {
 }
 
 source_transformer_t::source_transformer_t(const conf_t &conf, const source_kernels_t &kernels,
-                                           const stage_operands_t &operands,
-                                           int padding_value)
-    : conf_(conf), kernels_(kernels), p_(conf.problem), g_(conf.geometry),
-       src_(operands.src),
+                                           const stage_operands_t &operands, int padding_value)
+    : conf_(conf), kernels_(kernels), p_(conf.problem), g_(conf.geometry), src_(operands.src),
       staged_(conf.staged_source.get(operands.scratch)),
       padding_(conf.padding.get(operands.scratch)), slab_source_(src_) {
     std::memset(padding_, padding_value, conf.padding.size());
@@ -33,7 +31,8 @@ void source_transformer_t::transform(const slab_t &slab, dim_t group, char *to) 
     for (dim_t image = slab[0].begin; image < slab[0].end; ++image)
         for (dim_t depth = depths.begin; depth < depths.end; ++depth)
             for (dim_t row = slab[2].begin; row < slab[2].end; ++row) {
-                transform_row({image, depth, g_.tilings[1].inputs_of({row, row + 1}).begin, 0, first_channel_},
+                transform_row({image, depth, g_.tilings[1].inputs_of({row, row + 1}).begin, 0,
+                               first_channel_},
                               slab[3], to);
                 to += slab[3].size() * g_.source_row_bytes();
             }
@@ -58,7 +57,8 @@ box_t source_transformer_t::inputs_of(const slab_t &slab, dim_t group) const {
 
 void source_transformer_t::locate(const slab_t &slab, dim_t group) {
     first_channel_ = group * p_.ic;
-if (conf_.stages_source) slab_source_ = kernels_.stager.stage(src_, inputs_of(slab, group), staged_, g_.channels());
+    if (conf_.stages_source)
+        slab_source_ = kernels_.stager.stage(src_, inputs_of(slab, group), staged_, g_.channels());
 }
 
 // Tiles that meet no padding at their sides share their offsets, unless a whole row is padding.

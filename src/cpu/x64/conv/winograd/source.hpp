@@ -31,11 +31,11 @@ private:
     const source_kernels_t &kernels_;
     const forward_problem_t &p_;
     const geometry_t &g_;
-    
+
     const located_view_t src_;
     char *staged_, *padding_;
     located_view_t slab_source_; // the caller's source, or the staged slab
-dim_t first_channel_ = 0; // of the group
+    dim_t first_channel_ = 0;    // of the group
 };
 
 } // namespace kiln::impl::x64::winograd

@@ -6,7 +6,6 @@
 //           for each tile: transform the sums back, and run the epilogue
 #include "cpu/x64/conv/winograd/stage.hpp"
 
-
 #include "cpu/x64/conv/winograd/source.hpp"
 #include "cpu/x64/conv/winograd/zero_point.hpp"
 #include "cpu/x64/weights/panel_kernels.hpp"
@@ -27,7 +26,8 @@ int prefetches(const packing_t &packing) {
 
 class winograd_stage_t : public stage_t {
 public:
-    explicit winograd_stage_t(const conf_t &conf) : stage_t(conf), winograd(conf), source(conf),
+    explicit winograd_stage_t(const conf_t &conf)
+        : stage_t(conf), winograd(conf), source(conf),
           transform_panel(conf.weights.is_staged() ? conf.geometry.packing : packing_t{}) {
         const geometry_t &g = conf.geometry;
         const auto fetch = [&](int columns) -> kernels_t {
@@ -43,9 +43,9 @@ public:
 
     void run(claims_t &claims, const stage_operands_t &operands) const override;
 
-const conf_t &winograd;
-source_kernels_t source;
-panel_transform_t transform_panel;
+    const conf_t &winograd;
+    source_kernels_t source;
+    panel_transform_t transform_panel;
     panel_kernels_t<kernels_t> kernels;
     std::vector<dim_t> weight_offsets; // of each position, within a panel's transform
 };
@@ -56,13 +56,14 @@ public:
         : c_(c), conf_(c.winograd), p_(conf_.problem), g_(conf_.geometry), b_(conf_.grid),
           packing_(g_.packing), panel_bytes_(packing_.panel_bytes()),
           group_panels_(packing_.panels_per_run()), block_panels_(conf_.block_panels()),
-          zero_point_(conf_, operands.src_zero_points), source_(conf_, c.source, operands, zero_point_.padding()), weights_(operands.weights), writer_(operands.dst),
-          transformed_(conf_.transformed.get(operands.scratch)),
+          zero_point_(conf_, operands.src_zero_points),
+          source_(conf_, c.source, operands, zero_point_.padding()), weights_(operands.weights),
+          writer_(operands.dst), transformed_(conf_.transformed.get(operands.scratch)),
           sums_(conf_.sums.get(operands.scratch)), pixels_(conf_.pixels.get(operands.scratch)),
           common_start_(conf_.common_start.get(operands.scratch)),
           partial_(conf_.partial.get(operands.scratch)), rows_(conf_.rows.get(operands.scratch)),
-          tiles_(conf_.tiles.get(operands.scratch)),
-          offsets_(conf_.offsets.get(operands.scratch)) {}
+          tiles_(conf_.tiles.get(operands.scratch)), offsets_(conf_.offsets.get(operands.scratch)) {
+    }
 
     // A unit is one panel of an item.
     void run(dim_t unit) {
@@ -171,12 +172,18 @@ private:
                 panel_turns()};
     }
 
-    range_t depths_of(dim_t chunk) const { return split(g_.depth_taps(), g_.depth_chunks, chunk / g_.step_chunks); }
-range_t steps_of(dim_t chunk) const { return split(g_.steps, g_.step_chunks, chunk % g_.step_chunks); }
+    range_t depths_of(dim_t chunk) const {
+        return split(g_.depth_taps(), g_.depth_chunks, chunk / g_.step_chunks);
+    }
+    range_t steps_of(dim_t chunk) const {
+        return split(g_.steps, g_.step_chunks, chunk % g_.step_chunks);
+    }
 
-const char *transformed_weights(dim_t panel, dim_t chunk) const {
-return weights_of(panel) + packing_.transform_offset() + depths_of(chunk).begin * packing_.tap_bytes() + steps_of(chunk).begin * packing_.step_bytes();
-}
+    const char *transformed_weights(dim_t panel, dim_t chunk) const {
+        return weights_of(panel) + packing_.transform_offset() +
+               depths_of(chunk).begin * packing_.tap_bytes() +
+               steps_of(chunk).begin * packing_.step_bytes();
+    }
 
     // Each position fetches the weights of the next, spread over all of its steps.
     void multiply(dim_t panel, dim_t chunk) {
@@ -261,7 +268,7 @@ return weights_of(panel) + packing_.transform_offset() + depths_of(chunk).begin 
     source_transformer_t source_;
     weights_reader_t &weights_;
     output_t::writer_t &writer_;
-    char  *transformed_, *sums_, *pixels_;
+    char *transformed_, *sums_, *pixels_;
     uint32_t *common_start_, *partial_;
     row_t *rows_;
     tile_t *tiles_;
@@ -291,6 +298,9 @@ stage_plan_t plan(const layer_t &layer, const machine_t &machine, dim_t variant)
 } // namespace
 } // namespace winograd
 
-const conv_algorithm_t winograd_algorithm{.kind = conv_algorithm_t::kind_t::winograd, .refusal = winograd::refusal, .estimate = winograd::estimate, .plan = winograd::plan};
+const conv_algorithm_t winograd_algorithm{.kind = conv_algorithm_t::kind_t::winograd,
+                                          .refusal = winograd::refusal,
+                                          .estimate = winograd::estimate,
+                                          .plan = winograd::plan};
 
 } // namespace kiln::impl::x64
