@@ -5,11 +5,6 @@
 
 namespace kiln {
 
-namespace impl {
-struct post_ops_state_t;
-struct attr_state_t;
-} // namespace impl
-
 /// Who provides the temporary memory of an execution.
 enum class scratchpad_mode {
     /// kiln, from a bounded list of buffers that it reuses.
@@ -17,9 +12,6 @@ enum class scratchpad_mode {
     /// The caller, as KILN_ARG_SCRATCHPAD.
     user,
 };
-
-/// Permission to compute f32 in a narrower type. kiln never uses it.
-enum class fpmath_mode { strict, bf16, f16, any, tf32 };
 
 /// Permission to accumulate in another type. kiln always uses f32, or s32 for int8.
 enum class accumulation_mode { strict, relaxed, any, s32, f32, f16 };
@@ -32,6 +24,8 @@ enum class quantization_mode { undef, static_sazp, dynamic_mx, dynamic_fp };
 
 /// Up to 32 operations that are applied in order, in f32, to each result x before it is stored.
 struct KILN_API post_ops : handle<impl::post_ops_state_t> {
+    using handle::handle;
+
     /// An empty chain.
     post_ops();
 
@@ -78,6 +72,8 @@ struct KILN_API post_ops : handle<impl::post_ops_state_t> {
 
 /// Options for a primitive descriptor, which copies them.
 struct KILN_API primitive_attr : handle<impl::attr_state_t> {
+    using handle::handle;
+
     /// The defaults: no post-ops, scales or zero points, and the library's scratchpad.
     primitive_attr();
 
@@ -122,6 +118,18 @@ struct KILN_API primitive_attr : handle<impl::attr_state_t> {
     void set_max_threads(int threads);
     /// That limit, or 0.
     int get_max_threads() const;
+
+    /// Opens the fast algorithms to this primitive, or closes them. A descriptor that asks for
+    /// Winograd by name gets it either way. Not in oneDNN.
+    void set_algorithms(algorithms which);
+    /// That choice, or algorithms::undef. KILN_ALGORITHMS does not show here.
+    algorithms get_algorithms() const;
+
+    /// Keeps kiln from choosing a fast algorithm whose packed weights are more than `growth` times
+    /// as large as the plain ones. It must be at least 1. Not in oneDNN.
+    void set_max_weights_growth(float growth);
+    /// That cap, at first infinity.
+    float get_max_weights_growth() const;
 
     /// A hint that is kept and has no effect.
     void set_fpmath_mode(fpmath_mode mode, bool apply_to_int = false);

@@ -128,7 +128,7 @@ struct binary : primitive {
 };
 
 /// Adds the tensors `KILN_ARG_MULTIPLE_SRC + i`, each times `scales[i]`, into KILN_ARG_DST, which
-/// may be the first of them.
+/// may be one of them.
 struct sum : primitive {
     /// The problem. kiln/primitive.hpp has its queries and errors.
     struct KILN_API primitive_desc : primitive_desc_base {

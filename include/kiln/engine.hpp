@@ -8,15 +8,12 @@
 
 namespace kiln {
 
-namespace impl {
-struct engine_state_t;
-struct stream_state_t;
-} // namespace impl
-
 /// A device. The only one is the CPU, and objects made for one engine work with any other.
 struct KILN_API engine : handle<const impl::engine_state_t> {
     /// Kinds of device. There are no GPU engines.
     enum class kind { any, cpu, gpu };
+
+    using handle::handle;
 
     /// An empty handle.
     engine() = default;
@@ -34,6 +31,8 @@ struct KILN_API engine : handle<const impl::engine_state_t> {
 struct KILN_API stream : handle<impl::stream_state_t> {
     /// Accepted for compatibility: work always finishes in order.
     enum class flags : unsigned { in_order = 1, out_of_order = 2, default_flags = in_order };
+
+    using handle::handle;
 
     /// An empty handle.
     stream() = default;

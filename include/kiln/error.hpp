@@ -17,6 +17,11 @@ struct KILN_API error : std::runtime_error {
     /// Makes an error of kind @p status that says @p text.
     error(kiln::status status, const std::string &text)
         : std::runtime_error(text), status(status), message(std::runtime_error::what()) {}
+
+    /// Throws an error that says @p text, unless @p status of a C function is success.
+    static void wrap_c_api(kiln::status status, const char *text) {
+        if (status != kiln::status::success) throw error(status, text);
+    }
 };
 
 } // namespace kiln

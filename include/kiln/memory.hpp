@@ -23,10 +23,14 @@
 namespace kiln {
 
 namespace impl {
-struct tensor_t;
-struct memory_state_t;
 struct api_t;
 } // namespace impl
+
+// The compatibility header dnnl_types.h defines these.
+namespace detail::c_api {
+enum dnnl_data_type_t : int;
+enum dnnl_format_tag_t : int;
+} // namespace detail::c_api
 
 /// A descriptor and a buffer. The buffer may have any alignment.
 struct KILN_API memory : handle<impl::memory_state_t> {
@@ -47,19 +51,26 @@ struct KILN_API memory : handle<impl::memory_state_t> {
     /// Bytes in one element, rounded up.
     static size_t data_type_size(data_type adata_type);
 
+    /// The C API's value for a type, which is not always that of the C++ enumerator.
+    static detail::c_api::dnnl_data_type_t convert_to_c(data_type adata_type);
+    /// The same for a tag.
+    static detail::c_api::dnnl_format_tag_t convert_to_c(format_tag format);
+
     /// The shape, element type and layout of a tensor. Axes keep their logical order, such as
     /// N, C, H, W, in every layout. A descriptor never changes.
     ///
     /// Where a function has `allow_empty` and it is set, bad arguments give an empty handle
     /// instead of an error.
     struct KILN_API desc : handle<const impl::tensor_t> {
+        using handle::handle;
+
         /// The zero descriptor, which stands for an absent tensor.
         desc();
-        /// A dense tensor in a named layout.
+        /// A dense tensor in a named layout. With format_tag::undef it is the zero descriptor.
         desc(const dims &adims, data_type adata_type, format_tag aformat_tag,
              bool allow_empty = false);
         /// A tensor whose neighbours along each axis lie `strides` elements apart. No strides
-        /// means row-major. Elements must not overlap.
+        /// means row-major, and those beyond the axes are ignored. Elements must not overlap.
         desc(const dims &adims, data_type adata_type, const dims &strides,
              bool allow_empty = false);
         /// The descriptor that get_blob() gave.
@@ -122,6 +133,8 @@ struct KILN_API memory : handle<impl::memory_state_t> {
         friend struct impl::api_t;
         explicit desc(std::shared_ptr<const impl::tensor_t> tensor) { reset(std::move(tensor)); }
     };
+
+    using handle::handle;
 
     /// An empty handle.
     memory() = default;

@@ -10,7 +10,6 @@ namespace kiln {
 
 namespace impl {
 struct choice_t;
-class executable_t;
 } // namespace impl
 
 struct primitive_attr;
@@ -43,6 +42,8 @@ struct KILN_API primitive : handle<const impl::executable_t> {
         layer_normalization,
         group_normalization,
     };
+
+    using handle::handle;
 
     /// An empty handle.
     primitive() = default;

@@ -143,11 +143,15 @@ struct KILN_API packed_weights : handle<const impl::quantized::packed_t> {
     /// An empty handle.
     packed_weights() = default;
     /// Packs for calls with this geometry and quantization. Calls may differ in anything but
-    /// `groups` and `transposed`, though they may then be slower.
+    /// `groups` and `transposed`, though they may then be slower. It starts no threads.
     explicit packed_weights(const weights &aweights, const geometry &ageometry = {});
+    /// The same, on the threads of a stream.
+    packed_weights(const weights &aweights, const geometry &ageometry, const stream &astream);
 
-    /// A row-major copy of the values that were packed.
+    /// A row-major copy of the values that were packed. It starts no threads.
     memory unpack() const;
+    /// The same, on the threads of a stream.
+    memory unpack(const stream &astream) const;
 };
 
 /// A layer: packed weights with their quantization, bias and geometry. It never changes, and any
@@ -155,9 +159,12 @@ struct KILN_API packed_weights : handle<const impl::quantized::packed_t> {
 struct KILN_API convolution : handle<const impl::quantized::layer_t> {
     /// An empty handle.
     convolution() = default;
-    /// Packs the weights, and keeps no reference to the arguments.
+    /// Packs the weights on the calling thread, and keeps no reference to the arguments.
     explicit convolution(const weights &aweights, const bias &abias = {},
                          const geometry &ageometry = {});
+    /// The same, on the threads of a stream.
+    convolution(const weights &aweights, const bias &abias, const geometry &ageometry,
+                const stream &astream);
 
     /// Convolves a u8 or s8 tensor, and returns the output. Without a stream it runs on OpenMP.
     tensor run(const tensor &input, const output &aoutput, const fusion &afusion = {},
@@ -168,8 +175,11 @@ struct KILN_API convolution : handle<const impl::quantized::layer_t> {
     /// The layer with another bias. The two share the packed weights.
     convolution with_bias(const bias &abias) const;
 
-    /// A row-major copy of the weights, with their quantization as it was given.
+    /// A row-major copy of the weights, with their quantization as it was given. It starts no
+    /// threads.
     weights unpack() const;
+    /// The same, on the threads of a stream.
+    weights unpack(const stream &astream) const;
     /// The bias as it was given.
     const bias &get_bias() const;
     /// The geometry as it was given.

@@ -88,6 +88,17 @@ enum class algorithm {
     softmax_log,                          ///< The logarithm of that.
 };
 
+/// Whether a primitive may trade multiplications for additions, as Winograd's transforms do.
+/// docs/winograd.md has the costs in memory and accuracy. Not in oneDNN.
+enum class algorithms {
+    undef,  ///< As KILN_ALGORITHMS says, or without it as the descriptor's algorithm says.
+    direct, ///< Plain sums of products, under convolution_auto too.
+    fast,   ///< The fastest, for convolution_direct, deconvolution and matrix products too.
+};
+
+/// Permission to compute f32 in a narrower type.
+enum class fpmath_mode { strict, bf16, f16, any, tf32 };
+
 /// An instruction set. As a cap, one that kiln has no kernels for stands for the best it includes.
 enum class cpu_isa {
     isa_default = 0x0,                           ///< No cap.

@@ -132,13 +132,11 @@ void post_ops::get_params_prelu(int index, int &mask) const {
 
 primitive_attr::primitive_attr() { reset(std::make_shared<attr_state_t>()); }
 
-void primitive_attr::set_post_ops(const post_ops &ops) {
-    get()->attributes.post_ops = ops.get()->chain;
-}
+void primitive_attr::set_post_ops(const post_ops &ops) { get()->post_ops = *ops.get(); }
 
 post_ops primitive_attr::get_post_ops() const {
     post_ops ops;
-    ops.get()->chain = get()->attributes.post_ops;
+    *ops.get() = get()->post_ops;
     return ops;
 }
 
@@ -177,15 +175,32 @@ void primitive_attr::set_max_threads(int threads) {
 
 int primitive_attr::get_max_threads() const { return get()->attributes.max_threads; }
 
+void primitive_attr::set_algorithms(algorithms which) {
+    require(which >= algorithms::undef && which <= algorithms::fast,
+            "algorithms must be undef, direct or fast, but is ", int(which));
+    get()->attributes.algorithms = which;
+}
+
+algorithms primitive_attr::get_algorithms() const { return get()->attributes.algorithms; }
+
+void primitive_attr::set_max_weights_growth(float growth) {
+    require(growth >= 1, "max_weights_growth must be at least 1, but is ", growth);
+    get()->attributes.max_weights_growth = growth;
+}
+
+float primitive_attr::get_max_weights_growth() const {
+    return get()->attributes.max_weights_growth;
+}
+
 void primitive_attr::set_fpmath_mode(fpmath_mode mode, bool apply_to_int) {
-    get()->fpmath = mode;
+    get()->attributes.fpmath = mode;
     get()->fpmath_applies_to_int = apply_to_int;
 }
 
-fpmath_mode primitive_attr::get_fpmath_mode() const { return get()->fpmath; }
+fpmath_mode primitive_attr::get_fpmath_mode() const { return get()->attributes.fpmath; }
 
 void primitive_attr::get_fpmath_mode(fpmath_mode &mode, bool &apply_to_int) const {
-    mode = get()->fpmath;
+    mode = get()->attributes.fpmath;
     apply_to_int = get()->fpmath_applies_to_int;
 }
 

@@ -1,6 +1,9 @@
 // The checks of execute()'s arguments.
 #include "api/binding.hpp"
 
+#include "common/runtime/verbose.hpp"
+#include "common/tensor/overlap.hpp"
+
 namespace kiln::impl {
 namespace {
 
@@ -50,13 +53,23 @@ bool is_dense_list(const tensor_t &tensor) {
     return last + 1 == tensor.elements();
 }
 
-// Whether each element of `input` lies where the one with its index lies in `output`.
-bool coincides(const tensor_t &input, const tensor_t &output) {
+// Whether `input` steps along its axes as `output` does.
+bool same_steps(const tensor_t &input, const tensor_t &output) {
     if (input.is_packed() || output.is_packed() || size_of(input.type) != size_of(output.type))
         return false;
     for (int axis = 0; axis < input.ndims; ++axis)
         if (input.dims[axis] > 1 && (block_of(input, axis) != block_of(output, axis) ||
                                      input.strides[axis] != output.strides[axis]))
+            return false;
+    return true;
+}
+
+// Whether elements with the same index lie at the same offset.
+bool same_places(const tensor_t &input, const tensor_t &output) {
+    if (!same_steps(input, output) || input.inner_blocks != output.inner_blocks) return false;
+    for (int block = 0; block < input.inner_blocks; ++block)
+        if (input.inner_sizes[block] != output.inner_sizes[block] ||
+            input.inner_axes[block] != output.inner_axes[block])
             return false;
     return true;
 }
@@ -71,7 +84,7 @@ char *checked_scratch(const memory_state_t *given, dim_t bytes) {
 
 } // namespace
 
-binding_t::binding_t(const choice_t &choice, const argument_map_t &given) {
+binding_t::binding_t(const choice_t &choice, const argument_map_t &given, int shares) {
     const signature_t &signature = choice.signature;
     if (const size_t slots = signature.tensors.size() + signature.values.size();
         slots > few_.size()) {
@@ -82,13 +95,13 @@ binding_t::binding_t(const choice_t &choice, const argument_map_t &given) {
     if (choice.request->check_sizes != nullptr) choice.request->check_sizes({arguments()});
     if (!writes_anything_) return;
     for (const values_slot_t &slot : signature.values) bind(slot, find(given, slot.id));
-    require_separate_buffers(signature);
+    if (const dim_t bytes = choice.callers_scratch_bytes(); bytes > 0)
+        callers_scratch_ = checked_scratch(find(given, arg::scratchpad), bytes);
+    separate_buffers(signature, choice.plan.scratchpad.bytes(), shares);
     // An empty tensor needs no buffer, but drivers work out addresses that they then never use.
     alignas(64) static char nowhere;
     for (argument_t &argument : arguments())
         if (argument.data == nullptr) argument.data = &nowhere;
-    if (const dim_t bytes = choice.callers_scratch_bytes(); bytes > 0)
-        callers_scratch_ = checked_scratch(find(given, arg::scratchpad), bytes);
 }
 
 void binding_t::bind(const tensor_slot_t &slot, const memory_state_t *given) {
@@ -119,24 +132,64 @@ void binding_t::bind(const values_slot_t &slot, const memory_state_t *given) {
                 (tensor.type == slot.type && is_dense_list(tensor) && tensor.elements() >= count),
             argument_name_t{slot.id}, " must be ", count, " dense ", slot.type, " values for mask ",
             slot.mask, ", but are ", tensor);
+    if (tensor.elements() > count && verbose_enabled())
+        verbose_print(text("unused,", argument_name_t{slot.id}, ",mask ", slot.mask, " takes ",
+                           count, " of the ", tensor.elements(), " values that were given"));
     first_[count_++] = {slot.id, data, &tensor};
 }
 
-void binding_t::require_separate_buffers(const signature_t &signature) const {
-    for (size_t out = 0; out < signature.tensors.size(); ++out) {
-        const argument_t &output = first_[out];
-        if (signature.tensors[out].role != role_t::output || output.data == nullptr) continue;
-        for (size_t in = 0; in < signature.tensors.size(); ++in) {
-            const argument_t &input = first_[in];
-            if (in == out || input.data != output.data || is_empty(*input.tensor)) continue;
-            const bool may_share =
-                signature.works_in_place || signature.tensors[in].role == role_t::post_op_operand;
-            require(may_share && coincides(*input.tensor, *output.tensor),
-                    argument_name_t{input.id}, " and ", argument_name_t{output.id},
-                    " have the same buffer, but this ",
-                    may_share ? "needs them to have the same layout" : "cannot work in place");
+void binding_t::separate_buffers(const signature_t &signature, dim_t scratch_bytes, int shares) {
+    const auto is_output = [&](size_t index) {
+        return index < signature.tensors.size() && signature.tensors[index].role == role_t::output;
+    };
+    const auto footprint = [&](size_t index) {
+        return footprint_t(first_[index].data, *first_[index].tensor);
+    };
+    if (callers_scratch_ != nullptr) {
+        const footprint_t scratch(callers_scratch_, scratch_bytes);
+        for (size_t other = 0; other < count_; ++other)
+            require(!scratch.may_overlap(footprint(other)),
+                    "the scratchpad needs a buffer of its own, but overlaps ",
+                    argument_name_t{first_[other].id});
+    }
+    for (size_t out = 0; out < count_; ++out) {
+        if (!is_output(out)) continue;
+        const footprint_t written = footprint(out);
+        for (size_t other = 0; other < count_; ++other) {
+            if (other == out || !written.may_overlap(footprint(other))) continue;
+            require(!is_output(other), argument_name_t{first_[out].id}, " and ",
+                    argument_name_t{first_[other].id}, " are both written, but they overlap");
+            protect(signature, other, out, shares);
         }
     }
+}
+
+// Arguments `in` and `out` overlap. That is safe if each element is read only for the result that
+// replaces it.
+void binding_t::protect(const signature_t &signature, size_t in, size_t out, int shares) {
+    argument_t &input = first_[in];
+    const argument_t &output = first_[out];
+    const tensor_t &from = *input.tensor, &to = *output.tensor;
+    const argument_name_t input_name{input.id}, output_name{output.id};
+    if (in < signature.tensors.size()) {
+        const tensor_slot_t &slot = signature.tensors[in];
+        const bool may_share = signature.works_in_place || slot.role == role_t::post_op_operand;
+        require(input.data != output.data || (may_share && same_steps(from, to)), input_name,
+                " and ", output_name, " have the same buffer, but this ",
+                may_share ? "needs them to have the same layout" : "cannot work in place");
+        const bool fills_its_place = signature.concatenates ? slot.place >= 0 : same_dims(from, to);
+        if (may_share && fills_its_place && same_places(from, to) &&
+            input.data == output.data + slot.place * size_of(to.type))
+            return;
+    }
+    // Another share may already have written over it.
+    require(shares == 1, input_name, " overlaps ", output_name,
+            ", which needs the copy that execute makes and execute_share cannot");
+    const dim_t bytes = footprint_t(input.data, from).bytes();
+    if (verbose_enabled())
+        verbose_print(text("copied,", input_name, ",", bytes, " bytes that overlap ", output_name));
+    input.data = with_kiln_errors(
+        [&] { return copies_.emplace_back(input.data, input.data + bytes).data(); });
 }
 
 } // namespace kiln::impl

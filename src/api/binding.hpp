@@ -7,10 +7,11 @@ namespace kiln::impl {
 
 using argument_map_t = std::unordered_map<int, memory>;
 
-// Checked arguments. Making them allocates nothing, but for a sum or concat of very many tensors.
+// Checked arguments. An input that an output would overwrite too early is replaced by a copy.
+// Making them allocates nothing else, but for a sum or concat of very many tensors.
 class binding_t {
 public:
-    binding_t(const choice_t &choice, const argument_map_t &given);
+    binding_t(const choice_t &choice, const argument_map_t &given, int shares);
     binding_t(const binding_t &) = delete;
     binding_t &operator=(const binding_t &) = delete;
 
@@ -22,10 +23,12 @@ public:
 private:
     void bind(const tensor_slot_t &slot, const memory_state_t *given);
     void bind(const values_slot_t &slot, const memory_state_t *given);
-    void require_separate_buffers(const signature_t &signature) const;
+    void separate_buffers(const signature_t &signature, dim_t scratch_bytes, int shares);
+    void protect(const signature_t &signature, size_t in, size_t out, int shares);
 
     std::array<argument_t, 80> few_;
     std::vector<argument_t> many_;
+    std::vector<std::vector<char>> copies_;
     argument_t *first_ = few_.data();
     size_t count_ = 0;
     bool writes_anything_ = false;

@@ -1,6 +1,8 @@
 // Walks an implementation list, and records why each candidate declined.
 #include "api/dispatch.hpp"
 
+#include <strings.h>
+
 #include <utility>
 
 #include "common/runtime/team.hpp"
@@ -27,6 +29,15 @@ const char *name_of_family(primitive::kind kind) {
     case softmax: return "softmax";
     default: return "primitive";
     }
+}
+
+algorithms algorithms_from_environment() {
+    const char *value = std::getenv("KILN_ALGORITHMS");
+    if (value == nullptr || *value == '\0') return algorithms::undef;
+    if (strcasecmp(value, "direct") == 0) return algorithms::direct;
+    require(strcasecmp(value, "fast") == 0, "KILN_ALGORITHMS must be direct or fast, but is '",
+            value, "'");
+    return algorithms::fast;
 }
 
 void require_distinct_outputs(const tensor_slot_t &slot) {
@@ -78,7 +89,11 @@ std::shared_ptr<request_t> make_request(const engine &owner, primitive::kind kin
     require(bool(owner), "a primitive descriptor needs an engine, but was given an empty handle");
     auto request =
         std::make_shared<request_t>(request_t{owner, kind, *attr.get(), attr.get()->attributes});
-    if (request->attributes.max_threads == 0) request->attributes.max_threads = openmp_threads();
+    attributes_t &attributes = request->attributes;
+    attributes.post_ops = request->given.post_ops.chain;
+    if (attributes.max_threads == 0) attributes.max_threads = openmp_threads();
+    if (attributes.algorithms == algorithms::undef)
+        attributes.algorithms = algorithms_from_environment();
     return request;
 }
 

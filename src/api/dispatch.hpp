@@ -42,6 +42,7 @@ struct request_t {
 
     void accept(const attribute_rules_t &rules, const tensor_t &dst) {
         check_attributes(attributes, rules, dst);
+        given.post_ops.chain = attributes.post_ops; // queries show the layouts that `any` became
     }
 };
 
@@ -59,6 +60,12 @@ struct choice_t : std::enable_shared_from_this<choice_t> {
     };
     std::vector<repeated_t> repeated; // see request_t::columns_per_group
 
+    // The C API owns its descriptors alone, and next_impl changes them, so those are copied.
+    std::shared_ptr<const choice_t> shared() const {
+        const std::shared_ptr<const choice_t> owner = weak_from_this().lock();
+        return owner ? owner : std::make_shared<const choice_t>(*this);
+    }
+
     bool uses_callers_scratch() const { return request->given.scratchpad == scratchpad_mode::user; }
     // With room to align a buffer that lies anywhere.
     dim_t callers_scratch_bytes() const {
@@ -73,6 +80,9 @@ std::shared_ptr<request_t> make_request(const engine &owner, primitive::kind kin
 // The first candidate from `first` on that takes the request. Throws all reasons if none does.
 std::shared_ptr<const choice_t> choose(const std::shared_ptr<const request_t> &request,
                                        size_t first);
+
+// A primitive for the C API, which destroy() frees.
+const executable_t *new_executable(const choice_t &choice);
 
 // The sources of a sum or concat.
 std::vector<tensor_t> checked_sources(const std::vector<memory::desc> &srcs);

@@ -1,9 +1,25 @@
 // Engines and streams.
+#include <dlfcn.h>
+
 #include "api/state.hpp"
 
 namespace kiln {
 
 using namespace impl;
+
+namespace {
+
+// OpenMP's idle threads, the kernel cache and the idle scratch all outlive a call. Unloading would
+// crash the first and leak the rest, so the file that holds kiln stays loaded: libkiln, or a plugin
+// that links it statically.
+[[gnu::constructor]] void stay_loaded() {
+    Dl_info self{};
+    if (dladdr(reinterpret_cast<void *>(&stay_loaded), &self) == 0) return;
+    // This fails for the main program, which is never unloaded; the host must not see that error.
+    if (dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) dlerror();
+}
+
+} // namespace
 
 void detail::throw_empty_handle() {
     fail(status::invalid_arguments,

@@ -86,14 +86,17 @@ memory::desc::desc() {
 memory::desc::desc(const dims &adims, data_type adata_type, format_tag aformat_tag,
                    bool allow_empty)
     : desc(made_by(allow_empty, [&] {
+          if (aformat_tag == format_tag::undef) return tensor_t();
           const tensor_t tensor = any_tensor(adims, adata_type);
           if (aformat_tag == format_tag::any || tensor.is_absent()) return tensor;
           return with_spelling(tensor, spelling_of(aformat_tag));
       })) {}
 
 memory::desc::desc(const dims &adims, data_type adata_type, const dims &strides, bool allow_empty)
-    : desc(made_by(allow_empty,
-                   [&] { return with_strides(any_tensor(adims, adata_type), strides); })) {}
+    : desc(made_by(allow_empty, [&] {
+          const sizes_t used(strides.data(), std::min(strides.size(), adims.size()));
+          return with_strides(any_tensor(adims, adata_type), used);
+      })) {}
 
 memory::desc::desc(const std::vector<uint8_t> &blob) {
     blob_t saved{};

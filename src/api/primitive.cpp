@@ -26,10 +26,9 @@ void reported(const char *event, const choice_t &choice, const work_t &work) {
 class executable_t {
 public:
     explicit executable_t(const choice_t &choice)
-        : choice_(choice.shared_from_this()),
-          share_scratchpad_(choice.plan.scratchpad.of_one_share()) {
+        : choice_(choice.shared()), share_scratchpad_(choice.plan.scratchpad.of_one_share()) {
         const float_mode_t mode;
-        reported("create", choice, [&] { executor_ = choice.plan.instantiate(); });
+        reported("create", choice, [&] { executor_ = choice_->plan.instantiate(); });
     }
 
     const choice_t &choice() const { return *choice_; }
@@ -47,7 +46,7 @@ public:
     }
 
     void execute(const argument_map_t &given, const team_t &team) const {
-        const binding_t binding(*choice_, given);
+        const binding_t binding(*choice_, given, team.shares);
         if (!binding.writes_anything()) return;
         char *const callers = binding.callers_scratch();
         const scratchpad_t &scratchpad =
@@ -79,6 +78,10 @@ private:
     scratchpad_t share_scratchpad_;
     std::unique_ptr<executor_t> executor_;
 };
+
+const executable_t *new_executable(const choice_t &choice) { return new executable_t(choice); }
+
+void destroy(const executable_t *state) { delete state; }
 
 } // namespace impl
 

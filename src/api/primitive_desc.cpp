@@ -45,7 +45,7 @@ primitive_desc_base::primitive_desc_base(const choice_t *pd, primitive::kind fam
                                                       prop == prop_kind::forward_inference);
     require(pd->request->kind == family && same_direction,
             "this class cannot hold the descriptor of ", summary_of(*pd));
-    reset(pd->shared_from_this());
+    reset(pd->shared());
 }
 
 const primitive_attr &primitive_desc_base::default_attr() {
@@ -62,7 +62,6 @@ const char *primitive_desc_base::impl_info_str() const { return get()->plan.name
 primitive_attr primitive_desc_base::get_primitive_attr() const {
     primitive_attr attr;
     *attr.get() = get()->request->given;
-    attr.get()->attributes.post_ops = get()->request->attributes.post_ops;
     return attr;
 }
 

@@ -30,9 +30,11 @@ struct post_ops_state_t {
 };
 
 struct attr_state_t {
-    attributes_t attributes;
+    attr_state_t() { attributes.fpmath = get_default_fpmath_mode(); }
+
+    attributes_t attributes; // without the post-ops, which the C API lends out as an object
+    post_ops_state_t post_ops;
     scratchpad_mode scratchpad = scratchpad_mode::library;
-    fpmath_mode fpmath = get_default_fpmath_mode();
     accumulation_mode accumulation = accumulation_mode::strict;
     bool fpmath_applies_to_int = false, deterministic = false;
 };

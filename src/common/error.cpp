@@ -1,7 +1,8 @@
-// Throws errors and names element types for their messages.
+// Throws errors and spells types and numbers for their messages.
 #include "common/error.hpp"
 
 #include <array>
+#include <charconv>
 
 namespace kiln::impl {
 
@@ -11,6 +12,17 @@ std::string name_of(data_type_t type) {
                                   "f4_e3m0", "s4",  "u4",      "s64"};
     if (type == s16) return "s16";
     return size_t(type) < names.size() ? names[size_t(type)] : text("type ", int(type));
+}
+
+std::string name_of(float number) {
+    std::array<char, 32> digits{};
+    return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
+}
+
+std::string name_of(double number) {
+    std::array<char, 32> digits{};
+    return {digits.data(),
+            std::to_chars(digits.begin(), digits.end(), number, std::chars_format::general, 6).ptr};
 }
 
 text_part_t::text_part_t(const char *literal)

@@ -10,6 +10,10 @@
 namespace kiln::impl {
 
 std::string name_of(data_type_t type);
+// The fewest digits that read back as the same number.
+std::string name_of(float number);
+// Six significant digits: doubles are measurements and estimates.
+std::string name_of(double number);
 
 // Refers to a string, a number, or anything that has a name_of. Erasing the type keeps the code of
 // a check small.
@@ -25,9 +29,10 @@ private:
     template <typename value_t>
     static void append(std::string &all, const void *erased) {
         const auto &value = *static_cast<const value_t *>(erased);
-        if constexpr (std::is_arithmetic_v<value_t>)
+        if constexpr (std::is_integral_v<value_t>)
             all += std::to_string(value);
-        else if constexpr (std::is_same_v<value_t, data_type_t>)
+        else if constexpr (std::is_floating_point_v<value_t> ||
+                           std::is_same_v<value_t, data_type_t>)
             all += impl::name_of(value);
         else if constexpr (std::is_convertible_v<value_t, std::string_view>)
             all += value;

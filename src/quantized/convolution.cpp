@@ -1,6 +1,5 @@
 // One call of a quantized convolution: its checks, and the arguments of its primitive.
 #include "common/error.hpp"
-#include "common/runtime/team.hpp"
 #include "kiln/threadpool.hpp"
 #include "quantized/packed.hpp"
 #include "quantized/tensor.hpp"
@@ -76,11 +75,6 @@ private:
     std::vector<float> bias_;
 };
 
-int threads_of(const stream &on) {
-    const auto *const pool = threadpool_interop::get_threadpool(on);
-    return pool != nullptr ? std::max(pool->get_num_threads(), 1) : openmp_threads();
-}
-
 const stream &default_stream() {
     static const auto *const openmp = new stream(cpu_engine());
     return *openmp;
@@ -149,16 +143,26 @@ namespace kiln::quantized {
 
 using namespace impl::quantized;
 
-packed_weights::packed_weights(const weights &aweights, const geometry &ageometry) {
+packed_weights::packed_weights(const weights &aweights, const geometry &ageometry)
+    : packed_weights(aweights, ageometry, {}) {}
+
+packed_weights::packed_weights(const weights &aweights, const geometry &ageometry,
+                               const stream &astream) {
     impl::require(bool(aweights.values), "the weights must have values, but are an empty handle");
     const shape_t shape(aweights.values.get_desc().get_dims(), ageometry);
-    reset(std::make_shared<packed_t>(aweights, shape));
+    reset(std::make_shared<packed_t>(aweights, shape, astream));
 }
 
-memory packed_weights::unpack() const { return get()->unpack(); }
+memory packed_weights::unpack() const { return unpack({}); }
 
-convolution::convolution(const weights &aweights, const bias &abias, const geometry &ageometry) {
-    const packed_weights packed(aweights, ageometry);
+memory packed_weights::unpack(const stream &astream) const { return get()->unpack(astream); }
+
+convolution::convolution(const weights &aweights, const bias &abias, const geometry &ageometry)
+    : convolution(aweights, abias, ageometry, {}) {}
+
+convolution::convolution(const weights &aweights, const bias &abias, const geometry &ageometry,
+                         const stream &astream) {
+    const packed_weights packed(aweights, ageometry, astream);
     check_bias(abias, packed.get()->shape().output_channels);
     reset(std::make_shared<layer_t>(layer_t{packed, aweights.quantization, abias, ageometry}));
 }
@@ -184,7 +188,11 @@ convolution convolution::with_bias(const bias &abias) const {
     return other;
 }
 
-weights convolution::unpack() const { return {get()->weights.unpack(), get()->quantization}; }
+weights convolution::unpack() const { return unpack({}); }
+
+weights convolution::unpack(const stream &astream) const {
+    return {get()->weights.unpack(astream), get()->quantization};
+}
 
 const bias &convolution::get_bias() const { return get()->bias; }
 

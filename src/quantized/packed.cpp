@@ -5,8 +5,10 @@
 #include <numeric>
 
 #include "common/error.hpp"
+#include "common/runtime/team.hpp"
 #include "kiln/convolution.hpp"
 #include "kiln/reorder.hpp"
+#include "kiln/threadpool.hpp"
 #include "quantized/tensor.hpp"
 
 namespace kiln::impl::quantized {
@@ -51,10 +53,12 @@ primitive_desc describe(const problem_t &p, const memory::desc &weights, bool al
                         algorithm wanted = algorithm::convolution_direct) {
     const shape_t &s = p.shape;
     const memory::desc bias = p.has_bias ? list_desc(s.output_channels, f32) : memory::desc();
+    primitive_attr attr = attributes_of(p);
+    // The direct packing must take any call, whatever KILN_ALGORITHMS says.
+    if (wanted == algorithm::convolution_direct) attr.set_algorithms(algorithms::direct);
     const auto as = [&]<typename desc_t>(algorithm alg) -> primitive_desc {
         return desc_t(cpu_engine(), prop_kind::forward_inference, alg, p.src, weights, bias, p.dst,
-                      s.strides, s.dilates, s.padding_l, s.padding_r, attributes_of(p),
-                      allow_empty);
+                      s.strides, s.dilates, s.padding_l, s.padding_r, attr, allow_empty);
     };
     if (s.transposed)
         return as.operator()<deconvolution_forward::primitive_desc>(
@@ -97,8 +101,10 @@ problem_t typical_problem(const shape_t &shape, const api::weight_quantization &
             .weight_zero_points = zero_points_to_pass(quantization)};
 }
 
-void copy(const memory &from, const memory &to) {
-    reorder(from, to).execute(stream(cpu_engine()), from, to);
+void copy(const memory &from, const memory &to, const stream &on) {
+    primitive_attr attr;
+    attr.set_max_threads(on ? threads_of(on) : 1);
+    reorder(from, to, attr).execute(on ? on : stream(cpu_engine()), from, to);
 }
 
 } // namespace
@@ -109,11 +115,16 @@ size_t zero_points_to_pass(const api::weight_quantization &quantization) {
                                                                                  : 0;
 }
 
+int threads_of(const stream &on) {
+    const auto *const pool = threadpool_interop::get_threadpool(on);
+    return pool != nullptr ? std::max(pool->get_num_threads(), 1) : openmp_threads();
+}
+
 memory::desc list_desc(size_t count, memory::data_type type, size_t axes) {
     return {memory::dims(axes, dim_t(count)), type, memory::dims()};
 }
 
-packed_t::packed_t(const api::weights &weights, const shape_t &shape)
+packed_t::packed_t(const api::weights &weights, const shape_t &shape, const stream &on)
     : dims_(weights.values.get_desc().get_dims()), shape_(shape) {
     const memory::desc given = weights.values.get_desc();
     require(given.get_data_type() == s8, "the weights must be s8, but are ", given.get_data_type());
@@ -123,11 +134,11 @@ packed_t::packed_t(const api::weights &weights, const shape_t &shape)
     const memory::dims dims = plain.get_desc().get_dims();
     const primitive_desc pd = describe(typical, {dims, s8, memory::format_tag::any});
     packed_ = memory(pd.weights_desc(), cpu_engine());
-    copy(plain, packed_);
+    copy(plain, packed_, on);
     const primitive_desc faster = describe_winograd(typical, dims);
     if (!faster) return;
     transformed_ = memory(faster.weights_desc(), cpu_engine());
-    copy(plain, transformed_);
+    copy(plain, transformed_, on);
     // Comparing the algorithms takes too long to do for each new size.
     least_transformed_side_ = shortest_side(typical);
     for (const dim_t outputs : {20, 14, 10, 7, 4}) {
@@ -156,9 +167,9 @@ memory packed_t::in_primitive_order(const memory &values) const {
     return {desc, cpu_engine(), values.get_data_handle()};
 }
 
-memory packed_t::unpack() const {
+memory packed_t::unpack(const stream &on) const {
     memory values({dims_, s8, memory::dims()}, cpu_engine());
-    copy(packed_, in_primitive_order(values));
+    copy(packed_, in_primitive_order(values), on);
     return values;
 }
 

@@ -29,16 +29,20 @@ enum add_step_t { divide_step, addend_step, zero_point_step, scale_step };
 // The count of zero points that a primitive needs: none if they are all 0.
 size_t zero_points_to_pass(const api::weight_quantization &quantization);
 
+// The largest team that a stream has now.
+int threads_of(const stream &on);
+
 // A list of `count` values, or with `axes` above 1, one value that broadcasts.
 memory::desc list_desc(size_t count, memory::data_type type, size_t axes = 1);
 
 class packed_t {
 public:
-    packed_t(const api::weights &weights, const shape_t &shape);
+    // With an empty stream, this and unpack() work on the calling thread.
+    packed_t(const api::weights &weights, const shape_t &shape, const stream &on);
 
     const memory::dims &dims() const { return dims_; }
     const shape_t &shape() const { return shape_; }
-    memory unpack() const;
+    memory unpack(const stream &on) const;
 
     struct kernel_t {
         primitive convolution;

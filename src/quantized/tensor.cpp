@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cmath>
-#include <cstdio>
 
 #include "common/error.hpp"
 #include "common/tensor/layout.hpp"
@@ -13,20 +12,9 @@ namespace {
 
 using enum detail::data_type;
 
-// A part for text() that shows tiny values too.
-struct real_t {
-    float value;
-};
-
-std::string name_of(real_t real) {
-    std::array<char, 32> digits{};
-    std::snprintf(digits.data(), digits.size(), "%g", double(real.value));
-    return digits.data();
-}
-
 void check_scale(const char *name, float scale) {
     require(scale > 0 && std::isfinite(scale), "the scale of ", name,
-            " must be positive and finite, but is ", real_t{scale});
+            " must be positive and finite, but is ", scale);
 }
 
 void check_zero_point(const char *name, int32_t zero_point, memory::data_type type) {
@@ -56,7 +44,7 @@ void check_quantization(const char *name, const api::tensor &tensor, memory::dat
     if (type == f32)
         return require(tensor.scale == 1 && tensor.zero_point == 0, name,
                        " is f32, so its scale and zero point must be 1 and 0, but are ",
-                       real_t{tensor.scale}, " and ", tensor.zero_point);
+                       tensor.scale, " and ", tensor.zero_point);
     check_scale(name, tensor.scale);
     check_zero_point(name, tensor.zero_point, type);
 }

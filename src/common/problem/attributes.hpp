@@ -1,6 +1,7 @@
-// Post-ops, scales, zero points and the team's size, as implementations see them once checked.
+// Post-ops, scales, zero points and limits, as implementations see them once checked.
 #pragma once
 
+#include <limits>
 #include <map>
 #include <vector>
 
@@ -35,6 +36,11 @@ struct attributes_t {
     // points s32, both dense.
     std::map<int, int> scale_masks, zero_point_masks;
     int max_threads = 0; // at least 1 by the time that an implementation sees it
+    // KILN_ALGORITHMS stands in for `undef`; if it is still that, the descriptor's algorithm
+    // decides.
+    kiln::algorithms algorithms = kiln::algorithms::undef;
+    float max_weights_growth = std::numeric_limits<float>::infinity(); // packed bytes over plain
+    fpmath_mode fpmath = fpmath_mode::strict;
 
     bool has_scales(int of) const { return scale_masks.contains(of); }
     bool has_zero_points(int of) const { return zero_point_masks.contains(of); }

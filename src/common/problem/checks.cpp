@@ -41,7 +41,6 @@ void require_eltwise(algorithm alg, float alpha, float beta) {
         require(alpha <= beta, name, " needs alpha <= beta, but they are ", alpha, " and ", beta);
     if (alg == eltwise_relu_use_dst_for_bwd || alg == eltwise_elu_use_dst_for_bwd)
         require(alpha >= 0, name, " needs alpha >= 0, but it is ", alpha);
-    if (alg == eltwise_soft_relu) require(alpha != 0, name, " divides by alpha, but it is 0");
 }
 
 void require_binary(algorithm alg, const tensor_t &condition) {

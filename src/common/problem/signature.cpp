@@ -117,7 +117,20 @@ signature_t signature_of(const softmax_desc_t &desc) {
     return pointwise(arg::src, desc.src, arg::dst, desc.dst);
 }
 
-signature_t signature_of(const concat_desc_t &desc) { return of_many(desc.srcs, desc.dst); }
+signature_t signature_of(const concat_desc_t &desc) {
+    signature_t signature = of_many(desc.srcs, desc.dst);
+    signature.concatenates = true;
+    const dim_t block = block_of(desc.dst, desc.axis), end = desc.dst.dims[desc.axis];
+    dim_t at = 0;
+    for (tensor_slot_t &slot : signature.tensors) {
+        if (slot.role != role_t::input) continue;
+        const dim_t next = at + slot.tensor.dims[desc.axis];
+        const bool lines_up = at % block == 0 && (next % block == 0 || next == end);
+        slot.place = lines_up ? desc.dst.offset_along(desc.axis, at) : -1;
+        at = next;
+    }
+    return signature;
+}
 
 signature_t signature_of(const resampling_desc_t &desc) {
     return from_to(arg::src, desc.src, arg::dst, desc.dst);

@@ -15,6 +15,9 @@ struct tensor_slot_t {
     int id;
     role_t role;
     tensor_t tensor;
+    // A source of a concat: the offset in dst at which it is written, or -1 if its blocks do not
+    // line up there.
+    dim_t place = 0;
 };
 
 // Scales, zero points or slopes: a dense list in any shape, with one value for each index of the
@@ -29,6 +32,7 @@ struct signature_t {
     std::vector<tensor_slot_t> tensors;
     std::vector<values_slot_t> values;
     bool works_in_place = false; // an input may be the output, if their elements coincide
+    bool concatenates = false;   // each input fills a part of the output
 
     // Absent tensors are left out.
     void reads(int id, const tensor_t &tensor) { add(id, role_t::input, tensor); }
