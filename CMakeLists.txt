@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(kiln VERSION 0.1.0 LANGUAGES CXX
+project(kiln VERSION 0.2.0 LANGUAGES CXX
     DESCRIPTION "Deep-learning primitives for x86-64, generated at run time")
+
+include(cmake/platform.cmake)
 
 option(KILN_WERROR "Treat warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)

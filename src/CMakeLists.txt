@@ -17,12 +17,16 @@ target_compile_definitions(kiln_objects PRIVATE
 
 add_library(kiln $<TARGET_OBJECTS:kiln_objects>)
 add_library(kiln::kiln ALIAS kiln)
-set_target_properties(kiln PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+if(BUILD_SHARED_LIBS)
+    # Programs that were linked to release 0.1 ask the loader for this name.
+    add_custom_command(TARGET kiln POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
+        $<TARGET_SONAME_FILE_NAME:kiln> $<TARGET_FILE_DIR:kiln>/libkiln.so.0.1)
+endif()
 target_compile_features(kiln INTERFACE cxx_std_17)
 target_include_directories(kiln INTERFACE
     $<BUILD_INTERFACE:${public_headers}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(kiln PRIVATE OpenMP::OpenMP_CXX)
+target_link_libraries(kiln PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 target_link_options(kiln PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 add_library(kiln_dnnl INTERFACE)
@@ -38,7 +42,7 @@ add_library(kiln_internal STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:kiln_objects>
 target_include_directories(kiln_internal INTERFACE ${public_headers} .)
 target_include_directories(kiln_internal SYSTEM INTERFACE ${xbyak_headers})
 target_compile_options(kiln_internal INTERFACE -ffp-contract=off)
-target_link_libraries(kiln_internal INTERFACE OpenMP::OpenMP_CXX)
+target_link_libraries(kiln_internal INTERFACE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
 add_library(kiln_internal_dnnl INTERFACE)
 target_include_directories(kiln_internal_dnnl INTERFACE ${public_headers}/kiln/compat)

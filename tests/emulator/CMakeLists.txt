@@ -1,4 +1,15 @@
 find_package(zydis REQUIRED)
+# Not every package of Zydis says its version, so its header is asked.
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/zydis_version.cpp "#include <Zydis/Zydis.h>
+    static_assert(ZYDIS_VERSION_MAJOR(ZYDIS_VERSION) >= 4);
+    int main() {}")
+try_compile(has_zydis_4 ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR}/zydis_version.cpp
+    LINK_LIBRARIES Zydis::Zydis)
+if(NOT has_zydis_4)
+    message(FATAL_ERROR "The tests and benchdnn need Zydis 4 or later, but ${zydis_DIR} has an "
+        "older one. Set zydis_ROOT to a newer one, or build the library alone with "
+        "-DBUILD_TESTING=OFF.")
+endif()
 find_package(GTest REQUIRED)
 
 add_library(kiln_emulator_core STATIC
