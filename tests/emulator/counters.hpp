@@ -8,6 +8,9 @@ namespace kiln::emulator {
 struct counters_t {
     int64_t tile_multiplies = 0, tile_loads = 0, tile_stores = 0;
     int64_t tile_configurations = 0, tile_releases = 0;
+    // The lines that tile loads did not find in a model of their thread's L1. Tile stores also take
+    // room in the model, which sees no other instruction.
+    int64_t load_misses = 0;
 };
 
 // The sums over all threads since the last reset.

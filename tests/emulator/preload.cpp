@@ -123,9 +123,9 @@ long pretended_system_call(long number, const arguments_t &arguments) {
     const counters_t counts = counters();
     std::fprintf(stderr,
                  "kiln emulator: multiplies:%" PRId64 " loads:%" PRId64 " stores:%" PRId64
-                 " configurations:%" PRId64 " releases:%" PRId64 "\n",
+                 " configurations:%" PRId64 " releases:%" PRId64 " misses:%" PRId64 "\n",
                  counts.tile_multiplies, counts.tile_loads, counts.tile_stores,
-                 counts.tile_configurations, counts.tile_releases);
+                 counts.tile_configurations, counts.tile_releases, counts.load_misses);
 }
 
 } // namespace

@@ -7,6 +7,7 @@
 #include <functional>
 #include <random>
 
+#include "emulator/cache_model.hpp"
 #include "emulator/emulator.hpp"
 #include "emulator/test_program.hpp"
 #include "emulator/tiles.hpp"
@@ -240,9 +241,36 @@ TEST_F(tiles, each_kind_of_instruction_is_counted) {
         p.tilerelease();
         p.tilerelease();
     }));
-    const auto [multiplies, loads, stores, configurations, releases] = counters();
+    const auto [multiplies, loads, stores, configurations, releases, misses] = counters();
     EXPECT_EQ((std::array{multiplies, loads, stores, configurations, releases}),
               (std::array<int64_t, 5>{5, 3, 1, 2, 4}));
+}
+
+TEST_F(tiles, rows_a_page_apart_miss_on_every_load_and_staggered_rows_only_on_the_first) {
+    constexpr int page = 4096;
+    alignas(page) static std::array<char, 17 * page> data;
+    shapes.set(a.getIdx(), 16, 64);
+    for (const auto &[pitch, misses] : {std::pair{page, 3 * 16}, {page + 64, 16}}) {
+        reset_counters();
+        ASSERT_FALSE(run([&, pitch = pitch](program_t &p) {
+            p.mov(Xbyak::util::rax, reinterpret_cast<uint64_t>(data.data() + (pitch - page)));
+            p.mov(rsi, pitch);
+            p.emulate_next();
+            for (int i = 0; i < 3; ++i) p.tileloadd(a, ptr[Xbyak::util::rax + rsi]);
+        }));
+        EXPECT_EQ(counters().load_misses, misses) << pitch;
+    }
+}
+
+TEST(cache_model, holds_48_kib_and_evicts_the_line_used_longest_ago) {
+    constexpr int start = 1 << 20, size = 48 * 1024;
+    cache_model_t cache;
+    EXPECT_EQ(cache.touch(start, size), size / 64);
+    EXPECT_EQ(cache.touch(start, size), 0);
+    EXPECT_EQ(cache.touch(start, 1), 0);
+    EXPECT_EQ(cache.touch(start + size - 1, 2), 1); // evicts the second line of the first set
+    EXPECT_EQ(cache.touch(start, 64), 0);
+    EXPECT_EQ(cache.touch(start + 4096, 64), 1);
 }
 
 TEST_F(tiles, palette_above_one_faults) {

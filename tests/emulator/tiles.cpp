@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "emulator/cache_model.hpp"
 #include "emulator/counters.hpp"
 #include "emulator/tile_multiply.hpp"
 
@@ -24,9 +25,10 @@ static_assert(sizeof(configuration_t) == 64);
 
 constinit thread_local configuration_t configuration{};
 constinit thread_local std::array<tile_t, tile_count> tiles{};
+constinit thread_local cache_model_t level_1{};
 
 std::atomic<bool> permitted = true;
-std::atomic<int64_t> multiplies, loads, stores, configurations, releases;
+std::atomic<int64_t> multiplies, loads, stores, configurations, releases, load_misses;
 
 fault_t check_configuration(const configuration_t &given) {
     const auto zero = [](const auto &values) { return std::ranges::max(values) == 0; };
@@ -92,11 +94,14 @@ fault_t load_or_store(const instruction_t &instruction, const context_t &context
     const bool load = instruction.opcode == opcode_t::tileloadd;
     const uint64_t base = context.base_address(instruction);
     const uint64_t stride = context.scaled_index(instruction);
+    int misses = 0;
     for (int row = configuration.start_row; row < rows; ++row) {
         void *memory = reinterpret_cast<void *>(base + row * stride);
         void *cells = tiles[tile].cells[row];
         std::memcpy(load ? cells : memory, load ? memory : cells, bytes);
+        misses += level_1.touch(base + row * stride, bytes);
     }
+    if (load) load_misses += misses;
     configuration.start_row = 0;
     ++(load ? loads : stores);
     return {};
@@ -137,7 +142,7 @@ fault_t execute_on_tiles(const instruction_t &instruction, const context_t &cont
 void set_tile_permission(bool granted) { permitted = granted; }
 bool has_tile_permission() { return permitted; }
 
-counters_t counters() { return {multiplies, loads, stores, configurations, releases}; }
-void reset_counters() { multiplies = loads = stores = configurations = releases = 0; }
+counters_t counters() { return {multiplies, loads, stores, configurations, releases, load_misses}; }
+void reset_counters() { multiplies = loads = stores = configurations = releases = load_misses = 0; }
 
 } // namespace kiln::emulator

@@ -94,6 +94,12 @@ if(TARGET benchdnn_onednn)
         mb1ic128ih32oc64kh3ph1 mb1ic8ih8oc8kh1)
     set_tests_properties(benchdnn_times_onednn PROPERTIES
         PASS_REGULAR_EXPRESSION "worst layer.*tests:2 passed:2")
+    add_slow_benchdnn_test(compare_onednn ${PROJECT_SOURCE_DIR}/scripts/compare-onednn all
+        compared --benchdnn ${benchdnn} --network mobilenet_v2 --type int8 --ms 1)
+    add_benchdnn_test(forget_comparison ${CMAKE_COMMAND} -E rm -rf compared)
+    set_tests_properties(benchdnn_forget_comparison PROPERTIES FIXTURES_SETUP no_comparison)
+    set_tests_properties(benchdnn_compare_onednn PROPERTIES FIXTURES_REQUIRED no_comparison
+        PASS_REGULAR_EXPRESSION "Measured on .*family [0-9]+.*oneDNN v3.*mobilenet_v2 . [0-9]")
 else()
     skip_benchdnn_test(beside_onednn "oneDNN was not found: see scripts/get-onednn")
 endif()
