@@ -63,6 +63,8 @@ if(TARGET kiln_emulator)
         add_slow_benchdnn_test(${driver}_emulated ${benchdnn} --${driver} --sweep=100 --seed=2
             --dt=u8:s8:u8,s8:s8:s32,bf16 --emulate=all ${generated})
     endforeach()
+    add_benchdnn_test(amx_blocking ${benchdnn} --emulate=avx512_core_amx --expect-impl=amx
+        --threads=1,3 --batch=amx_blocking)
     # Without the long rows, which would take millions of traps.
     add_slow_benchdnn_test(hard_shapes_emulated
         ${benchdnn} --emulate=all ${generated} --match=!iw[0-9]{5} --batch=hard_shapes)

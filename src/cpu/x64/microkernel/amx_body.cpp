@@ -23,37 +23,51 @@ public:
 
     void generate() {
         mov(pending_, 0);
-        do_while(not_equal, [&] {
-            take_block();
-            when_tiles_at_least(1, [&] { multiply_block(); });
-            copy(quota_, pending_);
-            finish_rows();
-            when_tiles_at_least(1, [&] { store_block(); });
-            cmp(block(offsetof(amx_block_t, tiles)), 0);
+        loop(argument(offsetof(args_t, sweeps)), [&] {
+            copy(panel_, argument(offsetof(args_t, b)));
+            copy(panels_left_, argument(offsetof(args_t, panels)));
+            mov(columns_done_, 0);
+            loop(panels_left_, [&] {
+                sweep_panel();
+                add(panel_, lease_argument(offsetof(args_t, panel_bytes)));
+                add(columns_done_, conf_.columns);
+            });
+            copy(argument(offsetof(args_t, blocks)), next_block_);
         });
+        finish_all_rows();
     }
 
 private:
     Address block(size_t member) const { return qword[block_ + member]; }
 
     template <typename body_t>
-    void when_tiles_at_least(int tiles, const body_t &body) {
-        cmp(block(offsetof(amx_block_t, tiles)), tiles);
-        when(greater_equal, body);
+    void when_two_tiles(const body_t &body) {
+        cmp(block(offsetof(amx_block_t, tiles)), 2);
+        when(equal, body);
+    }
+
+    void sweep_panel() {
+        copy(next_block_, argument(offsetof(args_t, blocks)));
+        do_while(equal, [&] {
+            take_block();
+            multiply_block();
+            finish_all_rows();
+            store_block();
+            cmp(block(offsetof(amx_block_t, ends_sweep)), 0);
+        });
     }
 
     void take_block() {
-        const auto next = lease_argument(offsetof(args_t, blocks));
+        const auto next = lease_copy(next_block_);
         for (size_t at = 0; at < sizeof(amx_block_t); at += 8) copy(block(at), qword[next + at]);
-        add(argument(offsetof(args_t, blocks)), sizeof(amx_block_t));
+        add(next_block_, sizeof(amx_block_t));
     }
 
     void multiply_block() {
         for (int row = 0; row < 2; ++row)
             for (int column = 0; column < vectors_; ++column) tilezero(sum_tile(row, column));
         cmp(argument(offsetof(args_t, has_taps)), 0);
-        when(not_equal,
-             [&] { nest(0, argument(offsetof(args_t, a)), argument(offsetof(args_t, b))); });
+        when(not_equal, [&] { nest(0, argument(offsetof(args_t, a)), panel_); });
     }
 
     void nest(int depth, const Address &outer_a, const Address &outer_b) {
@@ -92,7 +106,7 @@ private:
             }
         };
         multiply_row(0);
-        when_tiles_at_least(2, [&] { multiply_row(1); });
+        when_two_tiles([&] { multiply_row(1); });
     }
 
     void multiply_add(const Tmm &sum, const Tmm &a, const Tmm &b) {
@@ -125,8 +139,18 @@ private:
                            sum_tile(row, column));
         };
         store_row(0);
-        when_tiles_at_least(2, [&] { store_row(1); });
-        copy(pending_, block(offsetof(amx_block_t, rows)));
+        when_two_tiles([&] { store_row(1); });
+        copy(pending_, block(offsetof(amx_block_t, row_count)));
+        copy(pending_rows_, block(offsetof(amx_block_t, rows)));
+        mov(at, columns_done_);
+        mov(pending_columns_done_, at);
+        add(at, argument(offsetof(args_t, column)));
+        mov(pending_column_, at);
+    }
+
+    void finish_all_rows() {
+        copy(quota_, pending_);
+        finish_rows();
     }
 
     // Finishes pending rows until there are none, or the quota is used up.
@@ -146,9 +170,14 @@ private:
         });
     }
 
+    void skip_columns_done(const Reg64 &corrections) {
+        const auto columns = lease_copy(pending_columns_done_);
+        lea(corrections, ptr[corrections + columns * int(sizeof(int32_t))]);
+    }
+
     void finish_tile(int count) {
         const register_tile_t tile = lease_tile(count, vectors_);
-        const auto rows = lease_argument(offsetof(args_t, rows));
+        const auto rows = lease_copy(pending_rows_);
         const auto for_each_vector = [&](const RegExp &base, size_t member, const auto &use) {
             const auto offset = lease_gpr();
             for (int row = 0; row < count; ++row) {
@@ -163,6 +192,7 @@ private:
             const auto corrections = lease_argument(offsetof(args_t, corrections));
             test(corrections, corrections);
             when(not_equal, [&] {
+                skip_columns_done(corrections);
                 for_each_vector(
                     RegExp(corrections), offsetof(amx_row_t, correction),
                     [&](const Vmm &sum, const Address &from) { vpaddd(sum, sum, from); });
@@ -170,8 +200,8 @@ private:
         }
         emit_epilogue(*this, conf_.epilogue, tile,
                       {argument(offsetof(args_t, values)), rows + offsetof(amx_row_t, output),
-                       sizeof(amx_row_t), argument(offsetof(args_t, column)), last_lanes_});
-        add(argument(offsetof(args_t, rows)), count * int(sizeof(amx_row_t)));
+                       sizeof(amx_row_t), pending_column_, last_lanes_});
+        add(pending_rows_, count * int(sizeof(amx_row_t)));
         sub(pending_, count);
         sub(quota_, count);
     }
@@ -181,7 +211,12 @@ private:
     lanes_t last_lanes_;
     RegExp block_ = reserve_stack(sizeof(amx_block_t));
     RegExp sums_ = reserve_stack(2 * max_tile_rows * amx_slot_bytes);
-    Address pending_ = stack_slot(), quota_ = stack_slot(); // rows of the block before
+    Address next_block_ = stack_slot();
+    Address panel_ = stack_slot(), panels_left_ = stack_slot(), columns_done_ = stack_slot();
+    // The block before, whose sums are on the stack: the number of rows that are left, and how many
+    // of them to finish now; the next of them; and its place among the columns.
+    Address pending_ = stack_slot(), quota_ = stack_slot(), pending_rows_ = stack_slot();
+    Address pending_columns_done_ = stack_slot(), pending_column_ = stack_slot();
 };
 
 } // namespace

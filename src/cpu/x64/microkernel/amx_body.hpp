@@ -1,4 +1,10 @@
-// The AMX body: the vector body's sum for one panel, in blocks of 2×2 accumulator tiles.
+// The AMX body: the vector body's sum for a few panels, in blocks of 2×2 accumulator tiles. A sweep
+// is a few consecutive blocks, whose source stays in L1 while the panels go by:
+//
+//   for each sweep
+//     for each panel
+//       for each block of the sweep
+//         for each tap and each tile of its depth: load and multiply
 #pragma once
 
 #include "cpu/x64/jit/amx_tiles.hpp"
@@ -13,13 +19,6 @@ struct amx_conf_t {
     epilogue_conf_t epilogue{};
 };
 
-// The rows of a tile of A lie `lda` apart. Those that are no outputs are computed and dropped.
-struct amx_block_t {
-    std::array<dim_t, 2> a_bytes;
-    dim_t tiles; // 1 or 2; 0 ends the list
-    dim_t rows;  // outputs, which are the next in the row table
-};
-
 // The bytes between the rows of a block's sums.
 constexpr int amx_slot_bytes = 2 * max_tile_row_bytes;
 
@@ -28,13 +27,23 @@ struct amx_row_t {
     int32_t slot, correction; // in bytes: among the block's sums, and from `corrections`
 };
 
+// The rows of a tile of A lie `lda` apart. Those that are no outputs are computed and dropped.
+struct amx_block_t {
+    std::array<dim_t, 2> a_bytes{};
+    dim_t tiles = 0; // 1 or 2
+    const amx_row_t *rows = nullptr;
+    dim_t row_count = 0;
+    dim_t ends_sweep = 0;
+};
+
 struct amx_args_t {
+    const amx_block_t *blocks = nullptr;
+    dim_t sweeps = 0;
     const char *a = nullptr, *b = nullptr;
     dim_t lda = 0;
-    const amx_block_t *blocks = nullptr;
-    const amx_row_t *rows = nullptr;
+    dim_t panels = 1, panel_bytes = 0;
 
-    std::array<tap_loop_t, 4> loops;   // three over taps, then one over a tile's depth
+    std::array<tap_loop_t, 4> loops;   // three over taps and one over depth, the outermost first
     dim_t has_taps = 1;                // 0: the sums are zero
     dim_t rows_per_multiply = 0;       // of the block before, to finish between the multiplies
     const char *corrections = nullptr; // s32, added to the sums; may be null

@@ -21,18 +21,28 @@ private:
         if (is_new) {
             list_rows(slab);
             cover_with_tiles(extents_of(slab));
+            cut_into_sweeps();
         }
         const dim_t depth = conf_.tile_depth(), steps = conf_.tap_steps();
         const tap_ranges_t taps{{{0, phases_[0].taps}, {0, phases_[1].taps}, {0, phases_[2].taps}}};
         args_.has_taps = volume(taps);
         args_.a = window_.origin;
+        args_.loops = {};
+        args_.loops[3] = {steps * 4 / depth, depth, depth / 4 * strides_.step};
         if (!packing_.folded_taps)
             first_weights_ = aim(std::span(args_.loops).first<3>(), taps).second;
-        args_.loops[3] = {steps * 4 / depth, depth, depth / 4 * strides_.step};
         rounds_ = 1;
         for (const tap_loop_t &loop : args_.loops) rounds_ *= std::max<dim_t>(loop.count, 1);
         args_.rows_per_multiply = div_up(2 * max_tile_rows, rounds_);
         if (corrector_.differs_by_row()) sum_rows(steps);
+        if (is_too_deep_for_l1()) std::ranges::rotate(args_.loops, args_.loops.begin() + 3);
+    }
+
+    // Taps a stride apart read nearly the same rows. Where the rounds between them would evict
+    // those, the loop over depth goes outermost. This orders the sum, so it asks no cache its size.
+    bool is_too_deep_for_l1() const {
+        constexpr dim_t rounds_in_l1 = 11; // of 4 KiB each, beside the sums in 48 KiB
+        return args_.loops[3].count * phases_[2].in_step > rounds_in_l1;
     }
 
     void sum_rows(dim_t steps) const {
@@ -72,15 +82,15 @@ private:
         const dim_t last = (table_.row_count() - 1) * lda;
 
         amx_block_t *block = blocks_;
-        *block = {};
         amx_row_t *row = rows_;
+        *block = {.rows = row};
         dim_t start = 0;
         for_each_line(extent, [&](dim_t at) {
             const bool follows = block->tiles > 0 && at >= start && (at - start) % lda == 0;
             dim_t slot = follows ? (at - start) / lda : max_tile_rows;
             for (dim_t i = 0; i < extent[3]; ++i, ++slot, at += lda) {
                 if (slot >= max_tile_rows) {
-                    if (block->tiles == 2) *++block = {};
+                    if (block->tiles == 2) *++block = {.rows = row};
                     // In the caller's memory the last tile moves back, to end with the slab.
                     start = conf_.source.is_staged ? at
                                                    : std::min(at, last - (max_tile_rows - 1) * lda);
@@ -89,11 +99,16 @@ private:
                 }
                 (row++)->slot =
                     int32_t(((block->tiles - 1) * max_tile_rows + slot) * amx_slot_bytes);
-                ++block->rows;
+                ++block->row_count;
             }
         });
-        *++block = {};
-        block_count_ = block - blocks_;
+        block_count_ = block + 1 - blocks_;
+    }
+
+    void cut_into_sweeps() {
+        args_.sweeps = div_up(block_count_, conf_.blocking.sweep_blocks);
+        for (dim_t sweep = 1; sweep <= args_.sweeps; ++sweep)
+            blocks_[sweep * block_count_ / args_.sweeps - 1].ends_sweep = 1;
     }
 
     // Calls visit(a_bytes) on the first output of each image row.
@@ -108,9 +123,10 @@ private:
 
     void run_pass(const pass_t &pass) override {
         if (corrector_.is_needed()) correct();
-        args_.b = pass.weights + first_weights_;
         args_.blocks = blocks_;
-        args_.rows = rows_;
+        args_.b = pass.weights + first_weights_;
+        args_.panels = pass.panels;
+        args_.panel_bytes = strides_.panel;
         args_.values = &writer_.values();
         args_.column = pass.column;
         constexpr dim_t most_lines = 16; // half of what a round reads

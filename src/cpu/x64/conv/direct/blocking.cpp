@@ -43,7 +43,7 @@ public:
     blocking_t blocking_of(const work_grid_t &grid) const {
         blocking_t best{.source_lead_bytes = tuning_.source_lead_bytes,
                         .outputs_lead_bytes = tuning_.outputs_lead_bytes};
-        if (conf_.uses_tiles()) return best;
+        if (conf_.uses_tiles()) return for_tiles(grid, best);
         if (conf_.weights.in_place()) return in_place(grid, best);
         best.chunk = chunk();
         best.prefetches_slabs =
@@ -63,6 +63,33 @@ private:
     bool needs_slabs_ahead() const {
         return !conf_.uses_tiles() && (p_.groups > 1 || conf_.source.is_staged) &&
                p_.src.is_channels_last() && machine_.overflows_l2(p_.src_bytes());
+    }
+
+    // Tiles load faster than L2 can feed them, so one operand should stay in L1: either the panels
+    // of a pass while single blocks go by, or the blocks of a sweep while the panels go by. The
+    // other needs room twice, as it evicts the oldest lines whoever they belong to.
+    blocking_t for_tiles(const work_grid_t &grid, blocking_t b) const {
+        constexpr dim_t block_rows = 2 * max_tile_rows;
+        constexpr dim_t most_panels = 8; // more save little, and are not prefetched in time
+        const dim_t room = machine_.l1_bytes - block_rows * amx_slot_bytes;
+        const dim_t panel = std::max<dim_t>(packing_.panel_bytes() / phase_count_, 1);
+        // What a block reads that the one before did not, and what it reads of other image rows.
+        const dim_t pixel = conf_.tap_steps() * 4 * (packing_.folded_taps ? 1 : phases_[2].in_step);
+        const dim_t fresh = std::clamp<dim_t>(block_rows * pixel, 1, panel);
+        const dim_t halo =
+            packing_.folded_taps ? 0 : fresh * (phases_[0].taps * phases_[1].taps - 1);
+
+        const dim_t panels =
+            std::min(div_up(packing_.panels(), grid.panel_blocks), packing_.panels_per_run());
+        const dim_t passing = std::clamp<dim_t>(cache_share() / packing_.panel_bytes(), 1,
+                                                std::min(panels, most_panels));
+        const dim_t staying = std::clamp<dim_t>((room - 2 * fresh - halo) / panel, 1, passing);
+        const dim_t sweep = (room - 2 * panel - halo) / fresh;
+        // Compares the bytes that one block and one panel bring into L1.
+        const bool panels_stay = sweep < 2 || fresh / staying <= panel / sweep + fresh / passing;
+        b.sweep_blocks = panels_stay ? 1 : sweep;
+        b.pass_panels = div_up(panels, div_up(panels, panels_stay ? staying : passing));
+        return b;
     }
 
     // Weights in place are read in the order of their addresses: whole columns, or else a few rows

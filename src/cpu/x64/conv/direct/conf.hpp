@@ -13,7 +13,8 @@ namespace kiln::impl::x64 {
 // An item makes passes over a few panels at a time, and a pass takes the reduction in chunks.
 struct blocking_t {
     dim_t pass_panels = 1;
-    extents_t chunk{}; // the most taps on each axis, then the most steps of a tap
+    dim_t sweep_blocks = 1; // of the AMX body
+    extents_t chunk{};      // the most taps on each axis, then the most steps of a tap
     bool prefetches_outputs = false, prefetches_slabs = false;
     dim_t source_lead_bytes = 0, outputs_lead_bytes = 0; // of prefetches
     double cycles = 0;                                   // the estimate for the busiest thread

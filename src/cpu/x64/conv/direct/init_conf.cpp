@@ -195,7 +195,7 @@ void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
     conf.regions = scratchpad.book<region_t>(most_regions(phases, slab));
     if (conf.uses_tiles()) {
         conf.tile_rows = scratchpad.book<amx_row_t>(rows);
-        conf.tile_blocks = scratchpad.book<amx_block_t>(div_up(rows, 2) + 1);
+        conf.tile_blocks = scratchpad.book<amx_block_t>(div_up(rows, 2));
     }
     if (conf.dot == dot_t::maddubs)
         conf.spills = scratchpad.book<spill_t>(
