@@ -62,6 +62,12 @@ void parse_modes(reader_t &in, problem_t &p) {
     choice(p.fpmath, "strict bf16 f16 tf32 any");
     p.accumulation = lower_case(in.flag("attr-acc-mode", "strict"));
     choice(p.accumulation, accumulation_names);
+    p.algorithms = lower_case(in.flag("attr-algorithms"));
+    if (!p.algorithms.empty()) choice(p.algorithms, "direct fast");
+    if (const std::string growth = in.flag("attr-max-weights-growth"); !growth.empty()) {
+        p.max_weights_growth = to_float(growth);
+        if (!(p.max_weights_growth >= 1)) reject("a number of at least 1", growth);
+    }
     for (const std::string &entry : split(lower_case(in.flag("attr-rounding-mode")), '+')) {
         const strings_t fields = split(entry, ':');
         if (fields.size() < 2) reject("ARG:MODE", entry);

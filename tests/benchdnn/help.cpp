@@ -53,7 +53,9 @@ Flags, for the descriptors that follow; a,b,c runs each value
   --attr-zero-points=src:common:3+wei:per_oc+dst:per_dim_1
   --attr-post-ops=sum:0.5+relu+add:f32:per_oc+prelu:per_oc
   --attr-scratchpad=user|library, --attr-fpmath=MODE, --attr-deterministic=BOOL
-  --attr-acc-mode=MODE
+    --attr-acc-mode=MODE
+  --attr-algorithms=direct|fast, --attr-max-weights-growth=X
+                         kiln's own attributes, which oneDNN is not given
   --fill=full|extreme|bell|ends|nonfinite, --guard=after|before|odd|none, --threads=N
   --shares=N             run as N calls of execute_share; --mode=P times each alone
   --cold-cache=wei|all   time with the weights, or all tensors, coming from memory

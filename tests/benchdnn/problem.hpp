@@ -69,6 +69,8 @@ constexpr const char *accumulation_names = "strict relaxed any s32 f32 f16";
 
 struct problem_t {
     std::string driver, algorithm, name, fpmath = "strict", accumulation = "strict";
+    std::string algorithms;       // direct or fast; empty leaves the attribute unset
+    float max_weights_growth = 0; // 0 leaves it unset
     direction_t direction = direction_t::inference;
     std::vector<tensor_t> tensors;
     std::vector<post_op_t> post_ops;

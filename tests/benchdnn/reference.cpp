@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 namespace benchdnn {
 namespace {
@@ -24,6 +25,15 @@ bool is_bare_s32(const problem_t &p) {
 double narrowing_error(const problem_t &p) {
     if (p.fpmath == "strict" || p.at("src").type != type_t::f32) return 0;
     return among(p.fpmath, "f16 tf32") ? 0x1p-11 : 0x1p-8;
+}
+
+// Whether the library may take an algorithm that rounds differently from the direct one.
+bool may_be_fast(const problem_t &p) {
+    const char *variable = std::getenv("KILN_ALGORITHMS");
+    const std::string choice =
+        p.algorithms.empty() && variable ? lower_case(variable) : p.algorithms;
+    return p.algorithm == "wino" || choice == "fast" ||
+           (p.algorithm == "auto" && choice != "direct");
 }
 
 // Spreads a bias or the weights' scales over the destination.
@@ -111,7 +121,7 @@ intervals_t reference_t::accumulated(const values_t &sums, const values_t &a,
     const double product = largest_magnitude(a) * largest_magnitude(b);
     const auto terms = double(problem.terms);
     double error = (terms + 8) * 0x1p-22 * product;
-    if (problem.algorithm == "wino" || problem.algorithm == "auto")
+    if (may_be_fast(problem))
         error += 2e-4 * std::max(largest_magnitude(sums), product * std::sqrt(terms) / 3);
     double relative = 0;
     if (exact && problem.direction == direction_t::backward_weights && problem.terms > long_sum) {

@@ -157,6 +157,10 @@ dnnl::primitive_attr to_attributes(const problem_t &p) {
 #ifdef BENCHDNN_KILN
     // A plan is cut for the largest team of its descriptor, which the timed shares stand for.
     if (p.timed) attributes.set_max_threads(p.shares);
+    if (!p.algorithms.empty())
+        attributes.set_algorithms(p.algorithms == "fast" ? kiln::algorithms::fast
+                                                         : kiln::algorithms::direct);
+    if (p.max_weights_growth > 0) attributes.set_max_weights_growth(p.max_weights_growth);
 #endif
     return attributes;
 }

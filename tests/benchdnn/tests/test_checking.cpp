@@ -169,6 +169,15 @@ TEST(reference, allows_bf16_error_under_fpmath_but_not_a_lost_term) {
     EXPECT_FALSE(accepts("--attr-fpmath=bf16 mb1ic2oc1iw1kw1", inputs, {0.63}));
 }
 
+TEST(reference, allows_the_error_of_fast_algorithms_only_where_they_are_open) {
+    const inputs_t inputs{{"src", {1}}, {"wei", {1}}};
+    for (const auto &[flags, open] : {std::pair{"--alg=auto", true},
+                                      {"--attr-algorithms=fast", true},
+                                      {"--alg=auto --attr-algorithms=direct", false}})
+        EXPECT_EQ(accepts(std::string(flags) + " mb1ic1oc1iw1kw1", inputs, {1.0001}), open)
+            << flags;
+}
+
 TEST(reference, wants_nan_and_minus_infinity_from_max_pooling) {
     const std::string text = "--pool --alg=max mb1ic1iw6kw2sw2";
     const inputs_t inputs{{"src", {NAN, 1, 2, NAN, -INFINITY, -INFINITY}}};

@@ -97,6 +97,8 @@ TEST(grammar, a_bad_value_is_an_error_though_no_descriptor_follows_it) {
                            {"--alg=fast --reset" + conv, "'--alg=fast'"},
                            {conv + "--attr-post-ops=rleu", "got 'rleu'"},
                            {conv + "--strides=wide", "expected numbers"},
+                           {conv + "--attr-algorithms=quick", "one of direct fast"},
+                           {conv + "--attr-max-weights-growth=0.5", "at least 1"},
                            {"--sum 8 --sdt=f32:f33", "got 'f33'"},
                            {"--bnorm --flags=G ic4 --tag=abq", "'--tag=abq'"}});
     for (const char *flags : {"--dt=bf16", "--dt=f64", "--strides=::64x1", "--alg=max --pool",
