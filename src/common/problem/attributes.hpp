@@ -28,6 +28,8 @@ struct post_op_t {
     tensor_t operand;   // arg::post_op(i, arg::src_1), or for prelu arg::post_op(i, arg::weights)
     tensor_t condition; // select: arg::post_op(i, arg::src_2)
     int mask = 0;       // prelu
+
+    bool operator==(const post_op_t &) const = default;
 };
 
 struct attributes_t {
@@ -41,6 +43,8 @@ struct attributes_t {
     kiln::algorithms algorithms = kiln::algorithms::undef;
     float max_weights_growth = std::numeric_limits<float>::infinity(); // packed bytes over plain
     fpmath_mode fpmath = fpmath_mode::strict;
+
+    bool operator==(const attributes_t &) const = default;
 
     bool has_scales(int of) const { return scale_masks.contains(of); }
     bool has_zero_points(int of) const { return zero_point_masks.contains(of); }

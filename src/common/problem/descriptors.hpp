@@ -15,6 +15,8 @@ struct axis_t {
     dim_t dilation = 1; // the distance between taps: 1 is dense
     dim_t pad = 0;      // in front; the padding behind follows from the sizes
 
+    bool operator==(const axis_t &) const = default;
+
     // The inputs from the first tap to the last of so many windows in a row.
     dim_t extent(dim_t windows = 1) const {
         return (windows - 1) * stride + (kernel - 1) * dilation + 1;
@@ -30,6 +32,8 @@ struct conv_desc_t {
     bool grouped_weights = false;
     dim_t mb = 0, groups = 1, ic = 0, oc = 0; // channels of one group
     axes_t axes{};
+
+    bool operator==(const conv_desc_t &) const = default;
 };
 
 struct reorder_desc_t {

@@ -79,7 +79,9 @@ std::string name_of_layout(const tensor_t &tensor) {
     if (tensor.is_packed())
         return text("packed(", tensor.packing.n_block, "x", tensor.packing.v, " ",
                     tensor.packing.element,
-                    tensor.packing.winograd.rows != 0 ? ", Winograd, " : ", ",
+                    tensor.packing.winograd.rows != 0 ? ", Winograd, "
+                    : tensor.packing.has_pairs        ? ", pairs, "
+                                                      : ", ",
                     tensor.packing.bytes(), " bytes)");
     const order_t order = order_of(tensor);
     std::string name;

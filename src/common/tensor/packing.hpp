@@ -16,7 +16,7 @@ struct packing_t {
     int n_axis = 0, k_axis = 1;
     dim_t groups = 1, n = 0, k = 0, taps = 1;
 
-    data_type_t element = data_type_t::undef; // the tensor's type, or s16 for widened s8
+    data_type_t element = data_type_t::undef; // the tensor's type; s16 for s8, or bf16 for f32
     int v = 1;                                // consecutive k that lie together in a column
     int n_block = 1;                          // columns in a panel
     int k_multiple = 1;                       // a tap's k is padded to a multiple of this
@@ -39,6 +39,10 @@ struct packing_t {
         bool operator==(const quads_t &) const = default;
     } quads{};
 
+    // For paired products the f32 weights of one tap are scaled, and each panel goes on with its
+    // terms.
+    bool has_pairs = false;
+
     bool operator==(const packing_t &) const = default;
 
     // Columns that run on from panel to panel, and the number of such runs.
@@ -57,8 +61,12 @@ struct packing_t {
     dim_t transform_offset() const {
         return round_up(sums_offset() + (has_sums ? taps * n_block * 4 : 0), 64);
     }
+    dim_t pair_terms_bytes() const {
+        return has_pairs ? round_up((2 * dim_t(n_block) + k) * 4, 64) : 0;
+    }
     dim_t panel_bytes() const {
-        return transform_offset() + round_up(winograd.rows * tap_bytes(), 64) + quads.bytes;
+        return transform_offset() + round_up(winograd.rows * tap_bytes(), 64) + quads.bytes +
+               pair_terms_bytes();
     }
     dim_t bytes() const { return panels() * panel_bytes(); }
 

@@ -27,6 +27,9 @@ struct tensor_t {
 
     packing_t packing;
 
+    // Field by field; same_tensor() tells whether two describe the same memory.
+    bool operator==(const tensor_t &) const = default;
+
     bool is_absent() const { return ndims == 0; }
     bool is_any() const { return layout == layout_t::any; }
     bool is_packed() const { return layout == layout_t::packed; }

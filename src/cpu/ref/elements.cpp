@@ -2,6 +2,7 @@
 #include "cpu/ref/elements.hpp"
 
 #include "common/error.hpp"
+#include "common/tensor/pairs.hpp"
 
 namespace kiln::impl::ref {
 namespace {
@@ -56,8 +57,17 @@ char *elements_t::address(const dims_t &index) const {
     return data_ + offset * size_of(t.type);
 }
 
+float elements_t::load_paired(const dims_t &index) const {
+    const paired_weights_t paired = paired_weights_t::of(tensor_->packing);
+    const char *const weight = address(index);
+    const dim_t in_panel = (weight - data_) % paired.panel_bytes;
+    return paired.restored(weight - in_panel, in_panel / 4 / paired.n_block,
+                           in_panel / 4 % paired.n_block);
+}
+
 void elements_t::store(const dims_t &index, float x) const {
     char *const to = address(index);
+    if (size_of(stored_type()) < size_of(tensor_->type)) return store_float(to, stored_type(), x);
     store_float(to, tensor_->type, x);
     widen(to);
 }

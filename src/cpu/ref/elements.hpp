@@ -18,13 +18,16 @@ public:
 
     explicit operator bool() const { return data_ != nullptr; }
     const tensor_t &tensor() const { return *tensor_; }
-    // Packed weights may be stored in a wider type than they have.
+    // Packed weights may be stored in another type than they have.
     data_type_t stored_type() const {
         return tensor_->is_packed() ? tensor_->packing.element : tensor_->type;
     }
 
     char *address(const dims_t &index) const;
-    float load(const dims_t &index) const { return load_float(address(index), stored_type()); }
+    float load(const dims_t &index) const {
+        return tensor_->packing.has_pairs ? load_paired(index)
+                                          : load_float(address(index), stored_type());
+    }
     int32_t load_exact(const dims_t &index) const {
         return load_integer(address(index), stored_type());
     }
@@ -32,6 +35,7 @@ public:
     void store_exact(const dims_t &index, int32_t x) const;
 
 private:
+    float load_paired(const dims_t &index) const;
     void widen(char *element) const;
 
     const tensor_t *tensor_ = nullptr;

@@ -86,7 +86,8 @@ void concat(const concat_desc_t &desc, const attributes_t &attributes,
 } // namespace
 
 plan_t plan_reorder(reorder_desc_t &desc, const attributes_t &attributes) {
-    supported(desc.dst.packing.winograd.rows == 0, "only generated code transforms weights");
+    supported(desc.dst.packing.winograd.rows == 0 && !desc.dst.packing.has_pairs,
+              "only generated code transforms weights");
     return plan_function("reorder", arg::dst, std::bind_front(reorder, attributes));
 }
 

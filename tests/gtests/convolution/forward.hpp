@@ -9,6 +9,8 @@
 
 #include <kiln/kiln.hpp>
 
+#include "cpu/x64/machine/machine.hpp"
+#include "cpu/x64/machine/tuning.hpp"
 #include "isa_test.hpp"
 
 namespace kiln::test {
@@ -23,6 +25,8 @@ struct forward_t {
     algorithm alg = algorithm::convolution_direct;
     int threads = 2;
     bool has_zero_point = false;
+    algorithms choice = algorithms::undef;
+    fpmath_mode fpmath = fpmath_mode::strict;
     std::optional<memory::desc> packed{}; // the weights' layout, in place of `any`
     bool runs_jobs_in_turn = false; // on a pool of `threads` made-up workers, and not on OpenMP
     mutable int most_jobs = 0;      // that such a pool was given
@@ -42,6 +46,18 @@ struct forward_t {
 };
 
 std::ostream &operator<<(std::ostream &out, const forward_t &layer);
+
+// While it lives, descriptors are planned for a CPU of this family. The family must outlive the
+// process's plans, which know it by its address.
+class made_up_machine_t {
+public:
+    explicit made_up_machine_t(const impl::x64::tuning_t &family, memory::dim l2_kib = 1024) {
+        const memory::dim l1_kib = l2_kib > 1024 ? 48 : 32;
+        impl::x64::pretend_machine(
+            {{cpu_isa::isa_default, l1_kib << 10, l2_kib << 10, 1, &family}});
+    }
+    ~made_up_machine_t() { impl::x64::pretend_machine({}); }
+};
 
 class convolution : public isa_test_t {
 protected:

@@ -14,16 +14,6 @@ namespace {
 using impl::x64::all_tunings;
 using impl::x64::tuning_t;
 
-class made_up_machine_t {
-public:
-    made_up_machine_t(const tuning_t &tuning, memory::dim l2_kib) {
-        const memory::dim l1_kib = l2_kib > 1024 ? 48 : 32;
-        impl::x64::pretend_machine(
-            {{cpu_isa::isa_default, l1_kib << 10, l2_kib << 10, 1, &tuning}});
-    }
-    ~made_up_machine_t() { impl::x64::pretend_machine({}); }
-};
-
 // One layer for each algorithm, and those whose sums are long enough to be cut into chunks.
 std::vector<forward_t> layers_of_every_algorithm() {
     constexpr auto any = algorithm::convolution_auto;

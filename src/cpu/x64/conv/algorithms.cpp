@@ -18,6 +18,7 @@ using algorithm_kind_t = conv_algorithm_t::kind_t;
 // Of the direct ones, the most special comes first.
 constexpr std::array all_algorithms{
     &winograd_algorithm,
+    &paired_algorithm,
     &narrow_algorithm,
     &dense_algorithm,
 };
@@ -27,12 +28,20 @@ bool asks_for_winograd(const layer_t &layer) {
            layer.desc.alg == algorithm::deconvolution_winograd;
 }
 
+// Packed weights show that a fast algorithm was allowed when they were packed. Those of Winograd
+// are an exception, since a descriptor names that algorithm.
+bool allows(const conv_algorithm_t &fast, const layer_t &layer) {
+    const algorithms choice = layer.attributes.algorithms;
+    if (choice != algorithms::undef) return choice == algorithms::fast;
+    return layer.desc.alg == algorithm::convolution_auto ||
+           (fast.kind == algorithm_kind_t::fast && layer.desc.weights.is_packed());
+}
+
 const char *refusal_of(const conv_algorithm_t &algorithm, const layer_t &layer,
                        const machine_t &machine) {
     if (asks_for_winograd(layer)) {
         if (algorithm.kind != algorithm_kind_t::winograd) return "Winograd was asked for";
-    } else if (algorithm.kind != algorithm_kind_t::direct &&
-               layer.desc.alg != algorithm::convolution_auto) {
+    } else if (algorithm.kind != algorithm_kind_t::direct && !allows(algorithm, layer)) {
         return "the direct algorithm was asked for";
     }
     return algorithm.refusal(layer, machine);
@@ -79,6 +88,12 @@ algorithm_choice_t choose_algorithm(const layer_t &layer, const machine_t &machi
         if (reasons.find(refusal) == std::string::npos)
             reasons += text(reasons.empty() ? "" : "; ", refusal);
     fail(status::unimplemented, reasons);
+}
+
+bool fits_growth(const layer_t &layer, const packing_t &packing) {
+    const tensor_t &weights = layer.desc.weights;
+    return double(packing.bytes()) <= double(layer.attributes.max_weights_growth) *
+                                          double(weights.elements() * size_of(weights.type));
 }
 
 double cold_weights_cycles(const machine_t &machine, dim_t bytes) {

@@ -9,6 +9,7 @@
 #include "common/error.hpp"
 #include "common/tensor/layout.hpp"
 #include "cpu/x64/conv/algorithms.hpp"
+#include "cpu/x64/conv/plan_cache.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
@@ -56,10 +57,8 @@ private:
     std::unique_ptr<stage_t> stage_;
 };
 
-} // namespace
-
-plan_t plan_convolution(conv_desc_t &desc, const attributes_t &attributes, const machine_t &machine,
-                        int place) {
+plan_t plan_afresh(conv_desc_t &desc, const attributes_t &attributes, const machine_t &machine,
+                   int place) {
     supported(!is_empty(desc.weights), "the weights are empty");
     const layer_t layer{forward_problem(desc), desc, attributes};
     const auto [chosen, variant] = choose_algorithm(layer, machine, place);
@@ -79,6 +78,21 @@ plan_t plan_convolution(conv_desc_t &desc, const attributes_t &attributes, const
     // The name has the ISA of the kernels, so that it tells whether the tiles are in use.
     return make_plan<driver_t>(implementation_name(stage.family, stage.conf->isa), scratchpad, conf,
                                stage.details);
+}
+
+} // namespace
+
+plan_t plan_convolution(conv_desc_t &desc, const attributes_t &attributes, const machine_t &machine,
+                        int place) {
+    const plan_key_t key{desc, attributes, machine, place};
+    std::shared_ptr<const planned_t> planned = find_plan(key);
+    if (!planned) {
+        const auto fresh = std::make_shared<planned_t>(planned_t{desc, {}});
+        fresh->plan = plan_afresh(fresh->desc, attributes, machine, place);
+        keep_plan(key, planned = fresh);
+    }
+    desc = planned->desc;
+    return planned->plan;
 }
 
 } // namespace kiln::impl::x64

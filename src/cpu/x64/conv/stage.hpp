@@ -106,6 +106,9 @@ struct conv_algorithm_t {
     stage_plan_t (*plan)(const layer_t &, const machine_t &, dim_t variant);
 };
 
+// Whether weights in this packing stay within the cap on their growth.
+bool fits_growth(const layer_t &layer, const packing_t &packing);
+
 // What packed weights of this size add to an estimate, since they come from memory.
 double cold_weights_cycles(const machine_t &machine, dim_t bytes);
 

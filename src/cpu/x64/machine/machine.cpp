@@ -59,6 +59,14 @@ std::optional<machine_t> pretended_machine;
 
 dim_t machine_t::last_cache_bytes() const { return tuning->last_cache_bytes; }
 
+bool machine_t::multiplies_bf16() const {
+    return has_bf16(isa) && tuning->bf16_dot_instructions <= 2;
+}
+
+double machine_t::pair_speedup() const {
+    return has_avx512(isa) ? tuning->zmm_pair_speedup : tuning->ymm_pair_speedup;
+}
+
 machine_t machine_t::with_nominal_caches() const {
     machine_t nominal = *this;
     nominal.l1_bytes = tuning->l1_bytes;

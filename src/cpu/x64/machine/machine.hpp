@@ -18,6 +18,10 @@ struct machine_t {
     bool operator==(const machine_t &) const = default;
 
     dim_t last_cache_bytes() const;
+    // Whether vdpbf16ps is there, and no slower than widening to f32.
+    bool multiplies_bf16() const;
+    // What paired products gain in a register tile; 1 where they are never taken.
+    double pair_speedup() const;
     bool overflows_l2(double bytes) const { return bytes > double(l2_bytes * threads); }
 
     // With the caches that are typical of its family. Cores of one chip may report different sizes,

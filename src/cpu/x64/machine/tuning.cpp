@@ -15,9 +15,19 @@ constexpr std::array rows{
     // Unmeasured.
     tuning_t{.family = "zen2", .l2_bytes = 512 * kib, .last_cache_bytes = 6 * mib},
     tuning_t{.family = "zen3", .l2_bytes = 512 * kib, .last_cache_bytes = 12 * mib},
-    // Fitted to benchdnn's times of the seven networks on two cores.
-    tuning_t{.family = "zen4", .l2_bytes = mib, .last_cache_bytes = 12 * mib},
-    tuning_t{.family = "zen5", .l1_bytes = 48 * kib, .l2_bytes = mib, .last_cache_bytes = 12 * mib},
+    // Fitted to benchdnn's times of the seven networks on two cores. The speed-up of pairs is that
+    // of a trial kernel on a Zen 5. On 256-bit vectors it was 1.1, which readying the rows uses up.
+    tuning_t{.family = "zen4",
+             .l2_bytes = mib,
+             .last_cache_bytes = 12 * mib,
+             .zmm_pair_speedup = 1.42,
+             .bf16_dot_instructions = 1},
+    tuning_t{.family = "zen5",
+             .l1_bytes = 48 * kib,
+             .l2_bytes = mib,
+             .last_cache_bytes = 12 * mib,
+             .zmm_pair_speedup = 1.42,
+             .bf16_dot_instructions = 1},
     // Unmeasured. Cascade Lake and Cooper Lake too.
     tuning_t{.family = "skylake_sp", .l2_bytes = mib},
     tuning_t{.family = "ice_lake",
@@ -28,7 +38,8 @@ constexpr std::array rows{
     tuning_t{.family = "sapphire_rapids",
              .l1_bytes = 48 * kib,
              .l2_bytes = 2 * mib,
-             .last_cache_bytes = 15 * mib},
+             .last_cache_bytes = 15 * mib,
+             .bf16_dot_instructions = 4},
     // Unmeasured. The caches are those of an efficient core, four of which share their L2.
     tuning_t{.family = "intel_hybrid", .l2_bytes = mib, .thread_items = 3},
 };

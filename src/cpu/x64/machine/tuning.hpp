@@ -30,6 +30,16 @@ struct tuning_t {
     // To transform one vector at one of Winograd's positions. Wide vectors wait for L2.
     double ymm_transform_cycles = 3.25, zmm_transform_cycles = 4.5;
 
+    // What paired products gain in a register tile of 512-bit vectors, and of 256-bit ones; 1 where
+    // adders and multipliers share their ports, and pairs are never taken.
+    double zmm_pair_speedup = 1, ymm_pair_speedup = 1;
+    // Their other work: readying a row takes as long as so many more columns, and the terms and
+    // scales of a register tile as so many more steps.
+    double pair_row_columns = 16, pair_tile_steps = 8;
+    // The time of vdpbf16ps, which takes two products a lane, in f32 multiply-adds. Above 2,
+    // widening is faster.
+    double bf16_dot_instructions = 2;
+
     // To wake a team and wait for it: a fixed part, and a part for each thread.
     double team_cycles = 4000, team_thread_cycles = 100;
     // Items that each thread should have, so that a fast core can take over from a slow one.

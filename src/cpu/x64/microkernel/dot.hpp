@@ -1,7 +1,7 @@
 // The dot-product policies of the vector body, and the register tiles that they allow.
 #pragma once
 
-#include "common/tensor/packing.hpp"
+#include "common/tensor/pairs.hpp"
 #include "cpu/x64/machine/cpu_isa.hpp"
 
 namespace kiln::impl::x64 {
@@ -13,7 +13,28 @@ enum class dot_t {
     dpbusd,  // four u8 by s8
     maddwd,  // two s16 by s16, or by s8 widened in the register; it cannot saturate on 8-bit values
     maddubs, // four u8 by s8, in pairs that the packing keeps from saturating
+    // Paired products (common/tensor/pairs.hpp) of f32, and of s16 whose sums fit 16 bits.
+    paired_fma,
+    paired_maddwd, // needs VNNI
 };
+
+constexpr bool is_paired(dot_t dot) {
+    return dot == dot_t::paired_fma || dot == dot_t::paired_maddwd;
+}
+// The policy of its products that are not in a pair.
+constexpr dot_t unpaired(dot_t dot) {
+    return dot == dot_t::paired_fma      ? dot_t::fma
+           : dot == dot_t::paired_maddwd ? dot_t::maddwd
+                                         : dot;
+}
+
+// The steps that one pass through the unrolled loop takes.
+constexpr int reduction_unroll = 4;
+constexpr int unrolled_steps(dot_t dot) { return is_paired(dot) ? round_steps : reduction_unroll; }
+
+// Whether the registers let a pair's products mingle with those of the plain step after it, which
+// keeps adders and multipliers busy at once.
+constexpr bool mingles_pairs(cpu_isa isa, int vectors) { return has_avx512(isa) && vectors <= 3; }
 
 constexpr dot_t dot_for(cpu_isa isa, data_type_t src) {
     if (is_int8(src)) return has_vnni(isa) ? dot_t::dpbusd : dot_t::maddwd;
@@ -22,6 +43,7 @@ constexpr dot_t dot_for(cpu_isa isa, data_type_t src) {
 
 constexpr data_type_t operand_type(dot_t dot) {
     using enum detail::data_type;
+    dot = unpaired(dot);
     return dot == dot_t::fma ? f32 : dot == dot_t::dpbf16 ? bf16 : dot == dot_t::maddwd ? s16 : u8;
 }
 
@@ -40,6 +62,11 @@ constexpr double product_instructions(cpu_isa isa, dot_t dot) {
 
 // The most rows in a tile that is `vectors` wide. Each row also takes a general register.
 constexpr int tile_rows(cpu_isa isa, dot_t dot, int vectors) {
+    if (is_paired(dot)) {
+        // The weights and a source value of each step under way, and the two factors of a pair.
+        const int steps = mingles_pairs(isa, vectors) ? 3 : 2;
+        return std::min((vector_registers(isa) - steps * (vectors + 1) - 2) / vectors, 8);
+    }
     const int spare = dot == dot_t::maddubs ? 2 : dot == dot_t::maddwd && !has_vnni(isa) ? 1 : 0;
     return std::min((vector_registers(isa) - vectors - 1 - spare) / vectors, 8);
 }

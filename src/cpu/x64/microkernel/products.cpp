@@ -36,15 +36,15 @@ void broadcast_to_first_step(jit_generator &g, const Vmm &to, const Address &fro
 } // namespace
 
 products_t::products_t(jit_generator &g, const reduction_conf_t &conf, const lanes_t &last_lanes)
-    : g_(g), conf_(conf), last_lanes_(last_lanes), shared_steps_(steps_in_vector(conf)),
-      step_lanes_(g, g.vector_lanes() / shared_steps_) {
+    : g_(g), conf_(conf), dot_(unpaired(conf.dot)), last_lanes_(last_lanes),
+      shared_steps_(steps_in_vector(conf)), step_lanes_(g, g.vector_lanes() / shared_steps_) {
     if (steps_share_vectors())
         g.vmovups(by_column_.emplace(g.lease_vector()),
                   transposition(g, g.vector_lanes() / shared_steps_));
 }
 
 void products_t::begin() {
-    if (conf_.dot == dot_t::maddubs)
+    if (dot_ == dot_t::maddubs)
         g_.vmovaps(ones_.emplace(g_.lease_vector()), g_.constant_bits(0x10001));
 }
 
@@ -70,7 +70,7 @@ void products_t::add_up_lanes(const register_tile_t &sums) const {
     for (const Vmm &sum : sums.all()) {
         for (int width = 1; width < shared_steps_; width *= 2) {
             g_.vpermilps(swapped, sum, width == 1 ? swap_neighbours : swap_pairs);
-            if (sum_type(conf_.dot) == data_type_t::s32)
+            if (sum_type(dot_) == data_type_t::s32)
                 g_.vpaddd(sum, sum, swapped);
             else
                 g_.vaddps(sum, sum, swapped);
@@ -81,6 +81,10 @@ void products_t::add_up_lanes(const register_tile_t &sums) const {
 
 void products_t::step(const register_tile_t &sums, const operands_t &at, int index,
                       int count) const {
+    if (is_paired(conf_.dot) && count > 1) {
+        if (index % 3 == 0) paired_steps(sums, at, index);
+        return;
+    }
     if (!steps_share_vectors()) return whole_step(sums, at, index);
     if (index % shared_steps_ == 0) shared_step(sums, at, index, count == 1);
 }
@@ -88,7 +92,7 @@ void products_t::step(const register_tile_t &sums, const operands_t &at, int ind
 void products_t::whole_step(const register_tile_t &sums, const operands_t &at, int index) const {
     const int vectors = sums.columns();
     const register_tile_t weights = g_.lease_tile(1, vectors);
-    const int bytes = g_.vector_lanes() * values_per_step(conf_.dot) * size_of(conf_.weights);
+    const int bytes = g_.vector_lanes() * values_per_step(dot_) * size_of(conf_.weights);
     for (int v = 0; v < vectors; ++v) {
         const int panel = at.ldb ? v * bytes / conf_.step_bytes : 0;
         const RegExp from = at.b + size_t((index - panel) * conf_.step_bytes + v * bytes);
@@ -96,7 +100,7 @@ void products_t::whole_step(const register_tile_t &sums, const operands_t &at, i
                      v == vectors - 1);
     }
     // A value with one use is broadcast by the multiplication itself, if its operands commute.
-    const bool embeds = vectors == 1 && g_.is_avx512() && !is_integer(operand_type(conf_.dot));
+    const bool embeds = vectors == 1 && g_.is_avx512() && !is_integer(operand_type(dot_));
     const auto value = g_.lease_vector();
     for (int row = 0; row < sums.rows(); ++row) {
         const RegExp from = at.a + at.rows[row] + 4 * index;
@@ -109,14 +113,63 @@ void products_t::whole_step(const register_tile_t &sums, const operands_t &at, i
     }
 }
 
+// The pair that starts at `index`, and the plain step after it. Where they mingle, the plain
+// products are those of the row before, so that neighbouring instructions never share a sum, and
+// each sum keeps its order in a tile of any height.
+void products_t::paired_steps(const register_tile_t &sums, const operands_t &at, int index) const {
+    const int rows = sums.rows(), vectors = sums.columns();
+    const bool mingles = mingles_pairs(g_.isa(), vectors);
+    {
+        const int steps = mingles ? 3 : 2;
+        const register_tile_t weights = g_.lease_tile(steps, vectors),
+                              leased = g_.lease_tile(steps, 1);
+        const std::vector<Vmm> values = leased.all();
+        for (int step = 0; step < steps; ++step)
+            for (int v = 0; v < vectors; ++v)
+                g_.vmovups(
+                    weights(step, v),
+                    g_.ptr[at.b + (index + step) * conf_.step_bytes + v * g_.vector_bytes()]);
+        for (int row = 0; row < rows + int(mingles); ++row) {
+            const bool has_pair = row < rows, has_plain = mingles && row > 0;
+            for (int step = has_pair ? 0 : 2; step < (has_plain ? 3 : 2); ++step)
+                g_.vbroadcastss(values[step],
+                                g_.dword[at.a + at.rows[row - step / 2] + 4 * (index + step)]);
+            for (int v = 0; v < vectors; ++v) {
+                if (has_pair)
+                    multiply_pair(sums(row, v), values, weights(0, v), weights(1, v), index != 0);
+                if (has_plain) multiply_add(sums(row - 1, v), values[2], weights(2, v));
+            }
+        }
+    }
+    if (!mingles) whole_step(sums, at, index + 2);
+}
+
+void products_t::multiply_pair(const Vmm &sum, std::span<const Vmm> a, const Vmm &w0, const Vmm &w1,
+                               bool is_negative) const {
+    const auto left = g_.lease_vector(), right = g_.lease_vector();
+    if (dot_ == dot_t::maddwd) {
+        g_.vpaddw(left, a[0], w1);
+        g_.vpaddw(right, a[1], w0);
+        g_.vpdpwssd(sum, left, right, g_.vnni_encoding());
+    } else if (is_negative) {
+        g_.vsubps(left, a[0], w1);
+        g_.vsubps(right, a[1], w0);
+        g_.vfnmadd231ps(sum, left, right);
+    } else {
+        g_.vaddps(left, a[0], w1);
+        g_.vaddps(right, a[1], w0);
+        g_.vfmadd231ps(sum, left, right);
+    }
+}
+
 // The steps from `index` on that fill a vector, or that step alone.
 void products_t::shared_step(const register_tile_t &sums, const operands_t &at, int index,
                              bool is_alone) const {
     const auto weights = g_.lease_vector(), values = g_.lease_vector();
     const RegExp first = at.b + index * conf_.step_bytes;
     // Bytes that are widened may run on into the panel's sums, where they meet zeros.
-    if (is_alone && (conf_.dot != dot_t::maddwd || conf_.weights == s16))
-        load_floats(g_, weights, first, conf_.dot == dot_t::fma ? conf_.weights : data_type_t::f32,
+    if (is_alone && (dot_ != dot_t::maddwd || conf_.weights == s16))
+        load_floats(g_, weights, first, dot_ == dot_t::fma ? conf_.weights : data_type_t::f32,
                     step_lanes_);
     else
         load_weights(weights, first, false);
@@ -174,16 +227,16 @@ void products_t::square(const register_tile_t &sums, const operands_t &at,
 
 void products_t::load_weights(const Vmm &to, const RegExp &from, bool is_last) const {
     const bool is_partial = is_last && conf_.step_bytes == 0;
-    if (conf_.dot == dot_t::fma)
+    if (dot_ == dot_t::fma)
         return load_floats(g_, to, from, conf_.weights, is_partial ? last_lanes_ : all_lanes_);
-    if (conf_.dot == dot_t::maddwd && conf_.weights != s16) return g_.vpmovsxbw(to, g_.ptr[from]);
+    if (dot_ == dot_t::maddwd && conf_.weights != s16) return g_.vpmovsxbw(to, g_.ptr[from]);
     g_.vmovups(to, g_.ptr[from]);
 }
 
 void products_t::multiply_add(const Vmm &sum, const Vmm &a, const Operand &b) const {
-    if (conf_.dot == dot_t::fma) return g_.vfmadd231ps(sum, a, b);
-    if (conf_.dot == dot_t::dpbf16) return g_.vdpbf16ps(sum, a, b);
-    if (conf_.dot == dot_t::dpbusd) return g_.vpdpbusd(sum, a, b, g_.vnni_encoding());
+    if (dot_ == dot_t::fma) return g_.vfmadd231ps(sum, a, b);
+    if (dot_ == dot_t::dpbf16) return g_.vdpbf16ps(sum, a, b);
+    if (dot_ == dot_t::dpbusd) return g_.vpdpbusd(sum, a, b, g_.vnni_encoding());
     if (has_vnni(g_.isa())) return g_.vpdpwssd(sum, a, b, g_.vnni_encoding());
     const auto product = g_.lease_vector();
     if (ones_) {

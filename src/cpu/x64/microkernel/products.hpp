@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 
 #include "cpu/x64/microkernel/vector_body.hpp"
 
@@ -29,7 +30,7 @@ public:
     void load_raw(const Vmm &sum, const RegExp &from) const;
     void store_raw(const RegExp &to, const Vmm &sum) const;
 
-    // Step `index` of a round of `count`, which is 1 or reduction_unroll.
+    // Step `index` of a round of `count`, which is 1 or unrolled_steps().
     void step(const register_tile_t &sums, const operands_t &at, int index, int count) const;
     // One step for one vector of columns.
     void spill(const register_tile_t &sums, const operands_t &at, int vector) const;
@@ -40,6 +41,9 @@ public:
 private:
     bool steps_share_vectors() const { return shared_steps_ > 1; }
     void whole_step(const register_tile_t &sums, const operands_t &at, int index) const;
+    void paired_steps(const register_tile_t &sums, const operands_t &at, int index) const;
+    void multiply_pair(const Vmm &sum, std::span<const Vmm> a, const Vmm &w0, const Vmm &w1,
+                       bool is_negative) const;
     void shared_step(const register_tile_t &sums, const operands_t &at, int index,
                      bool is_alone) const;
     void add_up_lanes(const register_tile_t &sums) const;
@@ -48,6 +52,7 @@ private:
 
     jit_generator &g_;
     const reduction_conf_t &conf_;
+    const dot_t dot_; // of the products that are not in a pair
     const lanes_t &last_lanes_;
     const int shared_steps_;
     const lanes_t all_lanes_, step_lanes_;

@@ -132,6 +132,7 @@ private:
 
     void start(const register_tile_t &sums) {
         const auto clear = [&] {
+            if (is_paired(conf_.dot)) return start_from_terms(sums);
             for (const Vmm &sum : sums.all()) zero(sum);
         };
         cmp(argument(offsetof(args_t, start)), 0);
@@ -142,7 +143,41 @@ private:
         });
     }
 
+    // Calls combine(sum, row's, column's) with the terms at index 0, or the scales at index 1.
+    template <typename combine_t>
+    void with_pair_terms(const register_tile_t &sums, int index, const combine_t &combine) {
+        const auto rows = lease_argument(offsetof(args_t, rows)), row_at = lease_gpr();
+        const auto a = lease_argument(offsetof(args_t, a)), b = lease_copy(panel_);
+        add(a, argument(offsetof(args_t, row_terms)));
+        add(b, argument(offsetof(args_t, column_terms)));
+        const auto of_row = lease_vector();
+        for (int row = 0; row < sums.rows(); ++row) {
+            mov(row_at, qword[rows + row * sizeof(row_t)]);
+            vbroadcastss(of_row, dword[a + row_at + 4 * index]);
+            for (int v = 0; v < vectors_; ++v)
+                combine(sums(row, v), of_row,
+                        ptr[b + index * conf_.step_bytes + v * vector_bytes()]);
+        }
+    }
+
+    void start_from_terms(const register_tile_t &sums) {
+        with_pair_terms(sums, 0, [&](const Vmm &sum, const Vmm &row, const Address &column) {
+            conf_.dot == dot_t::paired_fma ? vaddps(sum, row, column) : vpaddd(sum, row, column);
+        });
+    }
+
+    void apply_scales(const register_tile_t &sums) {
+        cmp(argument(offsetof(args_t, applies_scales)), 0);
+        when(not_equal, [&] {
+            with_pair_terms(sums, 1, [&](const Vmm &sum, const Vmm &row, const Address &column) {
+                vmulps(sum, sum, column);
+                vmulps(sum, sum, row);
+            });
+        });
+    }
+
     void finish_tile(const register_tile_t &sums) {
+        if (conf_.dot == dot_t::paired_fma) apply_scales(sums);
         const auto store_raw = [&] {
             for_raw_sums(sums, offsetof(args_t, sums), offsetof(args_t, sums_row_bytes),
                          [&](const Vmm &sum, const RegExp &to) { products_.store_raw(to, sum); });
@@ -220,16 +255,17 @@ private:
     }
 
     void steps(const register_tile_t &sums, const pointers_t &at) {
+        const int unroll = unrolled_steps(conf_.dot);
         const auto left = lease_argument(offsetof(args_t, steps));
-        sub(left, reduction_unroll);
+        sub(left, unroll);
         when(greater_equal, [&] {
             align_code(16);
             do_while(greater_equal, [&] {
-                unrolled(reduction_unroll, sums, at);
-                sub(left, reduction_unroll);
+                unrolled(unroll, sums, at);
+                sub(left, unroll);
             });
         });
-        add(left, reduction_unroll);
+        add(left, unroll);
         when(not_equal, [&] { loop(left, [&] { unrolled(1, sums, at); }); });
     }
 

@@ -15,7 +15,7 @@ struct reduction_conf_t {
     data_type_t weights = data_type_t::f32;
     int columns = 0;    // of each panel
     int step_bytes = 0; // between the steps of a zero-padded panel; 0: B lies as it is, with `ldb`
-    int prefetches = 0; // cache lines for each reduction_unroll steps
+    int prefetches = 0; // cache lines for each pass through the unrolled loop
     int has_epilogue = 0;
     epilogue_conf_t epilogue{};
     // `ldb` parts the columns, not the steps. There is one tap, with none or at least a vector's
@@ -25,8 +25,6 @@ struct reduction_conf_t {
 
 // The most rows in a tile beside a square of column-major weights.
 constexpr int transposing_tile_rows(cpu_isa isa) { return has_avx512(isa) ? 8 : 7; }
-
-constexpr int reduction_unroll = 4;
 
 // Rows are arbitrary: a tile may span image rows and images.
 struct row_t {
@@ -59,6 +57,12 @@ struct reduction_args_t {
 
     const spill_t *spills = nullptr; // for maddubs: null, or a list for each vector of each panel
 
+    // For paired products, which have one tap. `a` and `b` lie at the start of a round. Sums
+    // without
+    // `start` start from the terms, which lie so many bytes after a row's and a panel's first step.
+    dim_t row_terms = 0, column_terms = 0;
+    dim_t applies_scales = 0; // of floats: these steps end the sums
+
     // Raw sums lie in rows of whole vectors, panel after panel.
     const char *start = nullptr; // null: zero
     dim_t start_row_bytes = 0;
@@ -68,7 +72,7 @@ struct reduction_args_t {
     const epilogue_values_t *values = nullptr;
     dim_t column = 0;
 
-    // What a later call or tile reads. The address moves on after each reduction_unroll steps.
+    // What a later call or tile reads. The address moves on after each unrolled pass.
     // With `ldb`, each step fetches one line as far from this address as the step lies from `b`,
     // and the address moves on after each tile.
     const char *prefetch = nullptr;

@@ -1,6 +1,7 @@
 // The reorders to packed weights and back from them, a panel at a time.
 #include "common/error.hpp"
 #include "common/runtime/threading.hpp"
+#include "common/tensor/pairs.hpp"
 #include "common/tensor/quads.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
 #include "cpu/x64/reorder/quantizer.hpp"
@@ -18,6 +19,7 @@ struct packing_conf_t {
     int threads;
     scratch_t<char> rows;
     scratch_t<float> tiles;
+    scratch_t<float> restored = {}; // a panel without the scales of its pairs
 };
 
 template <typename work_t>
@@ -25,6 +27,26 @@ void for_each_panel(const execution_t &execution, const packing_conf_t &conf, co
     parallel(execution, conf.threads, conf.packing.panels(), [&](range_t panels, int thread) {
         for (dim_t panel = panels.begin; panel < panels.end; ++panel)
             work(panel, panel * conf.packing.panel_bytes(), thread);
+    });
+}
+
+// Calls pack(panel, offset, thread) for each panel. The scales of pairs follow from all panels of a
+// group, so one thread packs those.
+template <typename pack_t>
+void pack_panels(const execution_t &execution, const packing_conf_t &conf, const pack_t &pack) {
+    if (!conf.packing.has_pairs) return for_each_panel(execution, conf, pack);
+    const paired_weights_t paired = paired_weights_t::of(conf.packing);
+    parallel(execution, conf.threads, conf.packing.groups, [&](range_t groups, int thread) {
+        for (dim_t group = groups.begin; group < groups.end; ++group) {
+            const dim_t first = group * paired.panels;
+            char *const weights = execution.output(arg::dst) + first * paired.panel_bytes;
+            for (dim_t i = 0; i < paired.panels; ++i) {
+                pack(first + i, (first + i) * paired.panel_bytes, thread);
+                std::fill_n(weights + i * paired.panel_bytes + paired.terms_offset,
+                            conf.packing.pair_terms_bytes(), 0);
+            }
+            paired.pair_floats(weights);
+        }
     });
 }
 
@@ -49,7 +71,7 @@ public:
         : conf_(conf), packer_(conf.isa, conf.desc.src, conf.packing), complete_(conf.packing) {}
 
     void execute(const execution_t &execution) const override {
-        for_each_panel(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
+        pack_panels(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
             packer_.pack_panel(execution.input(arg::src), panel,
                                execution.output(arg::dst) + offset,
                                conf_.rows.get(execution, thread));
@@ -79,7 +101,7 @@ public:
     }
 
     void execute(const execution_t &execution) const override {
-        for_each_panel(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
+        pack_panels(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
             quantizer_t::worker_t quantize(quantizer_, execution,
                                            conf_.tiles.get(execution, thread));
             const auto stage = [&](const weights_chunk_t &chunk, char *rows) {
@@ -116,13 +138,23 @@ public:
 
     void execute(const execution_t &execution) const override {
         const term_values_t values = conf_.quantization.values(execution);
-        for_each_panel(execution, conf_, [&](dim_t panel, dim_t offset, int) {
-            copier_(execution.input(arg::src) + offset, execution.output(arg::dst), ranges(panel),
-                    &values);
+        for_each_panel(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
+            const char *from = execution.input(arg::src) + offset;
+            if (conf_.packing.has_pairs)
+                from = restore(from, conf_.restored.get(execution, thread));
+            copier_(from, execution.output(arg::dst), ranges(panel), &values);
         });
     }
 
 private:
+    const char *restore(const char *panel, float *to) const {
+        const paired_weights_t paired = paired_weights_t::of(conf_.packing);
+        for (dim_t step = 0; step < paired.steps; ++step)
+            for (dim_t n = 0; n < paired.n_block; ++n)
+                to[step * paired.n_block + n] = paired.restored(panel, step, n);
+        return reinterpret_cast<const char *>(to);
+    }
+
     std::array<copy_range_t, 4> ranges(dim_t panel) const {
         auto all = dst_.ranges(whole_panel(conf_.packing, panel), panel_);
         for (copy_range_t &range : all)
@@ -150,6 +182,8 @@ plan_t jit_packing_reorder(cpu_isa isa, reorder_desc_t &desc, const attributes_t
     if (!packs) {
         supported(!conf.quantization.has_operands(), "unpacking takes no masks");
         supported(desc.dst.dims == desc.dst.padded_dims, "unpacking writes no padding");
+        if (packing.has_pairs)
+            conf.restored = scratchpad.book<float>(packing.k * packing.n_block, conf.threads);
         return make_plan<unpack_executor_t>(name, scratchpad, conf);
     }
     conf.rows = scratchpad.book<char>(panel_writer_t::staged_bytes, conf.threads);

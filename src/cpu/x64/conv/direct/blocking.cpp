@@ -15,8 +15,8 @@ class planner_t {
 public:
     planner_t(const jit_conv_conf_t &conf, const machine_t &machine)
         : conf_(conf), p_(conf.problem), packing_(conf.packing()), tuning_(*machine.tuning),
-          phases_(largest_phases(p_)), phase_count_(p_.phase_count()),
-          product_share_(product_share()), machine_(machine) {
+          phases_(largest_phases(p_)), phase_count_(p_.phase_count()), machine_(machine),
+          product_share_(product_share()) {
         const work_grid_t whole = grid(1, 1);
         machine_ = machine.for_work(score({.slabs = {whole.slabs.sizes}}));
     }
@@ -61,7 +61,7 @@ private:
     // A group's few bytes of each pixel, and a copy's burst, come slowly from memory. Such a slab
     // is fetched whole, with all its groups, during the products of the one before.
     bool needs_slabs_ahead() const {
-        return !conf_.uses_tiles() && (p_.groups > 1 || conf_.source.is_staged) &&
+        return !conf_.uses_tiles() && (p_.groups > 1 || conf_.source.is_copied()) &&
                p_.src.is_channels_last() && machine_.overflows_l2(p_.src_bytes());
     }
 
@@ -165,6 +165,7 @@ private:
     double product_share() const {
         if (conf_.uses_tiles()) return 1;
         double share = product_instructions(conf_.isa, conf_.dot);
+        if (is_paired(conf_.dot)) share /= machine_.pair_speedup();
         // Packed weights mostly let the kernel on quads run, which multiplies four bytes at a time.
         if (conf_.dot == dot_t::maddwd && conf_.weights.has_quads()) share *= 0.85;
         // Few columns share a vector among several steps.
@@ -199,8 +200,10 @@ private:
         const dim_t groups =
             needs_slabs_ahead() ? p_.groups : div_up(panels, packing_.panels_per_run());
         const double bytes = double(conf_.source.slab_bytes(p_, slab) * groups);
-        return bytes * (conf_.source.is_staged ? tuning_.copy_cycles * double(phase_count_)
-                                               : tuning_.read_cycles);
+        // The bytes of a recoded source are counted twice: as they are read, and as they are
+        // written.
+        return bytes * (conf_.source.is_copied() ? tuning_.copy_cycles * double(phase_count_)
+                                                 : tuning_.read_cycles);
     }
 
     // A block that stays in L2 is read once by each thread, and others by every item.
@@ -280,8 +283,8 @@ private:
     const tuning_t &tuning_;
     phases_t phases_;
     dim_t phase_count_;
-    double product_share_;
     machine_t machine_; // with the threads that the layer repays
+    double product_share_;
 };
 
 } // namespace

@@ -10,6 +10,12 @@
 
 namespace kiln::impl::x64 {
 
+// How two operands are multiplied.
+enum class method_t {
+    plain,
+    paired, // common/tensor/pairs.hpp
+};
+
 // An item makes passes over a few panels at a time, and a pass takes the reduction in chunks.
 struct blocking_t {
     dim_t pass_panels = 1;
@@ -45,7 +51,11 @@ struct jit_conv_conf_t : stage_conf_t {
 };
 
 // A pure function of its arguments. It books the scratch of one thread.
-jit_conv_conf_t init_conf(const layer_t &layer, const machine_t &machine, scratchpad_t &scratchpad);
+jit_conv_conf_t init_conf(const layer_t &layer, const machine_t &machine, scratchpad_t &scratchpad,
+                          method_t method = method_t::plain);
+
+// Whether the layer's f32 operands are rounded to bf16, since that is allowed and faster.
+bool rounds_to_bf16(const layer_t &layer, const machine_t &machine);
 
 // The same problem on the quads of its weights, if it has them and they can serve.
 std::optional<jit_conv_conf_t> conf_for_quads(const jit_conv_conf_t &words,

@@ -1,13 +1,17 @@
 // From a descriptor to the conf of a dense convolution.
 #include "common/error.hpp"
 #include "cpu/x64/conv/direct/blocking.hpp"
+#include "cpu/x64/machine/tuning.hpp"
+#include "cpu/x64/microkernel/pair_rows.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
 
+using detail::data_type::bf16, detail::data_type::f32;
+
 // A panel is two tiles wide, and a tap whole tiles deep. Few channels are folded with their taps.
-packing_t tile_packing(const forward_problem_t &p, dot_t dot) {
-    packing_t packing = packing_for(cpu_isa::avx512_core_amx, dot, p.weights_type, p.packing());
+packing_t tile_packing(const forward_problem_t &p, dot_t dot, data_type_t element) {
+    packing_t packing = packing_for(cpu_isa::avx512_core_amx, dot, element, p.packing());
     const int tile_values = max_tile_row_bytes / size_of(packing.element);
     packing.n_block = p.oc > 16 ? 32 : 16;
     packing.folded_taps = !p.transposed && p.taps() > 1 && 2 * p.ic < tile_values;
@@ -43,16 +47,28 @@ bool repays_folding(const forward_problem_t &p, const packing_t &packing, int la
     return !p.transposed && p.ic < 4 && saved * div_up(p.oc, lanes) > copies * products_per_copy;
 }
 
-// Sets the ISA, and gives the packing.
-packing_t choose_body(jit_conv_conf_t &conf) {
+bool fills_tiles(const forward_problem_t &p, dot_t dot, data_type_t element) {
     constexpr double least_tile_use = 0.2;
-    if (has_amx(conf.isa) && conf.dot != dot_t::fma) {
-        const packing_t packing = tile_packing(conf.problem, conf.dot);
-        if (tile_use(packing) >= least_tile_use && tiles_permitted()) return packing;
+    return tile_use(tile_packing(p, dot, element)) >= least_tile_use && tiles_permitted();
+}
+
+// Sets the ISA and the dot product, and gives the packing.
+packing_t choose_body(jit_conv_conf_t &conf, const layer_t &layer, const machine_t &machine,
+                      method_t method) {
+    const forward_problem_t &p = conf.problem;
+    const bool rounds = rounds_to_bf16(layer, machine);
+    const data_type_t element = rounds ? bf16 : p.weights_type;
+    conf.dot = method == method_t::paired ? dot_t::paired_fma
+                                          : dot_for(conf.isa, rounds ? bf16 : p.src.type);
+    if (has_amx(conf.isa)) {
+        if (unpaired(conf.dot) != dot_t::fma && fills_tiles(p, conf.dot, element))
+            return tile_packing(p, conf.dot, element);
+        conf.isa = cpu_isa::avx512_core_bf16;
     }
-    if (has_amx(conf.isa)) conf.isa = cpu_isa::avx512_core_bf16;
-    packing_t packing =
-        packing_for(conf.isa, conf.dot, conf.problem.weights_type, conf.problem.packing());
+    if (conf.dot == dot_t::dpbf16 && !machine.multiplies_bf16()) conf.dot = dot_t::fma;
+    packing_t packing = packing_for(conf.isa, conf.dot, element, p.packing());
+    packing.has_pairs = is_paired(conf.dot);
+    if (packing.has_pairs) return packing;
     if (const int steps = shared_steps(packing, vector_lanes(conf.isa)); steps > 1) {
         packing.n_block /= steps;
         return packing;
@@ -99,8 +115,10 @@ source_conf_t vector_source(const jit_conv_conf_t &conf) {
         source.folded_channels = conf.packing().padded_k();
         return source;
     }
-    return {conf.problem, operand_type(conf.dot), conf.tap_steps() * conf.packing().v,
-            conf.least_width > 1 ? padding_t::of_rows : padding_t::skipped};
+    source_conf_t source{conf.problem, operand_type(conf.dot), conf.tap_steps() * conf.packing().v,
+                         conf.least_width > 1 ? padding_t::of_rows : padding_t::skipped};
+    if (is_paired(conf.dot)) source.recoded_bytes = paired_row_bytes(conf.tap_steps());
+    return source;
 }
 
 bool is_pointwise(const axis_t &a) {
@@ -150,7 +168,8 @@ source_conf_t tile_source(const jit_conv_conf_t &conf, const attributes_t &attri
     const forward_problem_t &p = conf.problem;
     const packing_t &packing = conf.packing();
     // The vector body takes the sums that the weights' zero points need, and it reads u8.
-    const auto type = attributes.has_zero_points(arg::weights) ? data_type_t::u8 : p.src.type;
+    const bool keeps_type = is_int8(p.src.type) && !attributes.has_zero_points(arg::weights);
+    const data_type_t type = keeps_type ? p.src.type : operand_type(conf.dot);
     source_conf_t source{p, type, packing.folded_taps ? p.ic : packing.padded_k(),
                          is_one_matrix(p) ? padding_t::skipped : padding_t::for_tiles};
     if (packing.folded_taps) source.folded_channels = packing.padded_k();
@@ -210,19 +229,30 @@ void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
 
 } // namespace
 
-jit_conv_conf_t init_conf(const layer_t &layer, const machine_t &machine,
-                          scratchpad_t &scratchpad) {
+bool rounds_to_bf16(const layer_t &layer, const machine_t &machine) {
+    const forward_problem_t &p = layer.problem;
+    const fpmath_mode mode = layer.attributes.fpmath;
+    if (mode != fpmath_mode::bf16 && mode != fpmath_mode::any) return false;
+    if (p.src.type != f32 || p.weights_type != f32) return false;
+    if (layer.desc.weights.is_packed() && layer.desc.weights.packing.element != bf16) return false;
+    if (has_amx(machine.isa)) return fills_tiles(p, dot_t::dpbf16, bf16);
+    constexpr dim_t least_columns = 32; // to repay the rounding of the source
+    return has_bf16(machine.isa) && machine.tuning->bf16_dot_instructions < 2 &&
+           p.oc >= least_columns;
+}
+
+jit_conv_conf_t init_conf(const layer_t &layer, const machine_t &machine, scratchpad_t &scratchpad,
+                          method_t method) {
     const attributes_t &attributes = layer.attributes;
     jit_conv_conf_t conf;
     conf.isa = machine.isa;
     const forward_problem_t &p = conf.problem = layer.problem;
     merge_pointwise_axes(conf.problem, layer.desc.bias, attributes);
-    conf.dot = dot_for(conf.isa, p.src.type);
-    conf.weights = {layer.desc.weights, choose_body(conf)};
+    conf.weights = {layer.desc.weights, choose_body(conf, layer, machine, method)};
     // An empty destination is planned as one row, so that a tile has at least that.
     const dim_t rows = std::max<dim_t>(p.mb * p.axes[0].out * p.axes[1].out * p.axes[2].out, 1);
     conf.weights.consider_in_place(vector_lanes(conf.isa), rows);
-    conf.weights.join_panels(conf.isa, rows);
+    if (method == method_t::plain) conf.weights.join_panels(conf.isa, rows);
 
     if (!conf.uses_tiles()) conf.least_width = choose_least_width(conf);
     conf.source = conf.uses_tiles() ? tile_source(conf, attributes) : vector_source(conf);
@@ -259,15 +289,15 @@ std::string describe(const jit_conv_conf_t &conf) {
     };
     const int rows =
         conf.uses_tiles() ? 2 * max_tile_rows : tile_rows(conf.isa, conf.dot, conf.panel_vectors());
-    return text("tile ", rows, "x", conf.packing().n_block, " slabs ", conf.grid.slabs.count(),
-                " of ", sizes(conf.grid.slabs.largest()), " blocks ", conf.grid.panel_blocks,
-                " pass ", b.pass_panels, " chunk ", sizes(b.chunk), " threads ", conf.grid.threads,
-                conf.source.is_staged ? " src staged" : "",
-                conf.packing().folded_taps ? " and folded" : "",
-                conf.least_width > 1 ? " with padding" : "",
-                conf.weights.in_place() ? " weights in place" : "",
-                conf.weights.is_staged() ? " weights staged" : "",
-                conf.output.is_staged() ? " dst staged" : "");
+    return text(
+        "tile ", rows, "x", conf.packing().n_block, " slabs ", conf.grid.slabs.count(), " of ",
+        sizes(conf.grid.slabs.largest()), " blocks ", conf.grid.panel_blocks, " pass ",
+        b.pass_panels, " chunk ", sizes(b.chunk), " threads ", conf.grid.threads,
+        conf.source.is_staged ? " src staged" : "", conf.packing().folded_taps ? " and folded" : "",
+        conf.packing().has_pairs ? " paired" : "", conf.least_width > 1 ? " with padding" : "",
+        conf.weights.in_place() ? " weights in place" : "",
+        conf.weights.is_staged() ? " weights staged" : "",
+        conf.output.is_staged() ? " dst staged" : "");
 }
 
 } // namespace kiln::impl::x64

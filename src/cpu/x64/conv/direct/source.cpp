@@ -81,15 +81,18 @@ source_conf_t::source_conf_t(const forward_problem_t &p, data_type_t type, dim_t
                 padding != padding_t::skipped) {}
 
 dim_t source_conf_t::slab_bytes(const forward_problem_t &p, const extents_t &slab) const {
-    return (places_of(p, padding, slab) * channels + volume(slab) * folded_channels) *
-           size_of(type);
+    const dim_t places = places_of(p, padding, slab);
+    return (places * channels + volume(slab) * folded_channels) * size_of(type) +
+           places * recoded_bytes;
 }
 
 void source_conf_t::book(scratchpad_t &scratchpad, const forward_problem_t &p, extents_t slab) {
-    if (!is_staged) return;
+    if (!is_copied()) return;
     // The last tile reads on past the last output.
     if (padding == padding_t::for_tiles) slab[innermost_axis(slab)] += max_tile_rows;
-    pbuffer = scratchpad.book<char>(places_of(p, padding, slab) * channels * size_of(type));
+    const dim_t places = places_of(p, padding, slab);
+    if (is_staged) pbuffer = scratchpad.book<char>(places * channels * size_of(type));
+    recoded = scratchpad.book<char>(places * recoded_bytes);
     folded = scratchpad.book<char>(volume(slab) * folded_channels * size_of(type));
 }
 

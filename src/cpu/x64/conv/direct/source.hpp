@@ -27,12 +27,15 @@ struct source_conf_t {
     dim_t channels = 0;                    // of one group, with zeros up to a whole step
     padding_t padding = padding_t::skipped;
     dim_t folded_channels = 0; // if not 0, each output gets a row this long with all of its taps
+    // If not 0, a fast method writes each pixel anew, in so many bytes, before it multiplies.
+    dim_t recoded_bytes = 0;
     bool is_staged = false;
-    scratch_t<char> pbuffer, folded;
+    scratch_t<char> pbuffer, folded, recoded;
 
     source_conf_t() = default;
     source_conf_t(const forward_problem_t &p, data_type_t type, dim_t channels, padding_t padding);
 
+    bool is_copied() const { return is_staged || recoded_bytes != 0; }
     // What a slab of one group reads, or takes when it is staged.
     dim_t slab_bytes(const forward_problem_t &p, const extents_t &slab) const;
     void book(scratchpad_t &scratchpad, const forward_problem_t &p, extents_t slab);

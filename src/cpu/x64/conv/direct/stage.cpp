@@ -1,7 +1,8 @@
 // The loops of the dense direct algorithm, for one item:
 //
 //   for each phase of the stride, and each group in the block                  worker.cpp
-//       find the slab's source, or stage it; sort its outputs into regions
+//       find the slab's source, or stage it; for a fast method, recode it
+//       sort its outputs into regions
 //       for each pass over a few panels
 //           for each chunk of the taps and steps                               vector_worker.cpp
 //               for each region
@@ -11,6 +12,7 @@
 #include "cpu/x64/conv/direct/stage.hpp"
 
 #include "cpu/x64/conv/direct/worker.hpp"
+#include "cpu/x64/machine/tuning.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
@@ -61,7 +63,53 @@ stage_plan_t plan_dense(const layer_t &layer, const machine_t &machine, dim_t /*
                 [both] { return std::make_unique<words_or_quads_t>(both->front(), both->back()); }};
 }
 
+const char *paired_refusal(const layer_t &layer, const machine_t &machine) {
+    const forward_problem_t &p = layer.problem;
+    const tensor_t &weights = layer.desc.weights;
+    if (weights.is_packed() ? !weights.packing.has_pairs : !weights.is_any())
+        return "pairs need weights that are packed for them";
+    if (weights.is_any() && machine.pair_speedup() <= 1) return "this CPU gains nothing by pairs";
+    if (p.src.type != data_type_t::f32 || p.weights_type != data_type_t::f32 ||
+        rounds_to_bf16(layer, machine))
+        return "pairs are for f32";
+    if (p.groups != 1 || p.taps() != 1 || p.phase_count() != 1)
+        return "pairs need one tap and one group";
+    for (int axis = 0; axis < 3; ++axis)
+        if (const phase_t phase = p.phase(axis, 0); phase.meets_padding({0, phase.outputs}))
+            return "pairs need a source without padding";
+    constexpr dim_t most_channels = 1 << 16; // a slab holds whole rows
+    if (p.ic > most_channels) return "the rows are too long for pairs";
+    packing_t packing = packing_for(machine.isa, dot_t::paired_fma, data_type_t::f32, p.packing());
+    packing.has_pairs = true;
+    if (weights.is_any() && !fits_growth(layer, packing))
+        return "pairs would pass the cap on the growth of the weights";
+    return nullptr;
+}
+
+// A share of the plain estimate that follows from the channels alone. So the rows of a matmul,
+// which are its batch, have no say in the choice.
+estimate_t estimate_paired(const layer_t &layer, const machine_t &machine) {
+    if (layer.desc.weights.is_packed()) return {};
+    const tuning_t &tuning = *machine.tuning;
+    constexpr double margin = 0.05; // for the rounds in which another tenant shares the core
+    const double share = 1 / machine.pair_speedup() +
+                         tuning.pair_row_columns / double(layer.problem.oc) +
+                         tuning.pair_tile_steps / double(layer.problem.ic);
+    return {estimate_dense(layer, machine).cycles * (share + margin)};
+}
+
+stage_plan_t plan_paired(const layer_t &layer, const machine_t &machine, dim_t /*variant*/) {
+    scratchpad_t scratchpad;
+    const jit_conv_conf_t conf = init_conf(layer, machine, scratchpad, method_t::paired);
+    return make_stage_plan<vector_stage_t>("jit_paired_conv", conf, scratchpad);
+}
+
 } // namespace
+
+const conv_algorithm_t paired_algorithm{.kind = conv_algorithm_t::kind_t::fast,
+                                        .refusal = paired_refusal,
+                                        .estimate = estimate_paired,
+                                        .plan = plan_paired};
 
 const conv_algorithm_t dense_algorithm{.kind = conv_algorithm_t::kind_t::direct,
                                        .refusal = dense_refusal,

@@ -26,11 +26,33 @@ struct chunk_t {
 class vector_worker_t : public conv_worker_t {
 public:
     vector_worker_t(const dense_stage_t &stage, const panel_kernels_t<reduction_kernel_t> &kernels,
-                    const stage_operands_t &operands)
-        : conv_worker_t(stage, operands), kernels_(kernels),
+                    const kernel_t<pair_rows_args_t> &pair_rows, const stage_operands_t &operands)
+        : conv_worker_t(stage, operands), kernels_(kernels), pair_rows_(pair_rows),
           spills_(conf_.spills.get(operands.scratch)) {}
 
 private:
+    // Pairs have one tap and one group, and each panel has the scales of the channels.
+    window_t recode(const window_t &window, const slab_t &slab, const char *weights) override {
+        if (!packing_.has_pairs) return window;
+        const extents_t e = extents_of(slab), &from = window.output_bytes;
+        const dim_t row = conf_.source.recoded_bytes;
+        pair_rows_args_t args{.from = nullptr,
+                              .to = recoded_,
+                              .rows = e[3],
+                              .from_row_bytes = from[3],
+                              .to_row_bytes = row,
+                              .terms = row_terms_offset(tap_steps_),
+                              .channel_scales =
+                                  weights + paired_weights_t::of(packing_).channel_scales_offset()};
+        for (dim_t n = 0; n < e[0]; ++n)
+            for (dim_t d = 0; d < e[1]; ++d)
+                for (dim_t h = 0; h < e[2]; ++h, args.to += e[3] * row) {
+                    args.from = window.origin + n * from[0] + d * from[1] + h * from[2];
+                    pair_rows_(args);
+                }
+        return {recoded_, {e[1] * e[2] * e[3] * row, e[2] * e[3] * row, e[3] * row, row}, {}};
+    }
+
     void begin_slab(const slab_t &, bool is_new) override {
         is_first_pass_ = true;
         if (is_new) cut_chunks();
@@ -53,11 +75,13 @@ private:
             const dim_t size = chunks_.sizes[axis], most = conf_.blocking.chunk[axis];
             chunks_.parts[axis] = size <= most ? 1 : div_up(size, most);
         }
+        chunks_.sizes[3] = div_up(tap_steps_, chunk_unit_);
     }
 
     chunk_t chunk_at(dim_t index) const {
         const slab_t box = chunks_[index];
-        return {{box[0], box[1], box[2]}, box[3]};
+        return {{box[0], box[1], box[2]},
+                {box[3].begin * chunk_unit_, std::min(box[3].end * chunk_unit_, tap_steps_)}};
     }
 
     void run_pass(const pass_t &pass) override {
@@ -136,6 +160,11 @@ private:
         if (!starts) args.start = sums_of(region);
         if (starts && corrector_.is_needed()) correct(region, args);
         if (!ends) args.sums = sums_of(region);
+        if (packing_.has_pairs) {
+            args.row_terms = row_terms_offset(tap_steps_) - chunk.steps.begin * 4;
+            args.column_terms = packing_.transform_offset() - chunk.steps.begin * strides_.step;
+            args.applies_scales = dim_t(ends);
+        }
         if (conf_.dot == dot_t::maddubs) args.spills = list_spills(pass, chunk);
         pace_prefetch(region, pass.panels, args);
         call(pass, args);
@@ -211,7 +240,7 @@ private:
             return;
         }
         const dim_t rounds = args.taps[0].count * args.taps[1].count * args.taps[2].count *
-                             (args.steps / reduction_unroll) * panels;
+                             (args.steps / unrolled_steps(conf_.dot)) * panels;
         const auto rows = float(std::min<dim_t>(args.row_count, tile_rows_));
         args.prefetch = ahead_ + dim_t(ahead_row_bytes_ * float(region.rows.begin));
         const auto step = dim_t(ahead_row_bytes_ * rows / float(std::max<dim_t>(rounds, 1)));
@@ -242,8 +271,10 @@ private:
     }
 
     const panel_kernels_t<reduction_kernel_t> &kernels_;
+    const kernel_t<pair_rows_args_t> &pair_rows_;
     spill_t *const spills_;
     const dim_t tap_steps_ = conf_.tap_steps();
+    const dim_t chunk_unit_ = packing_.has_pairs ? round_steps : 1; // in steps
     const int tile_rows_ = tile_rows(conf_.isa, conf_.dot, conf_.panel_vectors());
     const int prefetches_ = prefetches_of(conf_);
     slab_grid_t chunks_;
@@ -267,10 +298,13 @@ vector_stage_t::vector_stage_t(const jit_conv_conf_t &conf)
                .has_epilogue = 1,
                .epilogue = conf.output.epilogue(),
                .is_column_major = int(weights.order == weights_order_t::column_major)});
-      }) {}
+      }) {
+    if (conf.packing().has_pairs)
+        pair_rows_ = fetch_pair_rows(conf.isa, conf.dot, int(conf.tap_steps()));
+}
 
 void vector_stage_t::run(claims_t &claims, const stage_operands_t &operands) const {
-    vector_worker_t(*this, kernels_, operands).run(claims);
+    vector_worker_t(*this, kernels_, pair_rows_, operands).run(claims);
 }
 
 } // namespace kiln::impl::x64

@@ -11,7 +11,8 @@ conv_worker_t::conv_worker_t(const dense_stage_t &stage, const stage_operands_t 
     : conf_(stage.dense), p_(conf_.problem), packing_(conf_.packing()),
       strides_(conf_.weights.strides),
       row_bytes_(conf_.blocking.pass_panels * packing_.n_block * 4),
-      partial_sums_(conf_.partial_sums.get(operands.scratch)), writer_(operands.dst),
+      partial_sums_(conf_.partial_sums.get(operands.scratch)),
+      recoded_(conf_.source.recoded.get(operands.scratch)), writer_(operands.dst),
       corrector_(conf_.zero_points, stage.zero_points, packing_, p_.axes, operands),
       table_(conf_.regions.get(operands.scratch), conf_.rows.get(operands.scratch),
              conf_.least_width),
@@ -51,7 +52,7 @@ void conv_worker_t::run_item(dim_t item) {
         phases_ = phases;
         for (dim_t group = block.begin / group_panels_; group * group_panels_ < block.end;
              ++group) {
-            window_ = source_.read(phases, part, group);
+            window_ = recode(source_.read(phases, part, group), part, weights);
             begin_slab(part, table_.update(phases, part, window_, output_strides));
             run_group(group, block, weights);
         }

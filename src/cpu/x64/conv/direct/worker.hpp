@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/x64/conv/direct/conf.hpp"
+#include "cpu/x64/microkernel/pair_rows.hpp"
 #include "cpu/x64/weights/panel_kernels.hpp"
 
 namespace kiln::impl::x64 {
@@ -23,6 +24,7 @@ public:
 
 private:
     panel_kernels_t<reduction_kernel_t> kernels_;
+    kernel_t<pair_rows_args_t> pair_rows_;
 };
 
 class amx_stage_t : public dense_stage_t {
@@ -51,6 +53,11 @@ public:
     void run(claims_t &claims);
 
 protected:
+    // Gives the window on what the body reads, which a fast method first has to write.
+    virtual window_t recode(const window_t &window, const slab_t & /*slab*/,
+                            const char * /*weights*/) {
+        return window;
+    }
     // The window and the table are ready; `is_new` if the table has changed.
     virtual void begin_slab(const slab_t &slab, bool is_new) = 0;
     virtual void run_pass(const pass_t &pass) = 0;
@@ -63,7 +70,7 @@ protected:
     const packing_t &packing_;
     const weights_strides_t strides_;
     const dim_t row_bytes_; // of the partial sums
-    char *const partial_sums_;
+    char *const partial_sums_, *const recoded_;
 
     output_t::writer_t &writer_;
     corrector_t corrector_;
