@@ -1,4 +1,5 @@
 // One convolution with bias and ReLU: describe it, pack the weights once, and run it.
+#include <cmath>
 #include <cstdio>
 #include <vector>
 
@@ -23,9 +24,10 @@ int main() try {
     primitive_attr attr;
     attr.set_post_ops(relu);
 
-    // With tag::any, kiln chooses the layout of the weights that it runs fastest on.
+    // With convolution_auto, kiln chooses the fastest algorithm, and with tag::any the layout of
+    // the weights for it. convolution_direct keeps to plain sums of products.
     const convolution_forward::primitive_desc pd(
-        cpu, prop_kind::forward_inference, algorithm::convolution_direct, src_desc,
+        cpu, prop_kind::forward_inference, algorithm::convolution_auto, src_desc,
         {weights_dims, f32, tag::any}, bias_desc, dst_desc, /*strides=*/{1, 1},
         /*padding_l=*/{1, 1}, /*padding_r=*/{1, 1}, attr);
     const convolution_forward convolution(pd);
@@ -45,7 +47,7 @@ int main() try {
     // Each tap inside the image adds 16 * 0.5. A corner has 4 of them, an edge 6, and the rest 9.
     const float corner = dst[0], edge = dst[32], inside = dst[(28 + 1) * 32];
     std::printf("%s: corner %g, edge %g, inside %g\n", pd.impl_info_str(), corner, edge, inside);
-    return corner == 0 && edge == 8 && inside == 32 ? 0 : 1;
+    return std::abs(corner) + std::abs(edge - 8) + std::abs(inside - 32) < 1e-3F ? 0 : 1;
 } catch (const std::exception &failure) {
     std::fprintf(stderr, "%s\n", failure.what());
     return 1;

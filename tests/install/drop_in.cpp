@@ -87,6 +87,9 @@ void descriptors() {
     std::printf("sizes %zu %zu %zu\n", blocked.get_size(), rows.get_size(), desc().get_size());
     std::printf("equal %d\n",
                 desc({2, 1, 3}, dt::f32, tag::ncw) == desc({2, 1, 3}, dt::f32, {3, 1, 1}));
+    show("extra strides", {{2, 3}, dt::f32, {4, 1, 9}});
+    std::printf("no tag %d\n", desc({2, 3}, dt::f32, tag::undef).is_zero());
+    post_ops().append_eltwise(algorithm::eltwise_soft_relu, 0, 0);
     try {
         show("misfit", {{2, 3}, dt::f32, tag::nchw});
     } catch (const error &refusal) {

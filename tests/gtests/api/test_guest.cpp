@@ -135,6 +135,24 @@ TEST(guest, installs_no_signal_handler_and_prints_nothing) {
     });
 }
 
+TEST(guest, a_matmul_of_run_time_sizes_runs_as_before_under_a_lower_cap) {
+    const desc open({KILN_RUNTIME_DIM_VAL, 40}, f32, tag::ab), rows({7, 40}, f32, tag::ab);
+    const matmul::primitive_desc pd(cpu, open, {{40, 40}, f32, tag::any}, open);
+    const matmul product(pd);
+    const memory src = random_memory(rows), weights = random_memory(pd.weights_desc());
+    const auto result = [&] {
+        const memory dst(rows, cpu);
+        product.execute(on,
+                        {{KILN_ARG_SRC, src}, {KILN_ARG_WEIGHTS, weights}, {KILN_ARG_DST, dst}});
+        return bytes_of(dst);
+    };
+    const auto before = result();
+    for (const cpu_isa isa : {cpu_isa::avx2, cpu_isa::sse41}) {
+        const isa_cap_t cap(isa);
+        EXPECT_EQ(result(), before);
+    }
+}
+
 TEST(guest, the_child_of_a_fork_creates_and_executes_without_openmp) {
     const job_t job(recipes()[0](), on);
     const pid_t child = fork();

@@ -210,7 +210,8 @@ private:
     };
 
     void reduce(const register_tile_t &sums) {
-        pointers_t at{{lease_gpr(), lease_gpr(), {}, {}}, lease_gpr()};
+        operands_t operands{lease_gpr(), lease_gpr(), {}, {}};
+        pointers_t at{std::move(operands), lease_gpr()};
         mov(at.a, argument(offsetof(args_t, rows)));
         for (int row = 0; row < sums.rows(); ++row)
             mov(at.rows.emplace_back(lease_gpr()), qword[at.a + row * sizeof(row_t)]);
