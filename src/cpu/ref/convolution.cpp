@@ -181,7 +181,7 @@ void backward_weights(const conv_desc_t &desc, int threads, const execution_t &e
 plan_t plan_convolution(conv_desc_t &desc, const attributes_t &attributes) {
     choose_layouts(desc);
     return is_int8(desc.src.type) ? plan_forward<uint32_t>(desc, attributes)
-                                  : plan_forward<float>(desc, attributes);
+                                  : plan_forward<double>(desc, attributes);
 }
 
 plan_t plan_backward_weights(conv_desc_t &desc, const attributes_t &attributes) {

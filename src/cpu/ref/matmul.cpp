@@ -45,14 +45,14 @@ void inner_product(const attributes_t &attributes, const execution_t &execution)
 
 plan_t plan_matmul(matmul_desc_t &desc, const attributes_t &attributes) {
     if (desc.weights.is_any()) desc.weights = desc.weights.as_row_major();
-    const auto run = is_int8(desc.src.type) ? matmul<uint32_t> : matmul<float>;
+    const auto run = is_int8(desc.src.type) ? matmul<uint32_t> : matmul<double>;
     return plan_function("matmul", arg::dst, std::bind_front(run, attributes));
 }
 
 plan_t plan_inner_product(inner_product_desc_t &desc, const attributes_t &attributes) {
     for (tensor_t *tensor : {&desc.src, &desc.weights, &desc.bias, &desc.dst})
         if (tensor->is_any()) *tensor = tensor->as_channels_last();
-    const auto run = is_int8(desc.src.type) ? inner_product<uint32_t> : inner_product<float>;
+    const auto run = is_int8(desc.src.type) ? inner_product<uint32_t> : inner_product<double>;
     return plan_function("inner_product", arg::dst, std::bind_front(run, attributes));
 }
 

@@ -36,7 +36,8 @@ void store_each(const execution_t &execution, const attributes_t &attributes, in
                    [&](const dims_t &index) { output.store(index, value(index)); });
 }
 
-// The operands of a convolution or matrix product. sum_t is float, or uint32_t for s32 that wraps.
+// The operands of a convolution or matrix product. sum_t is double, which stays accurate at any
+// length, or uint32_t for s32 that wraps.
 class product_t {
 public:
     product_t(const execution_t &execution, const attributes_t &attributes, int src, int dst);

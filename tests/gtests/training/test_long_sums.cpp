@@ -1,4 +1,4 @@
-// Backward-weights over very many pixels or taps: its accuracy, and what it costs to create.
+// Sums of very many pixels or taps: their accuracy, and what backward-weights costs to create.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -123,6 +123,38 @@ INSTANTIATE_TEST_SUITE_P(isa, long_sums,
                          testing::Values(cpu_isa::avx2, cpu_isa::avx512_core,
                                          cpu_isa::avx512_core_bf16, cpu_isa::avx512_core_amx),
                          by_isa);
+
+class portable_long_sums : public isa_test_t {};
+
+TEST_P(portable_long_sums, gradients_are_accurate) {
+    repeated_layer_t{1, 1, 1, 1, 1, 100}.expect_accurate(0.1F);
+}
+
+// One f32 accumulator would be off by 1e-4.
+TEST_P(portable_long_sums, forward_products_are_accurate) {
+    constexpr memory::dim depth = 100'000;
+    const engine cpu(engine::kind::cpu, 0);
+    floats_t ones(depth, 1), tenths(depth, 0.1F);
+    const auto of = [](const memory::dims &sizes) {
+        return memory::desc(sizes, type::f32, memory::dims{});
+    };
+    const memory::desc row = of({1, depth}), signal = of({1, 1, depth});
+    const std::array<primitive_desc, 3> products{
+        matmul::primitive_desc(cpu, row, of({depth, 1}), of({1, 1})),
+        inner_product_forward::primitive_desc(cpu, prop_kind::forward, row, row, of({1, 1})),
+        convolution_forward::primitive_desc(cpu, prop_kind::forward, algorithm::convolution_direct,
+                                            signal, signal, of({1, 1, 1}), {1}, {0}, {0})};
+    for (const primitive_desc &pd : products) {
+        float sum = 0;
+        primitive(pd).execute(stream(cpu),
+                              {{KILN_ARG_SRC, {pd.src_desc(), cpu, ones.data()}},
+                               {KILN_ARG_WEIGHTS, {pd.weights_desc(), cpu, tenths.data()}},
+                               {KILN_ARG_DST, {pd.dst_desc(), cpu, &sum}}});
+        EXPECT_NEAR(sum / (0.1 * depth), 1, 1e-6) << pd.impl_info_str();
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(isa, portable_long_sums, testing::Values(cpu_isa::sse41), by_isa);
 
 TEST(backward_weights, creation_takes_no_memory_for_each_tap) {
     in_new_process([] {

@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "common/error.hpp"
-#include "common/runtime/edited_execution.hpp"
 #include "common/runtime/scratch_lease.hpp"
 #include "common/runtime/threading.hpp"
 #include "common/tensor/layout.hpp"
 #include "cpu/ref/ref.hpp"
 #include "cpu/x64/conv/convolution.hpp"
+#include "cpu/x64/pointwise/outer_loops.hpp"
 #include "cpu/x64/reorder/plain_copies.hpp"
 
 namespace kiln::impl::x64 {
@@ -52,61 +52,33 @@ tensor_t with_axes(const tensor_t &from, std::span<const int> axes) {
     return to;
 }
 
-// How far an argument moves along each axis of the instances, in bytes.
-struct walk_t {
-    int argument;
-    dims_t bytes;
-};
-
 struct matmul_conf_t {
-    plan_t convolution;
-    std::vector<dim_t> instances; // their sizes
-    std::vector<walk_t> walks;
+    nested_plan_t convolution;
+    outer_loops_t instances;
     int threads = 1; // that share out the instances; with 1, all of them work on each instance
-    scratch_t<char> scratch;
-
-    dim_t count() const {
-        dim_t count = 1;
-        for (const dim_t size : instances) count *= size;
-        return count;
-    }
 };
 
 class matmul_t : public executor_t {
 public:
-    explicit matmul_t(const matmul_conf_t &conf)
-        : conf_(conf), convolution_(conf.convolution.instantiate()) {}
+    explicit matmul_t(const matmul_conf_t &conf) : conf_(conf), convolution_(conf.convolution) {}
 
     void execute(const execution_t &execution) const override {
-        if (conf_.threads == 1) return run({0, conf_.count()}, execution, 0, execution.team);
-        parallel(execution, conf_.threads, conf_.count(), [&](range_t instances, int thread) {
-            run(instances, execution, thread, nullptr);
+        const outer_loops_t &instances = conf_.instances;
+        if (conf_.threads == 1)
+            return instances.for_each(execution, {0, instances.passes()}, 1,
+                                      [&](const execution_t &instance, range_t) {
+                                          convolution_.execute(execution, instance.arguments);
+                                      });
+        parallel(execution, conf_.threads, instances.passes(), [&](range_t own, int thread) {
+            instances.for_each(execution, own, 1, [&](const execution_t &instance, range_t) {
+                convolution_.execute_alone(execution, instance.arguments, thread);
+            });
         });
     }
 
 private:
-    void run(range_t instances, const execution_t &execution, int thread,
-             const team_t *team) const {
-        for (dim_t instance = instances.begin; instance < instances.end; ++instance) {
-            edited_execution_t nested(
-                {execution.arguments, conf_.scratch.get(execution, thread), team});
-            for (const walk_t &walk : conf_.walks)
-                nested.edit(walk.argument).data += offset_of(walk, instance);
-            convolution_->execute(nested);
-        }
-    }
-
-    dim_t offset_of(const walk_t &walk, dim_t instance) const {
-        dim_t offset = 0;
-        for (size_t axis = 0; axis < conf_.instances.size(); ++axis) {
-            offset += instance % conf_.instances[axis] * walk.bytes[axis];
-            instance /= conf_.instances[axis];
-        }
-        return offset;
-    }
-
     matmul_conf_t conf_;
-    std::unique_ptr<executor_t> convolution_;
+    nested_executor_t convolution_;
 };
 
 class lowering_t {
@@ -121,14 +93,14 @@ public:
                 free_places.pop_back();
             } else {
                 instance_axes_.push_back(axis);
-                conf_.instances.push_back(desc.dst.dims[axis]);
+                conf_.instances.extents.push_back(desc.dst.dims[axis]);
             }
         }
     }
 
     // Takes copies, which become the convolution's. `weights` gets its layout if it has none.
     matmul_conf_t lower(matmul_desc_t desc, attributes_t attributes, machine_t machine,
-                        tensor_t &weights) {
+                        tensor_t &weights, scratchpad_t &scratchpad) {
         lower_activations(arg::src, desc.src);
         for_each_output_tensor(desc, attributes,
                                [&](int id, tensor_t &tensor) { lower_activations(id, tensor); });
@@ -145,12 +117,13 @@ public:
             conv.axes[axis].in = conv.axes[axis].out = desc.dst.dims[axis + 2];
 
         const int threads = attributes.max_threads;
-        const dim_t count = conf_.count();
+        const dim_t count = conf_.instances.passes();
         if (count >= 4 * dim_t(threads) || count % threads == 0) {
             conf_.threads = threads;
             machine.threads = attributes.max_threads = 1;
         }
-        conf_.convolution = plan_convolution(conv, attributes, machine);
+        conf_.convolution = {plan_convolution(conv, attributes, machine), scratchpad,
+                             conf_.threads};
         if (weights.is_any()) weights = all_matrices(weights, conv.weights.packing);
         walk(arg::weights, weights.is_packed() ? by_matrix(weights) : weights,
              weights.is_packed() ? conv.weights.packing.bytes() : size_of(weights.type));
@@ -159,11 +132,10 @@ public:
 
 private:
     void walk(int argument, const tensor_t &tensor, dim_t unit_bytes) {
-        walk_t &walk = conf_.walks.emplace_back(walk_t{argument, {}});
-        for (size_t i = 0; i < instance_axes_.size(); ++i) {
-            const int axis = instance_axes_[i];
-            if (tensor.dims[axis] != 1) walk.bytes[i] = tensor.strides[axis] * unit_bytes;
-        }
+        if (instance_axes_.empty()) return;
+        auto &moved = conf_.instances.moved.emplace_back(outer_loops_t::moved_t{argument, 0, {}});
+        for (const int axis : instance_axes_)
+            moved.strides.push_back(tensor.dims[axis] == 1 ? 0 : tensor.strides[axis] * unit_bytes);
     }
 
     void lower_activations(int argument, tensor_t &tensor) {
@@ -224,11 +196,11 @@ plan_t plan_fixed_sizes(matmul_desc_t &desc, attributes_t attributes, const mach
     scratchpad_t scratchpad;
     matmul_desc_t plain = desc;
     const plain_copies_t copies = unblock(plain, attributes, machine);
-    matmul_conf_t conf = lowering_t(plain).lower(plain, attributes, machine, plain.weights);
+    matmul_conf_t conf =
+        lowering_t(plain).lower(plain, attributes, machine, plain.weights, scratchpad);
     if (desc.weights.is_any()) desc.weights = plain.weights;
-    conf.scratch = scratchpad.book(conf.convolution.scratchpad, conf.threads);
-    return copies.before(make_plan<matmul_t>(renamed("jit_matmul", conf.convolution), scratchpad,
-                                             conf, conf.convolution.details));
+    return copies.before(make_plan<matmul_t>(renamed("jit_matmul", conf.convolution.plan),
+                                             scratchpad, conf, conf.convolution.plan.details));
 }
 
 struct open_problem_t {

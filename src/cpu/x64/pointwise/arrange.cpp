@@ -5,6 +5,7 @@
 #include <set>
 
 #include "common/error.hpp"
+#include "common/tensor/joint_axes.hpp"
 #include "common/tensor/view.hpp"
 
 namespace kiln::impl::x64 {
@@ -68,22 +69,18 @@ void add_pieces(std::vector<piece_t> &pieces, const tensors_t &tensors, int axis
               " may lie in blocks only if it is the channels and no other axis does");
 }
 
-bool continues(const piece_t &inner, const piece_t &outer) {
-    for (size_t i = 0; i < inner.strides.size(); ++i)
-        if (outer.strides[i] != inner.strides[i] * inner.extent) return false;
-    return !inner.is_kept && !outer.is_kept && !inner.has_blocks && !outer.has_blocks;
-}
-
 // Innermost first, and enough for a view.
 std::vector<piece_t> merged(std::vector<piece_t> pieces, size_t tensors) {
     std::ranges::stable_sort(
         pieces, {}, [](const piece_t &piece) { return piece.has_blocks ? -1 : piece.strides[0]; });
+    std::vector<joint_axis_t> axes;
+    axes.reserve(pieces.size());
+    for (piece_t &piece : pieces)
+        axes.push_back({piece.extent, std::move(piece.strides), piece.is_kept || piece.has_blocks});
     std::vector<piece_t> fewer;
-    for (const piece_t &piece : pieces)
-        if (!fewer.empty() && continues(fewer.back(), piece))
-            fewer.back().extent *= piece.extent;
-        else
-            fewer.push_back(piece);
+    for (joint_axis_t &axis : merged_axes(std::move(axes)))
+        fewer.push_back({axis.size, std::move(axis.strides), pieces[axis.first].is_kept,
+                         pieces[axis.first].has_blocks});
     if (fewer.size() < view_axes) fewer.resize(view_axes, {1, std::vector<dim_t>(tensors)});
     return fewer;
 }

@@ -3,7 +3,6 @@
 
 #include "common/error.hpp"
 #include "common/runtime/edited_execution.hpp"
-#include "common/runtime/team.hpp"
 #include "cpu/x64/reorder/jit_reorder.hpp"
 
 namespace kiln::impl::x64 {
@@ -11,38 +10,33 @@ namespace {
 
 struct copying_conf_t {
     std::vector<plain_copies_t::copy_t> copies;
-    plan_t inner;
-    scratch_t<char> scratch;
+    nested_plan_t inner;
 };
 
 class copying_executor_t : public executor_t {
 public:
     explicit copying_executor_t(const copying_conf_t &conf)
-        : conf_(conf), inner_(conf.inner.instantiate()) {
-        for (const auto &copy : conf.copies) reorders_.push_back(copy.reorder.instantiate());
+        : copies_(conf.copies), inner_(conf.inner) {
+        for (const auto &copy : copies_) reorders_.emplace_back(copy.reorder);
     }
 
     void execute(const execution_t &given) const override {
-        // Each share of an execution needs the copies whole.
-        const team_t *team =
-            given.team != nullptr && given.team->shares == 1 ? given.team : nullptr;
         edited_execution_t inner(given);
-        inner.scratch = conf_.scratch.get(given);
         for (size_t i = 0; i < reorders_.size(); ++i) {
-            const auto &copy = conf_.copies[i];
+            const auto &copy = copies_[i];
             argument_t &input = inner.edit(copy.argument);
             const std::array ends{argument_t{arg::src, input.data, input.tensor},
                                   argument_t{arg::dst, copy.values.get(given), &copy.tensor}};
-            reorders_[i]->execute({ends, copy.scratch.get(given), team});
+            reorders_[i].execute_whole(given, ends);
             input = {copy.argument, ends[1].data, &copy.tensor};
         }
-        inner_->execute(inner);
+        inner_.execute(given, inner.arguments);
     }
 
 private:
-    copying_conf_t conf_;
-    std::unique_ptr<executor_t> inner_;
-    std::vector<std::unique_ptr<executor_t>> reorders_;
+    std::vector<plain_copies_t::copy_t> copies_;
+    nested_executor_t inner_;
+    std::vector<nested_executor_t> reorders_;
 };
 
 } // namespace
@@ -53,15 +47,16 @@ void plain_copies_t::add(int argument, tensor_t &tensor) {
     attributes.max_threads = threads_;
     const plan_t reorder = nested_reorder(isa_, ends, attributes);
     tensor = ends.dst;
-    copies_.push_back({argument, tensor, reorder,
+    copies_.push_back({argument,
+                       tensor,
                        scratchpad_.book<char>(tensor.elements() * size_of(tensor.type)),
-                       scratchpad_.book(reorder.scratchpad)});
+                       {reorder, scratchpad_}});
 }
 
 plan_t plain_copies_t::before(plan_t inner) const {
     if (copies_.empty()) return inner;
     scratchpad_t scratchpad = scratchpad_;
-    const copying_conf_t conf{copies_, inner, scratchpad.book(inner.scratchpad)};
+    const copying_conf_t conf{copies_, {inner, scratchpad}};
     return make_plan<copying_executor_t>(inner.name, scratchpad, conf, [details = inner.details] {
         return (details ? details() + " " : "") + "on a plain copy of an input";
     });

@@ -1,7 +1,7 @@
 // Inputs in a layout that an implementation cannot read get a row-major copy at each execution.
 #pragma once
 
-#include "common/problem/plan.hpp"
+#include "common/problem/nested_plan.hpp"
 #include "cpu/x64/machine/cpu_isa.hpp"
 
 namespace kiln::impl::x64 {
@@ -18,8 +18,8 @@ public:
     struct copy_t {
         int argument;
         tensor_t tensor;
-        plan_t reorder;
-        scratch_t<char> values, scratch;
+        scratch_t<char> values;
+        nested_plan_t reorder;
     };
 
 private:

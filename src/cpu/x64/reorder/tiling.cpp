@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "common/tensor/joint_axes.hpp"
 #include "common/tensor/layout.hpp"
 
 namespace kiln::impl::x64 {
@@ -14,11 +15,6 @@ constexpr dim_t grain = 16;
 constexpr dim_t side_by_side = 64;
 
 bool is_blocked(const tensor_t &tensor, int axis) { return block_of(tensor, axis) > 1; }
-
-bool runs_on(const tensor_t &tensor, int inner, int outer) {
-    return !is_blocked(tensor, inner) && !is_blocked(tensor, outer) &&
-           tensor.strides[outer] == tensor.strides[inner] * tensor.dims[inner];
-}
 
 } // namespace
 
@@ -54,19 +50,21 @@ void tiling_t::merge_axes(const tensor_t &written, const std::vector<tensor_t> &
     std::vector<int> order(written.ndims);
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](int axis) { return written.offset_along(axis, 1); });
+    // An empty reorder never runs.
+    std::erase_if(order, [&](int axis) { return written.padded_dims[axis] <= 1; });
+    std::vector<joint_axis_t> joint;
     for (const int axis : order) {
-        const dim_t size = written.dims[axis], padded = written.padded_dims[axis];
-        if (size == 0 || (size == 1 && padded == 1)) continue; // an empty reorder never runs
-        const auto continues = [&](const tensor_t &tensor) {
-            return runs_on(tensor, axes_.back().axes.front(), axis);
-        };
-        if (axes_.empty() || !continues(written) || !std::ranges::all_of(read, continues)) {
-            axes_.push_back({{axis}, size, padded, 1});
-            continue;
+        joint_axis_t &shared = joint.emplace_back(
+            joint_axis_t{written.dims[axis], {written.strides[axis]}, is_blocked(written, axis)});
+        for (const tensor_t &tensor : read) {
+            shared.strides.push_back(tensor.strides[axis]);
+            shared.stays_apart |= is_blocked(tensor, axis);
         }
-        tiled_axis_t &merged = axes_.back();
-        merged.axes.insert(merged.axes.begin(), axis);
-        merged.padded_size = merged.size *= size;
+    }
+    for (const joint_axis_t &merged : merged_axes(std::move(joint))) {
+        const auto own = std::span(order).subspan(merged.first, merged.count);
+        const dim_t padded = merged.count == 1 ? written.padded_dims[own[0]] : merged.size;
+        axes_.push_back({{own.rbegin(), own.rend()}, merged.size, padded, 1});
     }
     if (axes_.empty()) axes_.push_back({{0}, 1, 1, 1});
 }

@@ -1,11 +1,19 @@
-// The driver. Each thread sums its parts of the pixels, rows and panels; then the pixels' parts are
-// added in their order, and the result is reordered unless it already lies where the user wants it.
+// The driver of backward-weights. Its grid is not that of the forward stages, because the pixels
+// are what it sums: their cut fixes the order of the additions, so it is made when planning.
+//
+//   for each part of the pixels, of the rows and of the panels      one thread each
+//       for each chunk of the rows
+//           for each block of pixels
+//               add the block's products to the part's sums
+//   add up the pixels' parts, in their order
+//   reorder the total, unless it already lies where the user wants it
 #include "cpu/x64/conv/backward_weights/backward_weights.hpp"
 
 #include <algorithm>
 #include <optional>
 
 #include "common/problem/forward_problem.hpp"
+#include "common/problem/nested_plan.hpp"
 #include "common/runtime/threading.hpp"
 #include "common/tensor/layout.hpp"
 #include "cpu/x64/conv/backward_weights/bias_gradient.hpp"
@@ -19,10 +27,9 @@ namespace {
 // Where the f32 sums of one gradient are kept, one copy for each part of the pixels.
 struct gradient_conf_t {
     int argument = 0;
-    reorder_desc_t reorder_desc;   // from the sums to the user's tensor
-    std::optional<plan_t> reorder; // without one, the first copy is the user's tensor
+    reorder_desc_t reorder_desc;          // from the sums to the user's tensor
+    std::optional<nested_plan_t> reorder; // without one, the first copy is the user's tensor
     scratch_t<float> copies;
-    scratch_t<char> reorder_scratch;
 
     gradient_conf_t(int id, const tensor_t &sums, const tensor_t &wanted, const conf_t &c,
                     scratchpad_t &scratchpad)
@@ -30,8 +37,7 @@ struct gradient_conf_t {
         if (!wanted.is_absent() && !same_tensor(sums, wanted)) {
             attributes_t attributes;
             attributes.max_threads = c.threads;
-            reorder = nested_reorder(c.isa, reorder_desc, attributes);
-            reorder_scratch = scratchpad.book(reorder->scratchpad);
+            reorder.emplace(nested_reorder(c.isa, reorder_desc, attributes), scratchpad);
         }
         copies = scratchpad.book<float>(sums.elements(), c.most_pixel_parts - (reorder ? 0 : 1));
     }
@@ -39,8 +45,7 @@ struct gradient_conf_t {
 
 class gradient_t {
 public:
-    explicit gradient_t(const gradient_conf_t &conf)
-        : c_(conf), reorder_(conf.reorder ? conf.reorder->instantiate() : nullptr) {}
+    explicit gradient_t(const gradient_conf_t &conf) : c_(conf), reorder_(conf.reorder) {}
 
     dim_t size() const { return c_.copies.size(); }
 
@@ -67,12 +72,12 @@ public:
             {arg::src, reinterpret_cast<char *>(sums(execution, 0)), &c_.reorder_desc.src},
             {arg::dst, execution.output(c_.argument), &c_.reorder_desc.dst},
         }};
-        reorder_->execute({arguments, c_.reorder_scratch.get(execution), execution.team});
+        reorder_->execute(execution, arguments);
     }
 
 private:
     gradient_conf_t c_;
-    std::unique_ptr<executor_t> reorder_;
+    std::optional<nested_executor_t> reorder_;
 };
 
 struct driver_conf_t {

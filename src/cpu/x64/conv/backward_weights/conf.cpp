@@ -6,6 +6,7 @@
 
 #include "common/error.hpp"
 #include "common/problem/forward_problem.hpp"
+#include "cpu/x64/machine/tuning.hpp"
 
 namespace kiln::impl::x64::backward_weights {
 namespace {
@@ -152,8 +153,9 @@ void choose_staging(conf_t &c, const machine_t &machine) {
 
 // The cycles that the slowest thread spends on multiplies, on its first reading of x and y, and on
 // adding up the parts' sums.
-double thread_cycles(const conf_t &c, int pixel_parts, int row_parts, int panel_parts) {
-    constexpr double floats_per_cycle = 4, cycles_to_fork = 4000;
+double thread_cycles(const conf_t &c, const machine_t &machine, int pixel_parts, int row_parts,
+                     int panel_parts) {
+    const double float_cycles = float_bytes * machine.tuning->read_cycles;
     const auto share = [](dim_t items, int parts) {
         return double(div_up(items, parts)) / double(items);
     };
@@ -174,8 +176,9 @@ double thread_cycles(const conf_t &c, int pixel_parts, int row_parts, int panel_
     const double reads = c.is_paired() ? y_floats * rows * groups + x_floats * panels
                                        : x_floats * rows * groups + y_floats * panels;
     const double written = double(c.sums()) * rows * panels;
-    const double reduction = pixel_parts == 1 ? 0 : cycles_to_fork + 2 * written / floats_per_cycle;
-    return pixels * (multiplies + reads / floats_per_cycle) + written / floats_per_cycle +
+    const double waking = machine.waking_cycles(pixel_parts * row_parts * panel_parts);
+    const double reduction = pixel_parts == 1 ? 0 : waking + 2 * written * float_cycles;
+    return waking + pixels * (multiplies + reads * float_cycles) + written * float_cycles +
            reduction;
 }
 
@@ -190,7 +193,7 @@ void choose_parts(conf_t &c, const machine_t &machine) {
     for (int pixels = 1; pixels <= std::min<dim_t>(c.most_pixel_parts, c.blocks()); ++pixels)
         for (int rows = 1; rows <= std::min<dim_t>(c.threads / pixels, most_row_parts); ++rows) {
             const int panels = int(std::min<dim_t>(c.threads / pixels / rows, c.panels));
-            const double cycles = thread_cycles(c, pixels, rows, panels);
+            const double cycles = thread_cycles(c, machine, pixels, rows, panels);
             if (cycles >= least) continue;
             least = cycles;
             c.pixel_parts = pixels;
