@@ -48,6 +48,9 @@
 #define KILN_ARG_ATTR_SCALES 4096
 #define KILN_ARG_ATTR_ZERO_POINTS 8192
 
+/// Combined by | with a tensor's key: that tensor of the depthwise post-op.
+#define KILN_ARG_ATTR_POST_OP_DW 16384
+
 /// Combined by | with an operand's key: that operand of post-op number `index`.
 #define KILN_ARG_ATTR_MULTIPLE_POST_OP_BASE 32768
 #define KILN_ARG_ATTR_MULTIPLE_POST_OP(index) (KILN_ARG_ATTR_MULTIPLE_POST_OP_BASE * ((index) + 1))

@@ -31,7 +31,7 @@ struct KILN_API post_ops : handle<impl::post_ops_state_t> {
 
     /// The number of operations.
     int len() const;
-    /// The kind of one: sum, eltwise, binary or prelu.
+    /// The kind of one: sum, eltwise, binary, prelu or convolution.
     primitive::kind kind(int index) const;
 
     /// x + scale * (old - zero_point), where old is what the destination held, read as `data_type`
@@ -51,6 +51,14 @@ struct KILN_API post_ops : handle<impl::post_ops_state_t> {
     /// are set in `mask`, and are dense with channels last. Pass them as
     /// `KILN_ARG_ATTR_MULTIPLE_POST_OP(index) | KILN_ARG_WEIGHTS`.
     void append_prelu(int mask);
+    /// A depthwise convolution of the result of a 2D convolution, which then never leaves the
+    /// cache. Its kernel is square, and each axis shrinks to size / stride, rounded up. The
+    /// descriptor's dst_desc() and the post-ops that follow are then those of this convolution.
+    /// Pass its weights as `KILN_ARG_ATTR_POST_OP_DW | KILN_ARG_WEIGHTS`, in the layout that
+    /// query::exec_arg_md gives, and its bias likewise unless that type is `undef`.
+    void append_dw(memory::data_type weights_data_type, memory::data_type bias_data_type,
+                   memory::data_type dst_data_type, memory::dim kernel_size,
+                   memory::dim stride_size, memory::dim padding_l_size);
 
     /// Reads back the scale of a sum.
     void get_params_sum(int index, float &scale) const;
@@ -68,6 +76,11 @@ struct KILN_API post_ops : handle<impl::post_ops_state_t> {
                            memory::desc &src2_desc) const;
     /// Reads back what append_prelu took.
     void get_params_prelu(int index, int &mask) const;
+    /// Reads back what append_dw took.
+    void get_params_dw(int index, memory::data_type &weights_data_type,
+                       memory::data_type &bias_data_type, memory::data_type &dst_data_type,
+                       memory::dim &kernel_size, memory::dim &stride_size,
+                       memory::dim &padding_l_size) const;
 };
 
 /// Options for a primitive descriptor, which copies them.
@@ -130,6 +143,12 @@ struct KILN_API primitive_attr : handle<impl::attr_state_t> {
     void set_max_weights_growth(float growth);
     /// That cap, at first infinity.
     float get_max_weights_growth() const;
+
+    /// Chooses what the padding of a forward convolution holds. Padding may be longer than the
+    /// image, whose pattern then repeats. Other primitives take only `zeros`. Not in oneDNN.
+    void set_padding_mode(padding_mode mode);
+    /// That choice, at first padding_mode::zeros.
+    padding_mode get_padding_mode() const;
 
     /// A hint that is kept and has no effect.
     void set_fpmath_mode(fpmath_mode mode, bool apply_to_int = false);

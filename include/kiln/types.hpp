@@ -96,6 +96,14 @@ enum class algorithms {
     fast,   ///< The fastest, for convolution_direct, deconvolution and matrix products too.
 };
 
+/// What a convolution reads beyond the ends of an axis `a b c d`. Not in oneDNN.
+enum class padding_mode {
+    zeros,     ///< `0 0 | a b c d | 0 0`, or the source's zero point.
+    reflect,   ///< `c b | a b c d | c b`
+    replicate, ///< `a a | a b c d | d d`
+    circular,  ///< `c d | a b c d | a b`
+};
+
 /// Permission to compute f32 in a narrower type.
 enum class fpmath_mode { strict, bf16, f16, any, tf32 };
 

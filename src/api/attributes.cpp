@@ -1,4 +1,5 @@
 // Post-ops and attributes, as users build and read them.
+#include "api/fusion.hpp"
 #include "api/state.hpp"
 #include "common/problem/checks.hpp"
 
@@ -33,7 +34,9 @@ const post_op_t &entry(const post_ops &ops, int index, kind_t kind) {
 
 // `kind` is arg::scales(0) or arg::zero_points(0).
 void set_mask(std::map<int, int> &masks, int kind, int of, int mask) {
-    require(of > 0 && of < arg::scales(0), "arg must be the KILN_ARG_* of a tensor, but is ", of);
+    const int tensor = of & ~arg::depthwise(0);
+    require(tensor > 0 && tensor < arg::scales(0),
+            "arg must be the KILN_ARG_* of a tensor, but is ", of);
     require(mask >= 0, "the mask of ", argument_name_t{kind | of}, " must not be negative, but is ",
             mask);
     masks[of] = mask;
@@ -53,7 +56,8 @@ int post_ops::len() const { return int(get()->chain.size()); }
 
 primitive::kind post_ops::kind(int index) const {
     constexpr std::array kinds = {primitive::kind::sum, primitive::kind::eltwise,
-                                  primitive::kind::binary, primitive::kind::prelu};
+                                  primitive::kind::binary, primitive::kind::prelu,
+                                  primitive::kind::convolution};
     return kinds[size_t(entry(*this, index).kind)];
 }
 
@@ -89,6 +93,31 @@ void post_ops::append_binary(algorithm aalgorithm, const memory::desc &src1_desc
 void post_ops::append_prelu(int mask) {
     require(mask >= 0, "the mask of prelu must not be negative, but is ", mask);
     append(*this, kind_t::prelu).mask = mask;
+}
+
+void post_ops::append_dw(memory::data_type weights_data_type, memory::data_type bias_data_type,
+                         memory::data_type dst_data_type, memory::dim kernel_size,
+                         memory::dim stride_size, memory::dim padding_l_size) {
+    require(weights_data_type != data_type_t::undef && dst_data_type != data_type_t::undef,
+            "a depthwise post-op needs the types of its weights and dst, but one is undef");
+    for (const dim_t size : {kernel_size, stride_size})
+        require(size >= 1 && size <= INT32_MAX, "the kernel and stride of a depthwise post-op ",
+                "must be from 1 to ", INT32_MAX, ", but one is ", size);
+    require(padding_l_size >= 0 && padding_l_size < kernel_size, "the padding of a depthwise ",
+            "post-op must be from 0 to ", kernel_size - 1, ", but is ", padding_l_size);
+    append(*this, kind_t::convolution).convolution = {.weights = weights_data_type,
+                                                      .bias = bias_data_type,
+                                                      .dst = dst_data_type,
+                                                      .kernel = kernel_size,
+                                                      .stride = stride_size,
+                                                      .pad = padding_l_size};
+}
+
+void impl::append_pointwise(post_ops &ops, data_type_t weights, data_type_t bias, data_type_t dst,
+                            dim_t channels) {
+    require(channels >= 1, "a pointwise post-op needs at least 1 channel, but has ", channels);
+    append(ops, kind_t::convolution).convolution = {
+        .weights = weights, .bias = bias, .dst = dst, .channels = channels};
 }
 
 void post_ops::get_params_sum(int index, float &scale) const {
@@ -128,6 +157,19 @@ void post_ops::get_params_binary(int index, algorithm &aalgorithm, memory::desc 
 
 void post_ops::get_params_prelu(int index, int &mask) const {
     mask = entry(*this, index, kind_t::prelu).mask;
+}
+
+void post_ops::get_params_dw(int index, memory::data_type &weights_data_type,
+                             memory::data_type &bias_data_type, memory::data_type &dst_data_type,
+                             memory::dim &kernel_size, memory::dim &stride_size,
+                             memory::dim &padding_l_size) const {
+    const fused_convolution_t &fused = entry(*this, index, kind_t::convolution).convolution;
+    weights_data_type = fused.weights;
+    bias_data_type = fused.bias;
+    dst_data_type = fused.dst;
+    kernel_size = fused.kernel;
+    stride_size = fused.stride;
+    padding_l_size = fused.pad;
 }
 
 primitive_attr::primitive_attr() { reset(std::make_shared<attr_state_t>()); }
@@ -191,6 +233,14 @@ void primitive_attr::set_max_weights_growth(float growth) {
 float primitive_attr::get_max_weights_growth() const {
     return get()->attributes.max_weights_growth;
 }
+
+void primitive_attr::set_padding_mode(padding_mode mode) {
+    require(mode >= padding_mode::zeros && mode <= padding_mode::circular,
+            "the padding mode must be zeros, reflect, replicate or circular, but is ", int(mode));
+    get()->attributes.padding = mode;
+}
+
+padding_mode primitive_attr::get_padding_mode() const { return get()->attributes.padding; }
 
 void primitive_attr::set_fpmath_mode(fpmath_mode mode, bool apply_to_int) {
     get()->attributes.fpmath = mode;

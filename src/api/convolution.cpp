@@ -1,5 +1,5 @@
 // The checks of convolution and deconvolution descriptors.
-#include "api/dispatch.hpp"
+#include "api/chain.hpp"
 
 namespace kiln {
 
@@ -55,11 +55,16 @@ void check_backward_types(const conv_desc_t &d, const ids_t &ids) {
               ", but is ", d.dst.type);
 }
 
-void accept_forward_attributes(request_t &request, const conv_desc_t &d) {
+void accept_forward_attributes(request_t &request, conv_desc_t &d) {
     constexpr int per_channel = 2, per_group = 1, per_group_and_channel = 3;
     std::vector<int> weights_masks{0, 1};
     if (d.grouped_weights) weights_masks.push_back(per_group_and_channel);
-    request.accept(product_rules(d.src.type, d.dst.type, per_channel, weights_masks), d.dst);
+    attribute_rules_t rules = product_rules(d.src.type, d.dst.type, per_channel, weights_masks);
+    rules.takes_padding_mode = !d.deconvolution;
+    request.accept(rules, d.dst);
+    d.padding = request.attributes.padding;
+    require(d.padding == padding_mode::zeros || !is_empty(d.src) || is_empty(d.dst),
+            "this padding mode needs pixels to repeat, but src is ", shape_of{d.src});
     if (!d.grouped_weights) return;
 
     request.columns_per_group = d.oc;
@@ -106,16 +111,24 @@ void detail::describe_convolution(primitive_desc &pd, primitive::kind family, pr
                                   const memory::dims &strides, const memory::dims &dilates,
                                   const memory::dims &padding_l, const memory::dims &padding_r,
                                   const primitive_attr &attr, bool allow_empty) {
-    describe(pd, aengine, family, attr, allow_empty, [&](request_t &request) {
+    const auto given = [&](request_t &request) {
         if (direction == prop_kind::forward) require_forward(aprop_kind);
         request.parameters = {aprop_kind, {}, strides, dilates, padding_l, padding_r};
-        conv_desc_t desc{.prop = aprop_kind,
-                         .deconvolution = family == primitive::kind::deconvolution,
-                         .alg = aalgorithm,
-                         .src = *src.get(),
-                         .weights = *weights.get(),
-                         .bias = *bias.get(),
-                         .dst = *dst.get()};
+        return conv_desc_t{.prop = aprop_kind,
+                           .deconvolution = family == primitive::kind::deconvolution,
+                           .alg = aalgorithm,
+                           .src = *src.get(),
+                           .weights = *weights.get(),
+                           .bias = *bias.get(),
+                           .dst = *dst.get(),
+                           .is_whole_image = true};
+    };
+    if (has_fused_convolution(attr))
+        return describe(pd, aengine, family, attr, allow_empty, [&](request_t &request) {
+            return checked_chain(request, given(request), check);
+        });
+    describe(pd, aengine, family, attr, allow_empty, [&](request_t &request) {
+        conv_desc_t desc = given(request);
         check(request, desc);
         return desc;
     });

@@ -146,6 +146,8 @@ std::string summary_of(const choice_t &choice) {
         tensors += text(tensors.empty() ? "" : "; ", argument_name_t{slot.id}, " ", slot.tensor);
     for (const values_slot_t &slot : choice.signature.values)
         tensors += text("; ", argument_name_t{slot.id}, " mask ", slot.mask);
+    constexpr std::array paddings{"", " reflect", " replicate", " circular"};
+    extras = paddings[size_t(request.attributes.padding)];
     for (const post_op_t &op : request.attributes.post_ops)
         extras +=
             " +" + (op.alg == algorithm::undef ? text(op.kind) : text(algorithm_name_t{op.alg}));

@@ -13,6 +13,8 @@ std::string name_of(argument_name_t argument) {
     const int id = argument.id, post_op_step = arg::post_op(0, 0);
     if (id >= post_op_step)
         return text("post-op ", id / post_op_step - 1, "'s ", argument_name_t{id % post_op_step});
+    if (id >= arg::depthwise(0))
+        return text("fused depthwise ", argument_name_t{id - arg::depthwise(0)});
     if (id >= arg::zero_points(0))
         return text(argument_name_t{id - arg::zero_points(0)}, " zero points");
     if (id >= arg::scales(0)) return text(argument_name_t{id - arg::scales(0)}, " scales");
@@ -81,7 +83,7 @@ std::string name_of(direction_name_t name) {
 }
 
 std::string name_of(post_op_t::kind_t kind) {
-    constexpr std::array names = {"sum", "eltwise", "binary", "prelu"};
+    constexpr std::array names = {"sum", "eltwise", "binary", "prelu", "convolution"};
     return names[size_t(kind)];
 }
 

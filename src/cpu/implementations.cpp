@@ -1,7 +1,9 @@
 // The implementation lists: the one place outside cpu/x64 that names its implementations.
 #include "cpu/implementations.hpp"
 
+#include "common/error.hpp"
 #include "common/problem/forward_problem.hpp"
+#include "cpu/chain.hpp"
 #include "cpu/ref/ref.hpp"
 #include "cpu/x64/conv/backward_weights/backward_weights.hpp"
 #include "cpu/x64/conv/convolution.hpp"
@@ -41,6 +43,19 @@ list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
     };
     if (desc.prop == prop_kind::backward_weights) return backward_weights;
     return forward;
+}
+
+dim_t chain_cache_bytes() {
+    try {
+        return x64::this_machine(1).l2_bytes;
+    } catch (const error &) {
+        return dim_t(256) << 10; // only the portable path runs
+    }
+}
+
+list_t<chain_desc_t> implementations(const chain_desc_t &) {
+    static constexpr entry_t<chain_desc_t> list[] = {{"chain", plan_chain}};
+    return list;
 }
 
 list_t<reorder_desc_t> implementations(const reorder_desc_t &) {

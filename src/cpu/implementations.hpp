@@ -7,6 +7,8 @@
 
 namespace kiln::impl {
 
+struct chain_desc_t;
+
 template <typename desc_t>
 struct entry_t {
     const char *name; // for the reasons of a refusal
@@ -17,6 +19,7 @@ template <typename desc_t>
 using list_t = std::span<const entry_t<desc_t>>;
 
 list_t<conv_desc_t> implementations(const conv_desc_t &desc);
+list_t<chain_desc_t> implementations(const chain_desc_t &desc);
 list_t<reorder_desc_t> implementations(const reorder_desc_t &desc);
 list_t<eltwise_desc_t> implementations(const eltwise_desc_t &desc);
 list_t<matmul_desc_t> implementations(const matmul_desc_t &desc);
@@ -28,5 +31,8 @@ list_t<batch_normalization_desc_t> implementations(const batch_normalization_des
 list_t<softmax_desc_t> implementations(const softmax_desc_t &desc);
 list_t<concat_desc_t> implementations(const concat_desc_t &desc);
 list_t<resampling_desc_t> implementations(const resampling_desc_t &desc);
+
+// The cache of one core in which a chain keeps its bands and its weights.
+dim_t chain_cache_bytes();
 
 } // namespace kiln::impl

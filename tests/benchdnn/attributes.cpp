@@ -52,7 +52,7 @@ std::string add_quantization(problem_t &p, const std::string &kind, const std::s
     if (fields.size() >= 2) drop_type(fields, kind);
     if (fields.size() < 2 || fields.size() > 3) reject("ARG:POLICY[:VALUE]", entry);
     if (fields[0].starts_with("attr_post_op_dw"))
-        throw unsupported_t("the fused depthwise post-op is not offered");
+        throw unsupported_t("benchdnn has no reference for the depthwise post-op");
     std::string name = fields[0] == "src0" ? "src" : fields[0];
     if (name.starts_with("msrc")) name = "src." + name.substr(4);
     if (name.starts_with("src.") && !p.find(name))
@@ -103,7 +103,8 @@ post_op_t parse_post_op(const std::string &entry, problem_t &p, const std::strin
     if (kind == "select" && field(fields, 1, "").find('.') != std::string::npos)
         fields = split("select." + fields[1], '.');
     const tensor_t dst = p.at(output);
-    if (kind.starts_with("dw")) throw unsupported_t("the fused depthwise post-op is not offered");
+    if (kind.starts_with("dw"))
+        throw unsupported_t("benchdnn has no reference for the depthwise post-op");
     if (fields.size() > 4) reject("a post-op of at most 4 fields", entry);
     if (kind == "sum") return parse_sum(fields, p.at(output));
 

@@ -12,7 +12,8 @@ constexpr const char *list_flags =
     "inplace oflag runtime_dims_masks runtime-dim-mask encoding cross-engine ctx-exe attr-scales "
     "attr-zero-points attr-post-ops attr-scratchpad attr-fpmath attr-deterministic attr-acc-mode "
     "attr-dropout attr-rounding-mode attr-precomputed-reductions attr-algorithms "
-    "attr-max-weights-growth fill guard threads shares cold-cache stat_tag ss_dt p eps group";
+    "attr-max-weights-growth attr-padding fill guard threads shares cold-cache stat_tag ss_dt p "
+    "eps group";
 
 // The commas in these belong to one value.
 constexpr const char *whole_flags = "impl skip-impl global-impl global-skip-impl grouped "

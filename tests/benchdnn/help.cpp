@@ -56,6 +56,8 @@ Flags, for the descriptors that follow; a,b,c runs each value
     --attr-acc-mode=MODE
   --attr-algorithms=direct|fast, --attr-max-weights-growth=X
                          kiln's own attributes, which oneDNN is not given
+  --attr-padding=zeros|reflect|replicate|circular
+                         what the padding of --conv holds; oneDNN pads with zeros
   --fill=full|extreme|bell|ends|nonfinite, --guard=after|before|odd|none, --threads=N
   --shares=N             run as N calls of execute_share; --mode=P times each alone
   --cold-cache=wei|all   time with the weights, or all tensors, coming from memory

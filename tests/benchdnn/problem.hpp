@@ -65,12 +65,14 @@ enum class direction_t { inference, training, backward_data, backward_weights };
 // The tensors that come from memory, and not from a cache, in each timed execution.
 enum class cold_t { none, weights, all };
 
+constexpr const char *padding_names = "zeros reflect replicate circular";
 constexpr const char *accumulation_names = "strict relaxed any s32 f32 f16";
 
 struct problem_t {
     std::string driver, algorithm, name, fpmath = "strict", accumulation = "strict";
-    std::string algorithms;       // direct or fast; empty leaves the attribute unset
-    float max_weights_growth = 0; // 0 leaves it unset
+    std::string algorithms;        // direct or fast; empty leaves the attribute unset
+    float max_weights_growth = 0;  // 0 leaves it unset
+    std::string padding = "zeros"; // convolution
     direction_t direction = direction_t::inference;
     std::vector<tensor_t> tensors;
     std::vector<post_op_t> post_ops;

@@ -12,6 +12,7 @@ constexpr int scale = KILN_ARG_SCALE, shift = KILN_ARG_SHIFT, scratchpad = KILN_
 constexpr int diff_src = KILN_ARG_DIFF_SRC, diff_dst = KILN_ARG_DIFF_DST;
 constexpr int diff_weights = KILN_ARG_DIFF_WEIGHTS, diff_bias = KILN_ARG_DIFF_BIAS;
 
+constexpr int depthwise(int of) { return KILN_ARG_ATTR_POST_OP_DW | of; }
 constexpr int multiple_src(int index) { return KILN_ARG_MULTIPLE_SRC + index; }
 constexpr int scales(int of) { return KILN_ARG_ATTR_SCALES | of; }
 constexpr int zero_points(int of) { return KILN_ARG_ATTR_ZERO_POINTS | of; }

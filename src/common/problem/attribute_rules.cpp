@@ -76,6 +76,8 @@ attribute_rules_t product_rules(data_type_t src, data_type_t dst, int channel_ma
 
 void check_attributes(attributes_t &attributes, const attribute_rules_t &rules,
                       const tensor_t &dst) {
+    supported(attributes.padding == padding_mode::zeros || rules.takes_padding_mode,
+              "only a forward convolution takes a padding mode other than zeros");
     check_masks(attributes.scale_masks, rules.scales, arg::scales(0), dst);
     check_masks(attributes.zero_point_masks, rules.zero_points, arg::zero_points(0), dst);
     for (int i = 0; i < int(attributes.post_ops.size()); ++i) {

@@ -13,6 +13,7 @@ struct mask_rule_t {
 struct attribute_rules_t {
     std::vector<mask_rule_t> scales{}, zero_points{};
     std::vector<post_op_t::kind_t> post_ops{};
+    bool takes_padding_mode = false;
 };
 
 std::vector<post_op_t::kind_t> all_post_ops();

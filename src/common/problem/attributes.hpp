@@ -12,8 +12,18 @@ namespace kiln::impl {
 
 constexpr int max_post_ops = 32;
 
+// A depthwise or pointwise convolution among the post-ops of another.
+struct fused_convolution_t {
+    data_type_t weights = data_type_t::undef, bias = data_type_t::undef, dst = data_type_t::undef;
+    dim_t kernel = 1, stride = 1, pad = 0;
+    dim_t channels = 0; // of a pointwise one's result; 0 for a depthwise one
+
+    bool operator==(const fused_convolution_t &) const = default;
+    bool is_depthwise() const { return channels == 0; }
+};
+
 struct post_op_t {
-    enum class kind_t { sum, eltwise, binary, prelu };
+    enum class kind_t { sum, eltwise, binary, prelu, convolution };
     kind_t kind = kind_t::sum;
     algorithm alg = algorithm::undef; // eltwise, binary
     float alpha = 0, beta = 0;        // eltwise
@@ -29,6 +39,9 @@ struct post_op_t {
     tensor_t condition; // select: arg::post_op(i, arg::src_2)
     int mask = 0;       // prelu
 
+    // Implementations never see one: it starts the next layer of a chain_desc_t.
+    fused_convolution_t convolution{};
+
     bool operator==(const post_op_t &) const = default;
 };
 
@@ -43,6 +56,7 @@ struct attributes_t {
     kiln::algorithms algorithms = kiln::algorithms::undef;
     float max_weights_growth = std::numeric_limits<float>::infinity(); // packed bytes over plain
     fpmath_mode fpmath = fpmath_mode::strict;
+    padding_mode padding = padding_mode::zeros;
 
     bool operator==(const attributes_t &) const = default;
 

@@ -32,6 +32,10 @@ struct conv_desc_t {
     bool grouped_weights = false;
     dim_t mb = 0, groups = 1, ic = 0, oc = 0; // channels of one group
     axes_t axes{};
+    padding_mode padding = padding_mode::zeros;
+    // False where the pixels are the rows of a matrix, or one band of an image. Their number then
+    // has no say in the order of a sum.
+    bool is_whole_image = false;
 
     bool operator==(const conv_desc_t &) const = default;
 };

@@ -20,6 +20,18 @@ dim_t inverse_modulo(dim_t value, dim_t modulus) {
     return (x % modulus + modulus) % modulus;
 }
 
+// Makes the padding a part of the source, unless no window meets it.
+void pad_by_border(forward_problem_t &p, padding_mode mode) {
+    const auto is_padded = [](const axis_t &a) { return a.pad > 0 || a.extent(a.out) > a.in; };
+    if (std::ranges::none_of(p.axes, is_padded) || p.dst_bytes() == 0) return;
+    p.src.border.mode = mode;
+    for (int axis = 0; axis < 3; ++axis) {
+        axis_t &a = p.axes[axis];
+        p.src.border.before[axis] = std::exchange(a.pad, 0);
+        p.src.border.sizes[axis] = std::exchange(a.in, a.extent(a.out));
+    }
+}
+
 } // namespace
 
 range_t phase_t::inputs_of(range_t js) const {
@@ -99,6 +111,7 @@ forward_problem_t forward_problem(conv_desc_t &desc) {
     }
     for (axis_t &axis : p.axes)
         if (axis.kernel == 1) axis.dilation = 1;
+    if (desc.padding != padding_mode::zeros) pad_by_border(p, desc.padding);
     return p;
 }
 

@@ -51,6 +51,7 @@ struct forward_problem_t {
 };
 
 // Makes `any` activations channels-last and an `any` bias dense. The weights are left as they are.
+// Padding other than zeros becomes the border of `src`, and the axes then have none.
 forward_problem_t forward_problem(conv_desc_t &desc);
 
 // Makes convolution_auto direct, and declines the Winograd algorithms in these words.

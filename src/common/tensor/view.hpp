@@ -1,6 +1,7 @@
 // Activations of any rank seen on five axes, and boxes within them.
 #pragma once
 
+#include "common/tensor/border.hpp"
 #include "common/tensor/tensor.hpp"
 
 namespace kiln::impl {
@@ -20,9 +21,13 @@ struct view_t {
     point_t strides{}; // in elements; 0 broadcasts
     // Blocked channels lie `channel_block` together, and the blocks `block_stride` apart.
     dim_t channel_block = 0, block_stride = 0;
+    // With a border, points are those of the padded image. Only a box_copier_t can read it, so it
+    // never counts as channels-last, and whoever computes on it stages it.
+    border_t border{};
 
     bool operator==(const view_t &) const = default;
-    bool is_channels_last() const { return channel_block == 0 && strides[channel_axis] == 1; }
+    bool is_channels_last() const { return has_close_channels() && !border.exists(); }
+    bool has_close_channels() const { return channel_block == 0 && strides[channel_axis] == 1; }
 
     dim_t offset_of(const point_t &at) const {
         dim_t offset = 0;

@@ -44,6 +44,8 @@ public:
                 if ((pixel[2 + i] - shift) % axis.stride != 0) return false;
                 at = (pixel[2 + i] - shift) / axis.stride;
             }
+            if (desc_.padding != padding_mode::zeros)
+                at = border_run(desc_.padding, at, axis.in).first;
             if (at < 0 || at >= (from_src ? axis.out : axis.in)) return false;
             other[2 + i] = at;
         }

@@ -160,6 +160,7 @@ dnnl::primitive_attr to_attributes(const problem_t &p) {
     if (!p.algorithms.empty())
         attributes.set_algorithms(p.algorithms == "fast" ? kiln::algorithms::fast
                                                          : kiln::algorithms::direct);
+    attributes.set_padding_mode(kiln::padding_mode(choice(p.padding, padding_names)));
     if (p.max_weights_growth > 0) attributes.set_max_weights_growth(p.max_weights_growth);
 #endif
     return attributes;

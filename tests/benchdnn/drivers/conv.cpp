@@ -54,6 +54,10 @@ void parse_conv(reader_t &in, problem_t &p) {
     if (p.algorithm == "winograd") p.algorithm = "wino";
     choice(p.algorithm, "direct wino auto");
 
+    p.padding = lower_case(in.flag("attr-padding", "zeros"));
+    if (choice(p.padding, padding_names) && (p.driver == "deconv" || direction.starts_with("BWD")))
+        throw unsupported_t("only a forward convolution takes a padding mode");
+
     const auto types = to_types(in.flag("dt", "f32"), 3);
     const dims_t src = with_axes({mb, ic}, p.axes, &axis_t::in);
     const dims_t dst = with_axes({mb, oc}, p.axes, &axis_t::out);
@@ -153,7 +157,7 @@ std::string draw_weights_tag(sweep_t &s, bool grouped) {
 void draw_conv(sweep_t &s, bool transposed) {
     const std::string pinned_types = s.pinned("dt") ? s.flag("dt", "") : "";
     const bool inference_only = pinned_types.find('8') != std::string::npos ||
-                                s.pinned("attr-post-ops") ||
+                                s.pinned("attr-post-ops") || s.pinned("attr-padding") ||
                                 among(pinned_types, "f32:f16:f32 f32:bf16:f32");
     const std::string direction = upper_case(s.flag(
         "dir", s.word(inference_only
@@ -196,6 +200,8 @@ void draw_conv(sweep_t &s, bool transposed) {
                                  .blocked_operands = true});
     else if (direction == "BWD_D" && s.chance(0.3))
         draw_post_ops(s, {.rank = rank, .dst_type = parts[0], .binary = false, .prelu = false});
+    if (!transposed && direction.starts_with("FWD") && s.chance(0.15))
+        s.flag("attr-padding", s.word("reflect replicate circular"));
 }
 
 } // namespace

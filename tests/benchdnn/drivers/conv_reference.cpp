@@ -13,6 +13,16 @@ struct link_t {
     dim_t src, dst, tap;
 };
 
+// The pixel that stands at a place of a padded axis. Zeros stay where they are, outside it.
+dim_t pixel_under(const std::string &padding, dim_t place, dim_t size) {
+    while (padding != "zeros" && size > 0 && (place < 0 || place >= size)) {
+        if (padding == "replicate" || size == 1) return place < 0 ? 0 : size - 1;
+        if (padding == "circular") place += place < 0 ? size : -size;
+        if (padding == "reflect") place = place < 0 ? -place : 2 * (size - 1) - place;
+    }
+    return place;
+}
+
 // All the links of a problem, grouped by the position of the tensor that is being computed.
 class links_t {
 public:
@@ -24,7 +34,8 @@ public:
             by_axis_[d].resize(link_t{a.in, a.out, a.kernel}.*key);
             for (dim_t window = 0; window < (transposed ? a.in : a.out); ++window)
                 for (dim_t tap = 0; tap < a.kernel; ++tap) {
-                    const dim_t reached = window * a.stride - a.left + tap * (a.dilation + 1);
+                    const dim_t reached = pixel_under(
+                        p.padding, window * a.stride - a.left + tap * (a.dilation + 1), a.in);
                     if (reached < 0 || reached >= (transposed ? a.out : a.in)) continue;
                     const link_t link =
                         transposed ? link_t{window, reached, tap} : link_t{reached, window, tap};

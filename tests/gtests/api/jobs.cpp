@@ -74,6 +74,20 @@ std::vector<recipe_t> recipes() {
             return convolve(bytes, {{35, 35, 3, 3}, s8, tag::oihw});
         },
         [] {
+            primitive_attr reflecting = team();
+            reflecting.set_padding_mode(padding_mode::reflect);
+            return convolution_forward::primitive_desc(cpu, inference, convolution_direct, image,
+                                                       any, image, ones, ones, ones, reflecting);
+        },
+        [] {
+            post_ops ops;
+            ops.append_dw(f32, f32, f32, 3, 2, 1);
+            primitive_attr fused = team();
+            fused.set_post_ops(ops);
+            return convolution_forward::primitive_desc(cpu, inference, convolution_direct, image,
+                                                       any, image, ones, ones, ones, fused);
+        },
+        [] {
             return deconvolution_forward::primitive_desc(
                 cpu, inference, deconvolution_direct, small, any, image, twos, zeros, zeros, attr);
         },

@@ -21,12 +21,14 @@ box_copier_t::box_copier_t(cpu_isa isa, const view_t &from, const view_t &to,
 }
 
 void box_copier_t::expect_padding(const view_t &from, channel_padding_t padding) {
-    const bool by_pixel = from.is_channels_last() || padding.channels == 1;
+    const bool by_pixel = from.has_close_channels() || padding.channels == 1;
     copier_.expect(padding, by_pixel ? colours_t::by_pixel : colours_t::planar);
 }
 
 void box_copier_t::operator()(const char *from, const view_t &from_view, const box_t &from_box,
                               char *to, const view_t &to_view, const box_t &to_box) const {
+    if (from_view.border.exists())
+        return copy_runs(from, from_view, from_box, to, to_view, to_box, depth_axis);
     const bool blocked = from_view.channel_block != 0 || to_view.channel_block != 0;
     copy_nest_t nest;
     for (int axis = blocked ? width_axis : channel_axis; axis >= 0; --axis) {
@@ -43,6 +45,27 @@ void box_copier_t::operator()(const char *from, const view_t &from_view, const b
     const copy_range_t channels{&from_channels, &to_channels, from_box.origin[channel_axis],
                                 to_box.origin[channel_axis], from_box.extent[channel_axis]};
     for_each_nest(nest, {&channels, 1}, [&](const copy_nest_t &part) { copier_(from, to, part); });
+}
+
+// Cuts the boxes on the spatial axes from `axis` on, into parts that lie evenly in the image.
+void box_copier_t::copy_runs(const char *from, const view_t &from_view, box_t from_box, char *to,
+                             const view_t &to_view, box_t to_box, int axis) const {
+    if (axis == channel_axis) {
+        view_t image = from_view;
+        image.border = {};
+        return (*this)(from, image, from_box, to, to_view, to_box);
+    }
+    const dim_t first = from_box.origin[axis], step = from_box.step[axis];
+    const dim_t extent = from_box.extent[axis];
+    for (dim_t done = 0, count = 0; done < extent; done += count) {
+        const border_run_t run = from_view.border.run_at(axis - depth_axis, first + done * step);
+        count = std::min(div_up(run.length, std::max<dim_t>(step, 1)), extent - done);
+        from_box.origin[axis] = run.first;
+        from_box.step[axis] = run.step * step;
+        from_box.extent[axis] = to_box.extent[axis] = count;
+        copy_runs(from, from_view, from_box, to, to_view, to_box, axis + 1);
+        to_box.origin[axis] += count * to_box.step[axis];
+    }
 }
 
 } // namespace kiln::impl::x64

@@ -23,11 +23,15 @@ public:
     void expect_padding(const view_t &from, channel_padding_t padding);
 
     // The boxes have the same extent, which may be empty. The pointers are those of point zero.
-    // Nothing outside the boxes is written, and nothing beyond their ends is read.
+    // Nothing outside the boxes is written, and nothing beyond their ends is read. The source
+    // may have a border.
     void operator()(const char *from, const view_t &from_view, const box_t &from_box, char *to,
                     const view_t &to_view, const box_t &to_box) const;
 
 private:
+    void copy_runs(const char *from, const view_t &from_view, box_t from_box, char *to,
+                   const view_t &to_view, box_t to_box, int axis) const;
+
     nest_copier_t copier_;
 };
 

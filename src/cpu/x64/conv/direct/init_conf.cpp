@@ -130,7 +130,7 @@ bool is_pointwise(const axis_t &a) {
 void merge_pointwise_axes(forward_problem_t &p, const tensor_t &bias,
                           const attributes_t &attributes) {
     axis_t &width = p.axes[2];
-    if (!is_pointwise(width) || width.in == 1) return;
+    if (!is_pointwise(width) || width.in == 1 || p.src.border.exists()) return;
     for (int axis = height_axis; axis >= depth_axis; --axis) {
         axis_t &outer = p.axes[axis - 1];
         const auto runs_on = [&](const view_t &view) {
