@@ -27,8 +27,8 @@ dim_t most_regions(const phases_t &largest, const extents_t &slab) {
 bool region_table_t::update(const phases_t &phases, const slab_t &slab, const window_t &window,
                             const point_t &output_strides) {
     decltype(key_) key{slab[0].size(), output_strides[0]};
-    row_t origin{0, 0};
-    extents_t output_steps{output_strides[0]};
+    first_output_ = 0;
+    output_steps_[0] = output_strides[0];
     for (int axis = 0; axis < 3; ++axis) {
         const phase_t &phase = phases[axis];
         const range_t outputs = slab[axis + 1];
@@ -36,8 +36,8 @@ bool region_table_t::update(const phases_t &phases, const slab_t &slab, const wi
         key[3 + 4 * axis] = outputs.size();
         key[4 + 4 * axis] = phase.meets_padding(outputs) ? outputs.begin : -1;
         key[5 + 4 * axis] = output_strides[axis + 1];
-        origin.output += phase.out_first * output_strides[axis + 1];
-        output_steps[axis + 1] = phase.out_step * output_strides[axis + 1];
+        first_output_ += phase.out_first * output_strides[axis + 1];
+        output_steps_[axis + 1] = phase.out_step * output_strides[axis + 1];
     }
     if (key == key_) return false;
     key_ = key;
@@ -52,25 +52,32 @@ bool region_table_t::update(const phases_t &phases, const slab_t &slab, const wi
             visit();
         }
     };
-    for_each_span(0, [&] {
-        for_each_span(
-            1, [&] { for_each_span(2, [&] { add(spans, slab, window, origin, output_steps); }); });
-    });
+    for_each_span(
+        0, [&] { for_each_span(1, [&] { for_each_span(2, [&] { add(spans, slab, window); }); }); });
     return true;
 }
 
 void region_table_t::add(const std::array<span_t, 3> &spans, const slab_t &slab,
-                         const window_t &window, row_t origin, const extents_t &output_steps) {
+                         const window_t &window) {
+    const dim_t first = row_count_;
+    row_count_ += slab[0].size() * spans[0].outputs.size() * spans[1].outputs.size() *
+                  spans[2].outputs.size();
+    regions_[count_++] = {{spans[0].taps, spans[1].taps, spans[2].taps},
+                          {first, row_count_},
+                          {spans[0].outputs, spans[1].outputs, spans[2].outputs}};
+    if (rows_ == nullptr) return;
+
+    row_t origin{0, first_output_};
     const auto moved = [&](row_t row, int axis, dim_t by) {
         return row_t{row.a_bytes + by * window.output_bytes[axis],
-                     row.output + by * output_steps[axis]};
+                     row.output + by * output_steps_[axis]};
     };
     for (int axis = 1; axis < 4; ++axis)
         origin = moved(origin, axis, spans[axis - 1].outputs.begin - slab[axis].begin);
 
     const row_t step = moved({0, 0}, 3, 1);
     const dim_t width = spans[2].outputs.size();
-    row_t *to = rows_ + row_count_;
+    row_t *to = rows_ + first;
     for (dim_t n = 0; n < slab[0].size(); ++n)
         for (dim_t d = 0; d < spans[0].outputs.size(); ++d)
             for (dim_t h = 0; h < spans[1].outputs.size(); ++h) {
@@ -80,10 +87,6 @@ void region_table_t::add(const std::array<span_t, 3> &spans, const slab_t &slab,
                     row = {row.a_bytes + step.a_bytes, row.output + step.output};
                 }
             }
-    regions_[count_++] = {{spans[0].taps, spans[1].taps, spans[2].taps},
-                          {row_count_, to - rows_},
-                          {spans[0].outputs, spans[1].outputs, spans[2].outputs}};
-    row_count_ = to - rows_;
 }
 
 } // namespace kiln::impl::x64

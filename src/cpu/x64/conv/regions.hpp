@@ -27,6 +27,7 @@ dim_t most_regions(const phases_t &largest, const extents_t &slab);
 
 class region_table_t {
 public:
+    // Without `rows` it only counts them.
     region_table_t(region_t *regions, row_t *rows, dim_t least_width)
         : regions_(regions), rows_(rows), least_width_(least_width) {}
 
@@ -38,16 +39,19 @@ public:
     std::span<const region_t> regions() const { return {regions_, count_}; }
     const row_t *rows() const { return rows_; }
     dim_t row_count() const { return row_count_; }
+    // The output of the slab's first row, and what a step along each axis adds to it.
+    dim_t first_output() const { return first_output_; }
+    const extents_t &output_steps() const { return output_steps_; }
 
 private:
-    void add(const std::array<span_t, 3> &spans, const slab_t &slab, const window_t &window,
-             row_t origin, const extents_t &output_steps);
+    void add(const std::array<span_t, 3> &spans, const slab_t &slab, const window_t &window);
 
     region_t *regions_;
     row_t *rows_;
     dim_t least_width_;
     size_t count_ = 0;
-    dim_t row_count_ = 0;
+    dim_t row_count_ = 0, first_output_ = 0;
+    extents_t output_steps_{};
     std::array<dim_t, 14> key_{}; // all that the table depends on
 };
 

@@ -1,5 +1,5 @@
-// Generates the AMX body. A block's sums go to the stack, and pass through the epilogue a few rows
-// at a time while the tiles multiply for the next block.
+// Generates the AMX body. A block's sums go to the stack, and pass through the epilogue while the
+// tiles multiply for the next block.
 #include "cpu/x64/microkernel/amx_body.hpp"
 
 namespace kiln::impl::x64 {
@@ -11,8 +11,6 @@ Tmm sum_tile(int row, int column) { return Tmm(2 * row + column); }
 Tmm a_tile(int row) { return Tmm(4 + row); }
 Tmm b_tile(int column) { return Tmm(6 + column); }
 
-// A round of multiplies takes 64 cycles, so the loops can keep their state on the stack, and leave
-// the registers to the epilogue.
 class amx_body_t : public jit_generator {
 public:
     using args_t = amx_args_t;
@@ -22,91 +20,124 @@ public:
           vectors_(vectors_for(conf.columns)), last_lanes_(last_lanes_of(*this, conf.columns)) {}
 
     void generate() {
-        mov(pending_, 0);
-        loop(argument(offsetof(args_t, sweeps)), [&] {
-            copy(panel_, argument(offsetof(args_t, b)));
-            copy(panels_left_, argument(offsetof(args_t, panels)));
-            mov(columns_done_, 0);
-            loop(panels_left_, [&] {
-                sweep_panel();
-                add(panel_, lease_argument(offsetof(args_t, panel_bytes)));
-                add(columns_done_, conf_.columns);
-            });
-            copy(argument(offsetof(args_t, blocks)), next_block_);
+        xor_(next_row_, next_row_);
+        for (size_t at = 0; at < sizeof(sums_of_t); at += 8) mov(qword[in_tiles_ + at], next_row_);
+        do_while(not_equal, [&] {
+            multiply_block();
+            const auto next = lease_argument(offsetof(args_t, blocks));
+            add(next, sizeof(amx_block_t));
+            mov(argument(offsetof(args_t, blocks)), next);
+            cmp(next, argument(offsetof(args_t, blocks_end)));
         });
-        finish_all_rows();
+        for (int row = 0; row < 2; ++row)
+            for (int column = 0; column < vectors_; ++column) store_sums(row, column);
+        take_stored_sums();
+        finish_slices(stored(offsetof(sums_of_t, rows_end)));
     }
 
 private:
-    Address block(size_t member) const { return qword[block_ + member]; }
+    // Whose sums are in the tiles, or on the stack.
+    struct sums_of_t {
+        const amx_row_t *rows, *rows_end;
+        dim_t column;
+        const char *corrections;
+    };
 
-    template <typename body_t>
-    void when_two_tiles(const body_t &body) {
-        cmp(block(offsetof(amx_block_t, tiles)), 2);
-        when(equal, body);
-    }
-
-    void sweep_panel() {
-        copy(next_block_, argument(offsetof(args_t, blocks)));
-        do_while(equal, [&] {
-            take_block();
-            multiply_block();
-            finish_all_rows();
-            store_block();
-            cmp(block(offsetof(amx_block_t, ends_sweep)), 0);
-        });
-    }
-
-    void take_block() {
-        const auto next = lease_copy(next_block_);
-        for (size_t at = 0; at < sizeof(amx_block_t); at += 8) copy(block(at), qword[next + at]);
-        add(next_block_, sizeof(amx_block_t));
-    }
+    Address stored(size_t member) const { return qword[stored_ + member]; }
 
     void multiply_block() {
-        for (int row = 0; row < 2; ++row)
-            for (int column = 0; column < vectors_; ++column) tilezero(sum_tile(row, column));
-        cmp(argument(offsetof(args_t, has_taps)), 0);
-        when(not_equal, [&] { nest(0, argument(offsetof(args_t, a)), panel_); });
-    }
-
-    void nest(int depth, const Address &outer_a, const Address &outer_b) {
-        if (depth == 4) {
-            multiply(outer_a, outer_b);
-            prefetch_weights();
-            copy(quota_, argument(offsetof(args_t, rows_per_multiply)));
-            return finish_rows();
+        {
+            const auto block = lease_argument(offsetof(args_t, blocks));
+            mov(second_tile_, qword[block + offsetof(amx_block_t, second_tile_bytes)]);
+            mov(a_, qword[block + offsetof(amx_block_t, a_bytes)]);
+            add(a_, argument(offsetof(args_t, a)));
         }
-        const size_t bounds = offsetof(args_t, loops) + depth * sizeof(tap_loop_t);
-        const Address a = stack_slot(), b = stack_slot(), left = stack_slot();
-        copy(a, outer_a);
-        copy(b, outer_b);
-        copy(left, argument(bounds + offsetof(tap_loop_t, count)));
-        loop(left, [&] {
-            nest(depth + 1, a, b);
-            add(a, lease_argument(bounds + offsetof(tap_loop_t, a_bytes)));
-            add(b, lease_argument(bounds + offsetof(tap_loop_t, b_bytes)));
+        mov(panel_, argument(offsetof(args_t, b)));
+        mov(panels_done_, 0);
+        do_while(not_equal, [&] {
+            multiply_panel();
+            add(panel_, argument(offsetof(args_t, panel_bytes)));
+            add(a_, argument(offsetof(args_t, panel_a_bytes)));
+            inc(panels_done_);
+            cmp(lease_copy(panels_done_), argument(offsetof(args_t, panels)));
         });
     }
 
-    // Each load comes just before its first use, so that it overlaps the multiply before.
-    void multiply(const Address &a, const Address &b) {
-        const auto at = lease_gpr(), weights = lease_gpr(), ldb = lease_gpr();
+    void multiply_panel() {
+        take_stored_sums();
+        describe_tiles();
+        mov(round_, argument(offsetof(args_t, rounds)));
+        multiply(round_t::first);
+        do_while(not_equal, [&] {
+            cmp(round_, argument(offsetof(args_t, rounds)));
+            when(not_equal, [&] { multiply(round_t::later); });
+            for (size_t i = 0; i < args_t().prefetches.size(); ++i)
+                prefetch(
+                    argument_address(offsetof(args_t, prefetches) + i * sizeof(amx_prefetch_t)));
+            finish_quota();
+            add(round_, sizeof(amx_round_t));
+            cmp(round_, argument(offsetof(args_t, rounds_end)));
+        });
+    }
+
+    void take_stored_sums() {
+        mov(next_row_, qword[in_tiles_ + offsetof(sums_of_t, rows)]);
+        for (size_t at = offsetof(sums_of_t, rows_end); at < sizeof(sums_of_t); at += 8)
+            copy(stored(at), qword[in_tiles_ + at]);
+    }
+
+    void describe_tiles() {
+        const auto block = lease_argument(offsetof(args_t, blocks));
+        copy(qword[in_tiles_ + offsetof(sums_of_t, rows)],
+             qword[block + offsetof(amx_block_t, rows)]);
+        copy(qword[in_tiles_ + offsetof(sums_of_t, rows_end)],
+             qword[block + offsetof(amx_block_t, rows_end)]);
+        const auto value = lease_gpr();
+        const auto place = [&](size_t member, size_t first, int step) {
+            imul(value, panels_done_, step);
+            add(value, argument(first));
+            mov(qword[in_tiles_ + member], value);
+        };
+        place(offsetof(sums_of_t, column), offsetof(args_t, column), conf_.columns);
+        place(offsetof(sums_of_t, corrections), offsetof(args_t, corrections), conf_.step_bytes);
+    }
+
+    enum class round_t { first, later };
+
+    // Each load and store comes just before the multiply that needs it, and so overlaps the one
+    // before. Four stores in a row would hold up the multiplies for most of a round.
+    void multiply(round_t round) {
+        const auto a = lease_copy(a_), b = lease_copy(panel_), ldb = lease_gpr();
         const auto lda = lease_argument(offsetof(args_t, lda));
-        mov(weights, b);
+        add(a, qword[round_ + offsetof(amx_round_t, a_bytes)]);
+        add(b, qword[round_ + offsetof(amx_round_t, b_bytes)]);
         mov(ldb, conf_.step_bytes);
         const auto multiply_row = [&](int row) {
-            mov(at, a);
-            add(at, block(offsetof(amx_block_t, a_bytes) + row * sizeof(dim_t)));
-            tileloadd(a_tile(row), ptr[at + lda]);
+            tileloadd(a_tile(row), ptr[a + lda]);
             for (int column = 0; column < vectors_; ++column) {
-                if (row == 0)
-                    tileloadd(b_tile(column), ptr[weights + ldb + column * max_tile_row_bytes]);
+                if (row == 0) load_weights(column, ptr[b + ldb + column * max_tile_row_bytes]);
+                if (round == round_t::first) {
+                    store_sums(row, column);
+                    tilezero(sum_tile(row, column));
+                }
                 multiply_add(sum_tile(row, column), a_tile(row), b_tile(column));
             }
         };
         multiply_row(0);
-        when_two_tiles([&] { multiply_row(1); });
+        test(second_tile_, second_tile_);
+        const auto second_row = [&] {
+            add(a, second_tile_);
+            multiply_row(1);
+        };
+        if (round == round_t::later) return when(not_equal, second_row);
+        when(not_equal, second_row, [&] {
+            for (int column = 0; column < vectors_; ++column) store_sums(1, column);
+        });
+    }
+
+    void load_weights(int column, const Address &from) {
+        if (conf_.streams_weights != 0) return tileloaddt1(b_tile(column), from);
+        tileloadd(b_tile(column), from);
     }
 
     void multiply_add(const Tmm &sum, const Tmm &a, const Tmm &b) {
@@ -115,108 +146,115 @@ private:
         tdpbusd(sum, a, b);
     }
 
-    void prefetch_weights() {
-        const auto lines = lease_argument(offsetof(args_t, prefetch_lines));
+    void store_sums(int row, int column) {
+        const auto stride = lease_gpr();
+        mov(stride, amx_slot_bytes);
+        const int first = row * max_tile_rows * amx_slot_bytes + column * max_tile_row_bytes;
+        tilestored(ptr[sums_ + stride + first], sum_tile(row, column));
+    }
+
+    void prefetch(const RegExp &stream) {
+        const auto lines = lease_copy(qword[stream + offsetof(amx_prefetch_t, lines)]);
         test(lines, lines);
         when(not_equal, [&] {
-            const auto at = lease_argument(offsetof(args_t, prefetch));
+            const Address start = qword[stream + offsetof(amx_prefetch_t, at)];
+            const auto at = lease_copy(start);
+            add(start, lease_copy(qword[stream + offsetof(amx_prefetch_t, step)]));
             loop(lines, [&] {
                 prefetcht1(ptr[at]);
                 add(at, 64);
             });
-            mov(argument(offsetof(args_t, prefetch)), at);
         });
     }
 
-    void store_block() {
-        const auto at = lease_gpr(), stride = lease_gpr();
-        lea(at, ptr[sums_]);
-        mov(stride, amx_slot_bytes);
-        const auto store_row = [&](int row) {
-            const int first = row * max_tile_rows * amx_slot_bytes;
-            for (int column = 0; column < vectors_; ++column)
-                tilestored(ptr[at + stride + first + column * max_tile_row_bytes],
-                           sum_tile(row, column));
-        };
-        store_row(0);
-        when_two_tiles([&] { store_row(1); });
-        copy(pending_, block(offsetof(amx_block_t, row_count)));
-        copy(pending_rows_, block(offsetof(amx_block_t, rows)));
-        mov(at, columns_done_);
-        mov(pending_columns_done_, at);
-        add(at, argument(offsetof(args_t, column)));
-        mov(pending_column_, at);
-    }
-
-    void finish_all_rows() {
-        copy(quota_, pending_);
-        finish_rows();
-    }
-
-    // Finishes pending rows until there are none, or the quota is used up.
-    void finish_rows() {
-        constexpr int together = 4;
-        const auto test_for_work = [&] {
-            const auto rows = lease_gpr();
-            mov(rows, quota_);
-            cmp(rows, pending_);
-            cmovg(rows, pending_);
-            cmp(rows, 0);
-        };
-        loop_while(greater, test_for_work, [&] {
-            cmp(pending_, together);
-            when(
-                greater_equal, [&] { finish_tile(together); }, [&] { finish_tile(1); });
+    void finish_quota() {
+        const Address end = stored(offsetof(sums_of_t, rows_end));
+        cmp(next_row_, end);
+        when(not_equal, [&] {
+            const auto stop = lease_argument(offsetof(args_t, quota_bytes));
+            add(stop, next_row_);
+            cmp(stop, end);
+            cmovg(stop, end);
+            finish_slices(stop);
         });
     }
 
-    void skip_columns_done(const Reg64 &corrections) {
-        const auto columns = lease_copy(pending_columns_done_);
-        lea(corrections, ptr[corrections + columns * int(sizeof(int32_t))]);
+    void finish_slices(const Operand &stop) {
+        do_while(less, [&] {
+            finish_slice();
+            add(next_row_, amx_slice_rows * sizeof(amx_row_t));
+            cmp(next_row_, stop);
+        });
     }
 
-    void finish_tile(int count) {
-        const register_tile_t tile = lease_tile(count, vectors_);
-        const auto rows = lease_copy(pending_rows_);
-        const auto for_each_vector = [&](const RegExp &base, size_t member, const auto &use) {
-            const auto offset = lease_gpr();
-            for (int row = 0; row < count; ++row) {
-                mov(offset.cvt32(), dword[rows + row * sizeof(amx_row_t) + member]);
-                for (int v = 0; v < vectors_; ++v)
-                    use(tile(row, v), ptr[base + offset + v * vector_bytes()]);
-            }
-        };
-        for_each_vector(sums_, offsetof(amx_row_t, slot),
-                        [&](const Vmm &sum, const Address &from) { vmovaps(sum, from); });
-        if (is_int8(conf_.src)) {
-            const auto corrections = lease_argument(offsetof(args_t, corrections));
-            test(corrections, corrections);
-            when(not_equal, [&] {
-                skip_columns_done(corrections);
-                for_each_vector(
-                    RegExp(corrections), offsetof(amx_row_t, correction),
-                    [&](const Vmm &sum, const Address &from) { vpaddd(sum, sum, from); });
-            });
+    // Calls use(sum, vector, address) for each vector of the slice, at `base` plus a row's member.
+    template <typename use_t>
+    void for_each_vector(const register_tile_t &slice, const RegExp &base, size_t member,
+                         const use_t &use) {
+        const auto offset = lease_gpr();
+        for (int row = 0; row < slice.rows(); ++row) {
+            mov(offset.cvt32(), dword[next_row_ + row * sizeof(amx_row_t) + member]);
+            for (int v = 0; v < vectors_; ++v)
+                use(slice(row, v), v, ptr[base + offset + v * vector_bytes()]);
         }
-        emit_epilogue(*this, conf_.epilogue, tile,
-                      {argument(offsetof(args_t, values)), rows + offsetof(amx_row_t, output),
-                       sizeof(amx_row_t), pending_column_, last_lanes_});
-        add(pending_rows_, count * int(sizeof(amx_row_t)));
-        sub(pending_, count);
-        sub(quota_, count);
+    }
+
+    void load_sums(const register_tile_t &slice) {
+        for_each_vector(slice, sums_, offsetof(amx_row_t, slot),
+                        [&](const Vmm &sum, int, const Address &from) { vmovaps(sum, from); });
+    }
+
+    void load_corrected_sums(const register_tile_t &slice) {
+        const auto corrections = lease_copy(stored(offsetof(sums_of_t, corrections)));
+        const auto by_row = [&] {
+            load_sums(slice);
+            for_each_vector(
+                slice, RegExp(corrections), offsetof(amx_row_t, correction),
+                [&](const Vmm &sum, int, const Address &from) { vpaddd(sum, sum, from); });
+        };
+        const auto all_alike = [&] {
+            const register_tile_t same = lease_tile(1, vectors_);
+            for (int v = 0; v < vectors_; ++v)
+                vmovups(same(0, v), ptr[corrections + v * vector_bytes()]);
+            for_each_vector(
+                slice, sums_, offsetof(amx_row_t, slot),
+                [&](const Vmm &sum, int v, const Address &from) { vpaddd(sum, same(0, v), from); });
+        };
+        cmp(argument(offsetof(args_t, corrects_by_row)), 0);
+        when(equal, all_alike, by_row);
+    }
+
+    void finish_slice() {
+        const register_tile_t slice = lease_tile(amx_slice_rows, vectors_);
+        if (is_int8(conf_.src)) {
+            cmp(argument(offsetof(args_t, corrections)), 0);
+            when(
+                not_equal, [&] { load_corrected_sums(slice); }, [&] { load_sums(slice); });
+        } else {
+            load_sums(slice);
+        }
+        const auto column = lease_copy(stored(offsetof(sums_of_t, column)));
+        const output_block_t block{argument(offsetof(args_t, values)),
+                                   next_row_ + offsetof(amx_row_t, output), sizeof(amx_row_t),
+                                   column, last_lanes_};
+        cmp(argument(offsetof(args_t, outputs_ahead)), 0);
+        when(not_equal, [&] {
+            emit_output_prefetch(*this, conf_.epilogue,
+                                 lease_argument(offsetof(args_t, outputs_ahead)), amx_slice_rows,
+                                 conf_.columns, block);
+        });
+        emit_epilogue(*this, conf_.epilogue, slice, block);
     }
 
     amx_conf_t conf_;
     int vectors_;
     lanes_t last_lanes_;
-    RegExp block_ = reserve_stack(sizeof(amx_block_t));
-    RegExp sums_ = reserve_stack(2 * max_tile_rows * amx_slot_bytes);
-    Address next_block_ = stack_slot();
-    Address panel_ = stack_slot(), panels_left_ = stack_slot(), columns_done_ = stack_slot();
-    // The block before, whose sums are on the stack: the number of rows that are left, and how many
-    // of them to finish now; the next of them; and its place among the columns.
-    Address pending_ = stack_slot(), quota_ = stack_slot(), pending_rows_ = stack_slot();
-    Address pending_columns_done_ = stack_slot(), pending_column_ = stack_slot();
+    RegExp sums_ = reserve_stack(amx_block_rows * amx_slot_bytes);
+    RegExp in_tiles_ = reserve_stack(sizeof(sums_of_t)), stored_ = reserve_stack(sizeof(sums_of_t));
+    Address panels_done_ = stack_slot();
+    lease_t<Reg64> a_ = lease_gpr(), second_tile_ = lease_gpr(), panel_ = lease_gpr();
+    lease_t<Reg64> round_ = lease_gpr();
+    lease_t<Reg64> next_row_ = lease_gpr(); // of the stored sums
 };
 
 } // namespace

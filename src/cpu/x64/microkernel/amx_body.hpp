@@ -1,10 +1,11 @@
-// The AMX body: the vector body's sum for a few panels, in blocks of 2×2 accumulator tiles. A sweep
-// is a few consecutive blocks, whose source stays in L1 while the panels go by:
+// The AMX body: the vector body's sum for a few panels, in blocks of 2×2 accumulator tiles.
 //
-//   for each sweep
+//   for each block of 32 rows                    its source stays in L1 while the panels go by
 //     for each panel
-//       for each block of the sweep
-//         for each tap and each tile of its depth: load and multiply
+//       for each round                           one tile of depth, of one tap
+//         in the first, store the sums of the block before
+//         load two tiles of each operand, and multiply
+//         finish a few slices of those stored sums
 #pragma once
 
 #include "cpu/x64/jit/amx_tiles.hpp"
@@ -16,11 +17,15 @@ struct amx_conf_t {
     data_type_t src = data_type_t::u8; // u8, s8 or bf16
     int columns = 0;                   // at most two tiles
     int step_bytes = 0;                // of the panel
+    int streams_weights = 0;           // they are too large for L1, and should not evict the source
     epilogue_conf_t epilogue{};
 };
 
+constexpr int amx_block_rows = 2 * max_tile_rows;
 // The bytes between the rows of a block's sums.
 constexpr int amx_slot_bytes = 2 * max_tile_row_bytes;
+// A slice is the rows that pass through the epilogue together.
+constexpr int amx_slice_rows = 4;
 
 struct amx_row_t {
     dim_t output;             // the epilogue's row offset
@@ -29,30 +34,39 @@ struct amx_row_t {
 
 // The rows of a tile of A lie `lda` apart. Those that are no outputs are computed and dropped.
 struct amx_block_t {
-    std::array<dim_t, 2> a_bytes{};
-    dim_t tiles = 0; // 1 or 2
-    const amx_row_t *rows = nullptr;
-    dim_t row_count = 0;
-    dim_t ends_sweep = 0;
+    dim_t a_bytes = 0;
+    dim_t second_tile_bytes = 0; // from the first; 0 if there is none
+    // Whole slices. The last row is repeated to fill its slice, which reads before it writes.
+    const amx_row_t *rows = nullptr, *rows_end = nullptr;
+};
+
+struct amx_round_t {
+    dim_t a_bytes, b_bytes;
+};
+
+// Each round fetches `lines` cache lines from `at` into L2, and moves on by `step` bytes.
+struct amx_prefetch_t {
+    const char *at = nullptr;
+    dim_t lines = 0, step = 0;
 };
 
 struct amx_args_t {
-    const amx_block_t *blocks = nullptr;
-    dim_t sweeps = 0;
+    const amx_block_t *blocks = nullptr, *blocks_end = nullptr; // at least one
+    const amx_round_t *rounds = nullptr, *rounds_end = nullptr; // at least one
     const char *a = nullptr, *b = nullptr;
     dim_t lda = 0;
     dim_t panels = 1, panel_bytes = 0;
+    dim_t panel_a_bytes = 0; // what A moves on by with each panel, where that is another group
+    dim_t quota_bytes = 0;   // of the rows to finish in a round; the rounds must cover a block
 
-    std::array<tap_loop_t, 4> loops;   // three over taps and one over depth, the outermost first
-    dim_t has_taps = 1;                // 0: the sums are zero
-    dim_t rows_per_multiply = 0;       // of the block before, to finish between the multiplies
     const char *corrections = nullptr; // s32, added to the sums; may be null
+    dim_t corrects_by_row = 0;         // otherwise all rows take the first of them
 
     const epilogue_values_t *values = nullptr;
     dim_t column = 0;
 
-    const char *prefetch = nullptr;
-    dim_t prefetch_lines = 0; // for each round of multiplies
+    std::array<amx_prefetch_t, 2> prefetches{};
+    const char *outputs_ahead = nullptr; // if not null, a slice fetches its like from this dst
 };
 
 // The shapes that the caller configures, for tiles of A that are `depth_bytes` deep.

@@ -65,30 +65,18 @@ private:
                p_.src.is_channels_last() && machine_.overflows_l2(p_.src_bytes());
     }
 
-    // Tiles load faster than L2 can feed them, so one operand should stay in L1: either the panels
-    // of a pass while single blocks go by, or the blocks of a sweep while the panels go by. The
-    // other needs room twice, as it evicts the oldest lines whoever they belong to.
+    // The source of a block comes from L2 once for each pass, so a pass has several panels. A
+    // longer one would wait for its weights, which are fetched only during the pass before.
     blocking_t for_tiles(const work_grid_t &grid, blocking_t b) const {
-        constexpr dim_t block_rows = 2 * max_tile_rows;
-        constexpr dim_t most_panels = 8; // more save little, and are not prefetched in time
-        const dim_t room = machine_.l1_bytes - block_rows * amx_slot_bytes;
-        const dim_t panel = std::max<dim_t>(packing_.panel_bytes() / phase_count_, 1);
-        // What a block reads that the one before did not, and what it reads of other image rows.
-        const dim_t pixel = conf_.tap_steps() * 4 * (packing_.folded_taps ? 1 : phases_[2].in_step);
-        const dim_t fresh = std::clamp<dim_t>(block_rows * pixel, 1, panel);
-        const dim_t halo =
-            packing_.folded_taps ? 0 : fresh * (phases_[0].taps * phases_[1].taps - 1);
-
         const dim_t panels =
             std::min(div_up(packing_.panels(), grid.panel_blocks), packing_.panels_per_run());
-        const dim_t passing = std::clamp<dim_t>(cache_share() / packing_.panel_bytes(), 1,
-                                                std::min(panels, most_panels));
-        const dim_t staying = std::clamp<dim_t>((room - 2 * fresh - halo) / panel, 1, passing);
-        const dim_t sweep = (room - 2 * panel - halo) / fresh;
-        // Compares the bytes that one block and one panel bring into L1.
-        const bool panels_stay = sweep < 2 || fresh / staying <= panel / sweep + fresh / passing;
-        b.sweep_blocks = panels_stay ? 1 : sweep;
-        b.pass_panels = div_up(panels, div_up(panels, panels_stay ? staying : passing));
+        const dim_t most = std::max<dim_t>((160 << 10) / packing_.panel_bytes(), 1);
+        b.pass_panels = div_up(panels, div_up(panels, most));
+        b.refetches_weights = packing_.bytes() > machine_.l2_bytes * grid.panel_blocks * 3 / 4;
+        b.prefetches_slabs = grid.slabs.count() > 1 && p_.src.is_channels_last() &&
+                             machine_.overflows_l2((p_.src_bytes() + p_.dst_bytes()));
+        b.prefetches_outputs =
+            !conf_.output.is_staged() && machine_.overflows_l2((p_.src_bytes() + p_.dst_bytes()));
         return b;
     }
 

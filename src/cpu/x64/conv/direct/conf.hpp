@@ -19,12 +19,20 @@ enum class method_t {
 // An item makes passes over a few panels at a time, and a pass takes the reduction in chunks.
 struct blocking_t {
     dim_t pass_panels = 1;
-    dim_t sweep_blocks = 1; // of the AMX body
-    extents_t chunk{};      // the most taps on each axis, then the most steps of a tap
+
+    extents_t chunk{}; // the most taps on each axis, then the most steps of a tap
     bool prefetches_outputs = false, prefetches_slabs = false;
+    bool refetches_weights = false; // a block of them does not stay in L2 from slab to slab
     dim_t source_lead_bytes = 0, outputs_lead_bytes = 0; // of prefetches
     double cycles = 0;                                   // the estimate for the busiest thread
 };
+
+// The bytes of the deepest tile of which so many steps are a whole number.
+constexpr int even_tile_depth(dim_t steps) {
+    int depth = max_tile_row_bytes / 4;
+    while (steps % depth != 0) --depth;
+    return 4 * depth;
+}
 
 struct jit_conv_conf_t : stage_conf_t {
     dot_t dot = dot_t::fma;
@@ -40,11 +48,11 @@ struct jit_conv_conf_t : stage_conf_t {
     scratch_t<spill_t> spills;
     scratch_t<amx_row_t> tile_rows;
     scratch_t<amx_block_t> tile_blocks;
+    scratch_t<amx_round_t> tile_rounds;
+    scratch_t<int32_t> correction_places;
 
     bool uses_tiles() const { return has_amx(isa); }
-    int tile_depth() const { // in bytes
-        return int(std::min<dim_t>(tap_steps() * 4, max_tile_row_bytes));
-    }
+    int tile_depth() const { return even_tile_depth(tap_steps()); }
     const packing_t &packing() const { return weights.packing; }
     dim_t tap_steps() const { return packing().padded_k() / packing().v; }
     int panel_vectors() const { return int(div_up(packing().n_block, vector_lanes(isa))); }

@@ -15,7 +15,12 @@ packing_t tile_packing(const forward_problem_t &p, dot_t dot, data_type_t elemen
     const int tile_values = max_tile_row_bytes / size_of(packing.element);
     packing.n_block = p.oc > 16 ? 32 : 16;
     packing.folded_taps = !p.transposed && p.taps() > 1 && 2 * p.ic < tile_values;
-    if (packing.padded_k() > tile_values) packing.k_multiple = tile_values;
+    // One tap may instead be cut into even, shallower tiles, which can be read in place.
+    const dim_t bytes = packing.padded_k() * size_of(packing.element);
+    const bool cuts_evenly =
+        p.taps() == 1 && packing.padded_k() == packing.k &&
+        4 * bytes / even_tile_depth(bytes / 4) <= 5 * div_up(bytes, max_tile_row_bytes);
+    if (bytes > max_tile_row_bytes && !cuts_evenly) packing.k_multiple = tile_values;
     return packing;
 }
 
@@ -155,7 +160,9 @@ bool is_one_matrix(const forward_problem_t &p) {
     dim_t next_stride = 0;
     for (int axis = width_axis; axis >= batch_axis; --axis) {
         const axis_t a = axis == batch_axis ? axis_t{p.mb, p.mb} : p.axes[axis - 1];
-        if (!is_pointwise(a)) return false;
+        const bool has_pointwise_phases = p.transposed && a.kernel == a.stride && a.dilation == 1 &&
+                                          a.pad == 0 && a.out == a.in * a.stride;
+        if (!is_pointwise(a) && !has_pointwise_phases) return false;
         if (a.in == 1) continue;
         if (p.src.strides[axis] == 0 || (next_stride != 0 && p.src.strides[axis] != next_stride))
             return false;
@@ -164,15 +171,26 @@ bool is_one_matrix(const forward_problem_t &p) {
     return true;
 }
 
+// Whether each image is one long row that meets no padding.
+bool is_unpadded_row(const forward_problem_t &p) {
+    const phase_t width = p.phase(2, 0);
+    return !p.transposed && is_pointwise(p.axes[0]) && is_pointwise(p.axes[1]) &&
+           p.axes[0].in * p.axes[1].in == 1 && width.outputs >= 4 * max_tile_rows &&
+           !width.meets_padding({0, width.outputs}) && p.src.strides[width_axis] != 0;
+}
+
 source_conf_t tile_source(const jit_conv_conf_t &conf, const attributes_t &attributes) {
     const forward_problem_t &p = conf.problem;
     const packing_t &packing = conf.packing();
     // The vector body takes the sums that the weights' zero points need, and it reads u8.
     const bool keeps_type = is_int8(p.src.type) && !attributes.has_zero_points(arg::weights);
     const data_type_t type = keeps_type ? p.src.type : operand_type(conf.dot);
+    const bool lies_evenly = !packing.folded_taps && (is_one_matrix(p) || (is_unpadded_row(p)));
     source_conf_t source{p, type, packing.folded_taps ? p.ic : packing.padded_k(),
-                         is_one_matrix(p) ? padding_t::skipped : padding_t::for_tiles};
+                         lies_evenly ? padding_t::skipped : padding_t::for_tiles};
     if (packing.folded_taps) source.folded_channels = packing.padded_k();
+    // The rows of a tile would otherwise fall into a few sets of L1.
+    if (source.channels * size_of(type) % 512 == 0) source.gap = 64 / size_of(type);
     return source;
 }
 
@@ -210,11 +228,16 @@ void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
                 panels = div_up(conf.packing().panels(), conf.grid.panel_blocks);
     const dim_t n_block = conf.packing().n_block;
 
-    conf.rows = scratchpad.book<row_t>(rows);
+    conf.rows =
+        scratchpad.book<row_t>(!conf.uses_tiles() || conf.zero_points.has_weights ? rows : 0);
     conf.regions = scratchpad.book<region_t>(most_regions(phases, slab));
     if (conf.uses_tiles()) {
-        conf.tile_rows = scratchpad.book<amx_row_t>(rows);
-        conf.tile_blocks = scratchpad.book<amx_block_t>(div_up(rows, 2));
+        // At worst every row is a block, and is repeated to fill a slice.
+        conf.tile_rows = scratchpad.book<amx_row_t>(rows * amx_slice_rows);
+        conf.tile_blocks = scratchpad.book<amx_block_t>(rows);
+        conf.tile_rounds = scratchpad.book<amx_round_t>(conf.packing().tap_rows() *
+                                                        conf.tap_steps() * 4 / conf.tile_depth());
+        conf.correction_places = scratchpad.book<int32_t>(conf.zero_points.any() ? rows : 0);
     }
     if (conf.dot == dot_t::maddubs)
         conf.spills = scratchpad.book<spill_t>(

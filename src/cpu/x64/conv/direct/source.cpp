@@ -61,6 +61,29 @@ void for_each_strip(const phases_t &phases, const slab_t &slab,
     }
 }
 
+struct padded_slab_t {
+    const phases_t &phases;
+    const slab_t &slab;
+    const std::array<strips_t, 3> &strips;
+    uint8_t padding_byte;
+};
+
+// Fills the padding of the spatial axes from `axis` on, which take so many bytes.
+void fill_padding(const padded_slab_t &padded, int axis, char *to, dim_t bytes) {
+    const strips_t &s = padded.strips[axis];
+    const phase_t &phase = padded.phases[axis];
+    const dim_t place = bytes / s.places();
+    for (dim_t strip = 0; strip < s.count; ++strip, to += s.length * place) {
+        const dim_t first = phase.input_of(padded.slab[axis + 1].begin, strip);
+        range_t valid = steps_within(first, s.step, s.length, phase.inputs);
+        if (valid.empty()) valid = {};
+        std::memset(to, padded.padding_byte, valid.begin * place);
+        std::memset(to + valid.end * place, padded.padding_byte, (s.length - valid.end) * place);
+        for (dim_t i = valid.begin; i < valid.end && axis < 2; ++i)
+            fill_padding(padded, axis + 1, to + i * place, place);
+    }
+}
+
 // The most pixels that a slab takes in any phase.
 dim_t places_of(const forward_problem_t &p, padding_t padding, const extents_t &slab) {
     const phases_t phases = largest_phases(p);
@@ -91,7 +114,7 @@ void source_conf_t::book(scratchpad_t &scratchpad, const forward_problem_t &p, e
     // The last tile reads on past the last output.
     if (padding == padding_t::for_tiles) slab[innermost_axis(slab)] += max_tile_rows;
     const dim_t places = places_of(p, padding, slab);
-    if (is_staged) pbuffer = scratchpad.book<char>(places * channels * size_of(type));
+    if (is_staged) pbuffer = scratchpad.book<char>(places * (channels + gap) * size_of(type));
     recoded = scratchpad.book<char>(places * recoded_bytes);
     folded = scratchpad.book<char>(volume(slab) * folded_channels * size_of(type));
 }
@@ -114,10 +137,14 @@ source_reader_t::source_reader_t(const forward_problem_t &p, const source_conf_t
     if (conf.folded_channels != 0) std::memset(folded_, 0, conf.folded.size());
 }
 
-window_t source_reader_t::read(const phases_t &phases, const slab_t &slab, dim_t group) const {
+window_t source_reader_t::read(const phases_t &phases, const slab_t &slab, dim_t group) {
     if (!conf_.is_staged) return in_place(phases, slab, group);
-    const window_t window = staged(phases, slab, group);
-    return conf_.folded_channels != 0 ? folded(phases, slab, window) : window;
+    if (slab == held_slab_ && group == held_group_ && p_.phase_count() == 1) return held_;
+    held_slab_ = slab;
+    held_group_ = group;
+    held_ = staged(phases, slab, group);
+    if (conf_.folded_channels != 0) held_ = folded(phases, slab, held_);
+    return held_;
 }
 
 std::span<const char> source_reader_t::bytes_of(const slab_t &slab) const {
@@ -182,7 +209,7 @@ window_t source_reader_t::in_place(const phases_t &phases, const slab_t &slab, d
 
 window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, dim_t group) const {
     std::array<strips_t, 3> strips{};
-    point_t sizes{slab[0].size(), 0, 0, 0, conf_.channels};
+    point_t sizes{slab[0].size(), 0, 0, 0, conf_.channels + conf_.gap};
     bool has_taps = true, has_padding = false;
     for (int axis = 0; axis < 3; ++axis) {
         strips[axis] =
@@ -202,7 +229,9 @@ window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, dim
     }
     if (!has_taps) return window;
 
-    if (has_padding) std::memset(pbuffer_, 0, sizes[0] * window.output_bytes[0]);
+    for (dim_t image = 0; image < sizes[0] && has_padding; ++image)
+        fill_padding({phases, slab, strips, padding_byte_}, 0,
+                     pbuffer_ + image * window.output_bytes[0], window.output_bytes[0]);
     box_t from{{slab[0].begin, 0, 0, 0, group * p_.ic}, {sizes[0], 1, 1, 1, p_.ic}};
     box_t to{{}, from.extent};
     for_each_strip(phases, slab, strips, 0, from, to,

@@ -15,7 +15,7 @@ struct window_t {
     std::array<dim_t, 3> tap_bytes;
 };
 
-// The spatial padding that the pbuffer holds, as zeros.
+// The spatial padding that the pbuffer holds.
 enum class padding_t {
     skipped,
     of_rows,
@@ -29,6 +29,7 @@ struct source_conf_t {
     dim_t folded_channels = 0; // if not 0, each output gets a row this long with all of its taps
     // If not 0, a fast method writes each pixel anew, in so many bytes, before it multiplies.
     dim_t recoded_bytes = 0;
+    dim_t gap = 0; // unused channels after those of each pixel in the pbuffer
     bool is_staged = false;
     scratch_t<char> pbuffer, folded, recoded;
 
@@ -58,8 +59,10 @@ public:
     source_reader_t(const forward_problem_t &p, const source_conf_t &conf,
                     const source_copiers_t &copiers, const stage_operands_t &operands);
 
+    // Spatial padding is zero unless this byte is given.
+    void pad_with(uint8_t byte) { padding_byte_ = byte; }
     // The window lasts until the next call. Its strides follow from the phases and the extents.
-    window_t read(const phases_t &phases, const slab_t &slab, dim_t group) const;
+    window_t read(const phases_t &phases, const slab_t &slab, dim_t group);
     // The run of a channels-last source that the slab reads; none if it reads parts of several
     // rows.
     std::span<const char> bytes_of(const slab_t &slab) const;
@@ -74,6 +77,11 @@ private:
     const source_copiers_t &copiers_;
     located_view_t src_;
     char *pbuffer_, *folded_;
+    uint8_t padding_byte_ = 0;
+    // What the buffers hold. Items that follow each other may read the same.
+    slab_t held_slab_{};
+    dim_t held_group_ = -1;
+    window_t held_{};
 };
 
 } // namespace kiln::impl::x64

@@ -14,9 +14,10 @@ conv_worker_t::conv_worker_t(const dense_stage_t &stage, const stage_operands_t 
       partial_sums_(conf_.partial_sums.get(operands.scratch)),
       recoded_(conf_.source.recoded.get(operands.scratch)), writer_(operands.dst),
       corrector_(conf_.zero_points, stage.zero_points, packing_, p_.axes, operands),
-      table_(conf_.regions.get(operands.scratch), conf_.rows.get(operands.scratch),
+      table_(conf_.regions.get(operands.scratch),
+             conf_.rows.size() != 0 ? conf_.rows.get(operands.scratch) : nullptr,
              conf_.least_width),
-      group_panels_(packing_.panels_per_run()), source_(p_, conf_.source, stage.source, operands),
+      source_(p_, conf_.source, stage.source, operands), group_panels_(packing_.panels_per_run()),
       weights_(operands.weights) {}
 
 void conv_worker_t::run(claims_t &claims) {

@@ -76,6 +76,7 @@ protected:
     corrector_t corrector_;
     region_table_t table_;
     phases_t phases_;
+    source_reader_t source_;
     window_t window_{};
     // What is left to fetch of the next slab's source, and how much of it falls to each panel of
     // each phase; 0 for none.
@@ -89,7 +90,7 @@ private:
     dim_t column_of(dim_t panel) const;
 
     const dim_t group_panels_;
-    source_reader_t source_;
+
     weights_reader_t &weights_;
 };
 

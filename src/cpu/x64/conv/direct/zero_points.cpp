@@ -61,6 +61,12 @@ corrector_t::corrector_t(const zero_points_conf_t &conf, const zero_point_kernel
     tap_sum_ = value * uint32_t(packing.k);
 }
 
+std::optional<uint8_t> corrector_t::neutral_value(data_type_t source) const {
+    const uint32_t value = -factor_, above_lowest = source == data_type_t::s8 ? value + 128 : value;
+    if (conf_.source_by_channel || conf_.has_weights || above_lowest > 255) return {};
+    return uint8_t(value);
+}
+
 void corrector_t::sum_rows(reduction_args_t reduction, dim_t first_row) const {
     reduction.b = reinterpret_cast<const char *>(ones.data());
     for (tap_loop_t &loop : reduction.taps) loop.b_bytes = 0;

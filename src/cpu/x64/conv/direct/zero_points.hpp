@@ -2,6 +2,8 @@
 //   Σ (a − za)(w − zw) = Σ a·w − Σ za·w − zw · (Σ a − Σ za)
 #pragma once
 
+#include <optional>
+
 #include "common/problem/attributes.hpp"
 #include "common/runtime/scratchpad.hpp"
 #include "cpu/x64/conv/direct/zero_point_kernel.hpp"
@@ -44,6 +46,9 @@ public:
     // Zero points that are all zero need no correction.
     bool is_needed() const { return factor_ != 0 || differs_by_row(); }
     bool differs_by_row() const { return conf_.has_weights; }
+
+    // The byte that adds nothing to a corrected sum, if one value of this type does so everywhere.
+    std::optional<uint8_t> neutral_value(data_type_t source) const;
 
     // Where corrections differ by row: takes Σ a of the rows that `reduction` would run over,
     // which are those of the slab from `first_row` on.
