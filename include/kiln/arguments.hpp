@@ -20,7 +20,7 @@
 #define KILN_ARG_WEIGHTS_0 33
 #define KILN_ARG_BIAS 41
 
-/// The vectors of a batch normalization.
+/// The statistics, scale and shift of a normalization.
 #define KILN_ARG_MEAN 49
 #define KILN_ARG_VARIANCE 50
 #define KILN_ARG_SCALE 51

@@ -158,4 +158,29 @@ struct sum : primitive {
         : primitive(pd, cache_blob) {}
 };
 
+/// dst = src if it is positive, else src * weights. KILN_ARG_DST may be the memory of KILN_ARG_SRC.
+struct prelu_forward : primitive {
+    /// The problem. kiln/primitive.hpp has its queries and errors.
+    struct KILN_API primitive_desc : kiln::primitive_desc {
+        /// An empty handle.
+        primitive_desc() = default;
+        /// From primitive::get_primitive_desc().
+        primitive_desc(const impl::choice_t *pd)
+            : kiln::primitive_desc(pd, primitive::kind::prelu, prop_kind::forward) {}
+
+        /// Each axis of the weights has the source's size, or 1.
+        primitive_desc(const engine &aengine, prop_kind aprop_kind, const memory::desc &src_desc,
+                       const memory::desc &weight_desc, const memory::desc &dst_desc,
+                       const primitive_attr &attr = default_attr(), bool allow_empty = false);
+    };
+
+    /// An empty handle.
+    prelu_forward() = default;
+    /// Generates the kernels of `pd`.
+    prelu_forward(const primitive_desc &pd) : primitive(pd) {}
+    /// The same; `cache_blob` is not read.
+    prelu_forward(const primitive_desc &pd, const std::vector<uint8_t> &cache_blob)
+        : primitive(pd, cache_blob) {}
+};
+
 } // namespace kiln

@@ -7,6 +7,8 @@
 #include "kiln/matmul.hpp"
 #include "kiln/normalization.hpp"
 #include "kiln/pooling.hpp"
+#include "kiln/reduction.hpp"
 #include "kiln/reorder.hpp"
 #include "kiln/runtime.hpp"
+#include "kiln/shuffle.hpp"
 #include "kiln/threadpool.hpp"

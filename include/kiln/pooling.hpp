@@ -6,7 +6,7 @@
 namespace kiln {
 
 /// The maximum or average of each window of KILN_ARG_SRC, written to KILN_ARG_DST. Sizes follow the
-/// rule of convolution. Takes all post-ops but sum.
+/// rule of convolution. The maximum is NaN if one of the values is. Takes all post-ops but sum.
 struct pooling_forward : primitive {
     /// The problem. kiln/primitive.hpp has its queries and errors.
     struct KILN_API primitive_desc : kiln::primitive_desc {
@@ -23,6 +23,12 @@ struct pooling_forward : primitive {
                        const memory::dims &dilation, const memory::dims &padding_l,
                        const memory::dims &padding_r, const primitive_attr &attr = default_attr(),
                        bool allow_empty = false);
+        /// Adaptive pooling, as in PyTorch: output o of an axis takes the inputs from
+        /// floor(o * input / output) to before ceil((o + 1) * input / output). There is no padding,
+        /// so the two averages are the same. Not in oneDNN.
+        primitive_desc(const engine &aengine, prop_kind aprop_kind, algorithm aalgorithm,
+                       const memory::desc &src_desc, const memory::desc &dst_desc,
+                       const primitive_attr &attr = default_attr(), bool allow_empty = false);
     };
 
     /// An empty handle.
@@ -34,8 +40,39 @@ struct pooling_forward : primitive {
         : primitive(pd, cache_blob) {}
 };
 
+/// Where a resampling looks for output o of an axis. The names are those of ONNX's Resize, and f is
+/// the axis's factor. Not in oneDNN.
+enum class resampling_coordinates {
+    half_pixel,           ///< (o + 0.5) / f - 0.5: PyTorch's linear modes and "nearest-exact".
+    pytorch_half_pixel,   ///< The same, but 0 if there is one output.
+    half_pixel_symmetric, ///< As half_pixel, moved so that the centres of the images coincide.
+    align_corners,        ///< o * (input - 1) / (output - 1), whatever f is.
+    asymmetric,           ///< o / f: rounded down, this is PyTorch's "nearest".
+};
+
+/// How resampling_nearest picks a pixel for a position between two. Not in oneDNN.
+enum class resampling_rounding {
+    half_up,   ///< The nearer, or the later of two as near: ONNX's round_prefer_ceil.
+    half_down, ///< The nearer, or the earlier: round_prefer_floor.
+    down,      ///< The earlier: floor.
+    up,        ///< The later: ceil.
+};
+
+/// How a resampling maps outputs to inputs. The defaults are oneDNN's only rule. Positions are
+/// exact fractions, and those beyond the image take its edge.
+struct resampling_rule {
+    /// The position of an output.
+    resampling_coordinates coordinates = resampling_coordinates::half_pixel;
+    /// The pixel that stands for it.
+    resampling_rounding rounding = resampling_rounding::half_up;
+    /// The factor of each spatial axis; if there are none, output / input. A factor stands for a
+    /// simple fraction that rounds to it, so 1.1f is 11 / 10.
+    std::vector<float> factors = {};
+};
+
 /// Resizes the spatial axes of KILN_ARG_SRC into KILN_ARG_DST, by resampling_nearest or
-/// resampling_linear. Output position o samples (o + 0.5) * input / output - 0.5. Takes post-ops.
+/// resampling_linear. Without a rule, output o samples (o + 0.5) * input / output - 0.5.
+/// Takes post-ops.
 struct resampling_forward : primitive {
     /// The problem. kiln/primitive.hpp has its queries and errors.
     struct KILN_API primitive_desc : kiln::primitive_desc {
@@ -57,6 +94,11 @@ struct resampling_forward : primitive {
                        const primitive_attr &attr = default_attr(), bool allow_empty = false)
             : primitive_desc(aengine, aprop_kind, aalgorithm, std::vector<float>(), src_desc,
                              dst_desc, attr, allow_empty) {}
+        /// To the sizes of `dst_desc`, by another rule. Not in oneDNN.
+        primitive_desc(const engine &aengine, prop_kind aprop_kind, algorithm aalgorithm,
+                       const memory::desc &src_desc, const memory::desc &dst_desc,
+                       const resampling_rule &rule, const primitive_attr &attr = default_attr(),
+                       bool allow_empty = false);
         /// To the sizes of the source times `factors`, rounded down.
         primitive_desc(const engine &aengine, prop_kind aprop_kind, algorithm aalgorithm,
                        const std::vector<float> &factors, const memory::desc &src_desc,

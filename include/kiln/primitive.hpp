@@ -134,30 +134,30 @@ struct KILN_API primitive_desc_base : handle<const impl::choice_t> {
     memory::dims get_padding_r() const;
     /// The window of a pooling.
     memory::dims get_kernel() const;
-    /// The first parameter of an eltwise algorithm.
+    /// The first parameter of an eltwise algorithm or LRN.
     float get_alpha() const;
     /// The second.
     float get_beta() const;
-    /// The epsilon of a normalization.
+    /// The epsilon of a normalization or reduction.
     float get_epsilon() const;
-    /// Its flags.
+    /// The flags of a normalization.
     template <typename T = unsigned>
     T get_flags() const {
         return static_cast<T>(flag_bits());
     }
-    /// The axis of a softmax or concat.
+    /// The axis of a softmax, concat or shuffle.
     int get_axis() const;
     /// The ratios of output to input size of a resampling.
     std::vector<float> get_factors() const;
 
-    /// Zero: it belongs to LRN.
-    memory::dim get_local_size() const { return 0; }
-    /// Zero: it belongs to LRN.
-    float get_k() const { return 0; }
-    /// Zero: it belongs to reduction.
-    float get_p() const { return 0; }
-    /// Zero: it belongs to shuffle.
-    memory::dim get_group_size() const { return 0; }
+    /// The width of an LRN's window.
+    memory::dim get_local_size() const;
+    /// The constant that an LRN adds.
+    float get_k() const;
+    /// The power of a reduction.
+    float get_p() const;
+    /// The group size of a shuffle, or the number of groups of a group normalization.
+    memory::dim get_group_size() const;
     /// `undef`: it belongs to RNNs.
     algorithm get_cell_kind() const { return algorithm::undef; }
     /// `undef`: it belongs to RNNs.

@@ -69,6 +69,8 @@ enum class algorithm {
     pooling_max = 0x1ff,                  ///< The largest value in the window.
     pooling_avg_include_padding = 0x2ff,  ///< The mean, with padding counted as zeros.
     pooling_avg_exclude_padding = 0x3ff,  ///< The mean of the values inside the image.
+    lrn_across_channels = 0xaff,          ///< Normalizes by neighbouring channels.
+    lrn_within_channel = 0xbff,           ///< Normalizes by neighbouring pixels.
     binary_add = 0x1fff0,                 ///< x + y.
     binary_mul,                           ///< x * y.
     binary_max,                           ///< The larger.
@@ -84,6 +86,15 @@ enum class algorithm {
     binary_select,                        ///< x where a third tensor is not zero, else y.
     resampling_nearest = 0x2fff0,         ///< The nearest pixel.
     resampling_linear,                    ///< Linear along each spatial axis.
+    reduction_max,                        ///< The largest value.
+    reduction_min,                        ///< The smallest.
+    reduction_sum,                        ///< The sum.
+    reduction_mul,                        ///< The product.
+    reduction_mean,                       ///< The mean.
+    reduction_norm_lp_max,                ///< The p-th root of max(sum of |x|^p, eps).
+    reduction_norm_lp_sum,                ///< The p-th root of (sum of |x|^p) + eps.
+    reduction_norm_lp_power_p_max,        ///< max(sum of |x|^p, eps).
+    reduction_norm_lp_power_p_sum,        ///< (sum of |x|^p) + eps.
     softmax_accurate = 0x30000,           ///< exp(x) over its sum along an axis.
     softmax_log,                          ///< The logarithm of that.
 };

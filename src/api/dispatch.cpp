@@ -27,6 +27,12 @@ const char *name_of_family(primitive::kind kind) {
     case resampling: return "resampling";
     case pooling: return "pooling";
     case softmax: return "softmax";
+    case layer_normalization: return "layer_normalization";
+    case group_normalization: return "group_normalization";
+    case lrn: return "lrn";
+    case reduction: return "reduction";
+    case prelu: return "prelu";
+    case shuffle: return "shuffle";
     default: return "primitive";
     }
 }

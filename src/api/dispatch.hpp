@@ -20,6 +20,8 @@ struct parameters_t {
     unsigned flags = 0;
     int axis = -1;
     std::vector<float> factors{};
+    float k = 0, p = 0;
+    dim_t local_size = 0, group_size = 0;
 };
 
 // A problem before an implementation is chosen.

@@ -1,4 +1,4 @@
-// The checks of eltwise, binary and sum descriptors.
+// The checks of eltwise, prelu, binary and sum descriptors.
 #include "api/dispatch.hpp"
 
 namespace kiln {
@@ -65,6 +65,27 @@ eltwise_backward::primitive_desc::primitive_desc(
         require_float(arg::diff_src, d.src);
         request.accept({}, d.src);
         request.parameters = {.prop = d.prop, .alpha = alpha, .beta = beta};
+        return d;
+    });
+}
+
+prelu_forward::primitive_desc::primitive_desc(const engine &aengine, prop_kind aprop_kind,
+                                              const memory::desc &src_desc,
+                                              const memory::desc &weight_desc,
+                                              const memory::desc &dst_desc,
+                                              const primitive_attr &attr, bool allow_empty) {
+    describe(*this, aengine, kind::prelu, attr, allow_empty, [&](request_t &request) {
+        prelu_desc_t d{aprop_kind, *src_desc.get(), *weight_desc.get(), *dst_desc.get()};
+        require_forward(d.prop);
+        check_pointwise(arg::src, d.src, arg::dst, d.dst);
+        require_fixed_tensor(arg::weights, d.weights);
+        require(!d.weights.is_packed(), "weights must have strides, but have a packed layout");
+        require_broadcast(arg::weights, d.weights, d.dst);
+        if (d.weights.is_any() && d.src.inner_blocks > 0 && !same_dims(d.weights, d.src))
+            d.weights = d.weights.as_channels_last();
+        default_layout(d.weights, d.src);
+        request.accept({}, d.dst);
+        request.parameters.prop = d.prop;
         return d;
     });
 }

@@ -12,20 +12,27 @@ const parameters_t &parameters_of(const primitive_desc_base &pd) {
 }
 
 // The argument that a query means, or 0.
-int argument_of(query what, int index, primitive::kind kind) {
+int argument_of(query what, int index, const request_t &request) {
+    const primitive::kind kind = request.kind;
     const auto pick = [&](std::initializer_list<int> ids) {
         return size_t(index) < ids.size() ? ids.begin()[index] : 0;
     };
-    const bool normalizes = kind == primitive::kind::batch_normalization;
+    const bool normalizes = kind == primitive::kind::batch_normalization ||
+                            kind == primitive::kind::layer_normalization ||
+                            kind == primitive::kind::group_normalization;
+    const bool reads_statistics =
+        (request.parameters.flags & unsigned(normalization_flags::use_global_stats)) != 0;
     switch (what) {
     case query::src_md:
         if (kind == primitive::kind::sum || kind == primitive::kind::concat)
             return index >= 0 && index < max_sources ? arg::multiple_src(index) : 0;
-        return normalizes ? pick({arg::src, arg::mean, arg::variance, arg::src_1})
-                          : pick({arg::src, arg::src_1, arg::src_2});
+        if (!normalizes) return pick({arg::src, arg::src_1, arg::src_2});
+        return reads_statistics ? pick({arg::src, arg::mean, arg::variance, arg::src_1})
+                                : pick({arg::src, 0, 0, arg::src_1});
     case query::weights_md:
         return normalizes ? pick({arg::scale, arg::shift}) : pick({arg::weights, arg::bias});
-    case query::dst_md: return pick({arg::dst});
+    case query::dst_md:
+        return reads_statistics ? pick({arg::dst}) : pick({arg::dst, arg::mean, arg::variance});
     case query::diff_src_md: return pick({arg::diff_src});
     case query::diff_weights_md: return pick({arg::diff_weights, arg::diff_bias});
     case query::diff_dst_md: return pick({arg::diff_dst});
@@ -75,6 +82,10 @@ memory::dims primitive_desc_base::get_kernel() const { return parameters_of(*thi
 float primitive_desc_base::get_alpha() const { return parameters_of(*this).alpha; }
 float primitive_desc_base::get_beta() const { return parameters_of(*this).beta; }
 float primitive_desc_base::get_epsilon() const { return parameters_of(*this).epsilon; }
+float primitive_desc_base::get_k() const { return parameters_of(*this).k; }
+float primitive_desc_base::get_p() const { return parameters_of(*this).p; }
+memory::dim primitive_desc_base::get_local_size() const { return parameters_of(*this).local_size; }
+memory::dim primitive_desc_base::get_group_size() const { return parameters_of(*this).group_size; }
 unsigned primitive_desc_base::flag_bits() const { return parameters_of(*this).flags; }
 int primitive_desc_base::get_axis() const { return parameters_of(*this).axis; }
 std::vector<float> primitive_desc_base::get_factors() const { return parameters_of(*this).factors; }
@@ -91,7 +102,7 @@ memory::dim primitive_desc_base::query_s64(query what) const {
 }
 
 memory::desc primitive_desc_base::query_md(query what, int idx) const {
-    const int id = argument_of(what, idx, get_kind());
+    const int id = argument_of(what, idx, *get()->request);
     if (const dim_t bytes = get()->callers_scratch_bytes(); id == arg::scratchpad && bytes > 0)
         return {{bytes}, memory::data_type::u8, memory::format_tag::a};
     const tensor_t *tensor = get()->signature.find(id);

@@ -65,6 +65,11 @@ std::string name_of(algorithm_name_t name) {
     run(binary_add, "binary_",
         {"add", "mul", "max", "min", "div", "sub", "ge", "gt", "le", "lt", "eq", "ne", "select"});
     run(resampling_nearest, "resampling_", {"nearest", "linear"});
+    run(lrn_across_channels, "lrn_", {"across_channels"});
+    run(lrn_within_channel, "lrn_", {"within_channel"});
+    run(reduction_max, "reduction_",
+        {"max", "min", "sum", "mul", "mean", "norm_lp_max", "norm_lp_sum", "norm_lp_power_p_max",
+         "norm_lp_power_p_sum"});
     run(softmax_accurate, "softmax_", {"accurate", "log"});
     return found;
 }

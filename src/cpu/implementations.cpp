@@ -115,10 +115,39 @@ list_t<sum_desc_t> implementations(const sum_desc_t &) {
     return list;
 }
 
-list_t<batch_normalization_desc_t> implementations(const batch_normalization_desc_t &) {
-    static constexpr entry_t<batch_normalization_desc_t> list[] = {
-        {"jit_batch_normalization", x64::jit_batch_normalization},
-        {"ref", ref::plan_batch_normalization},
+list_t<prelu_desc_t> implementations(const prelu_desc_t &) {
+    static constexpr entry_t<prelu_desc_t> list[] = {
+        {"jit_prelu", x64::jit_prelu},
+        {"ref", ref::plan_prelu},
+    };
+    return list;
+}
+
+list_t<normalization_desc_t> implementations(const normalization_desc_t &) {
+    static constexpr entry_t<normalization_desc_t> list[] = {
+        {"jit_normalization", x64::jit_normalization},
+        {"ref", ref::plan_normalization},
+    };
+    return list;
+}
+
+list_t<lrn_desc_t> implementations(const lrn_desc_t &) {
+    static constexpr entry_t<lrn_desc_t> list[] = {
+        {"ref", ref::plan_lrn},
+    };
+    return list;
+}
+
+list_t<reduction_desc_t> implementations(const reduction_desc_t &) {
+    static constexpr entry_t<reduction_desc_t> list[] = {
+        {"ref", ref::plan_reduction},
+    };
+    return list;
+}
+
+list_t<shuffle_desc_t> implementations(const shuffle_desc_t &) {
+    static constexpr entry_t<shuffle_desc_t> list[] = {
+        {"ref", ref::plan_shuffle},
     };
     return list;
 }

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "common/arithmetic.hpp"
 #include "common/tensor/tensor.hpp"
 
 namespace kiln::impl {
@@ -69,6 +70,7 @@ struct pooling_desc_t {
     algorithm alg = algorithm::undef;
     tensor_t src, dst;
     axes_t axes;
+    bool is_adaptive = false; // the windows follow from the axes' `in` and `out` alone
 };
 
 struct binary_desc_t {
@@ -82,11 +84,64 @@ struct sum_desc_t {
     tensor_t dst;
 };
 
-struct batch_normalization_desc_t {
+struct prelu_desc_t {
+    prop_kind prop = prop_kind::undef;
+    tensor_t src, weights, dst;
+};
+
+struct normalization_desc_t {
+    enum class kind_t { batch, layer, group };
+    kind_t kind = kind_t::batch;
     prop_kind prop = prop_kind::undef;
     tensor_t src, dst;
     float epsilon = 0;
-    bool has_scale = false, has_shift = false, fuses_relu = false, fuses_add = false;
+    dim_t groups = 1;
+    tensor_t mean = {}, variance = {}, scale = {}, shift = {}; // absent unless they are arguments
+    bool reads_statistics = false, is_rms = false, fuses_relu = false, fuses_add = false;
+
+    const char *name() const {
+        if (kind == kind_t::batch) return "batch_normalization";
+        return kind == kind_t::layer ? "layer_normalization" : "group_normalization";
+    }
+    // The axis of the scale and the shift.
+    int scaled_axis() const { return kind == kind_t::layer ? src.ndims - 1 : 1; }
+    // A bit for each axis that a statistic spans wholly.
+    int reduced_axes() const {
+        const int all = (1 << src.ndims) - 1;
+        if (kind == kind_t::layer) return 1 << scaled_axis();
+        return kind == kind_t::batch ? all & ~0b10 : all & ~0b11;
+    }
+};
+
+struct lrn_desc_t {
+    prop_kind prop = prop_kind::undef;
+    algorithm alg = algorithm::undef;
+    tensor_t src, dst;
+    dim_t size = 1;
+    float alpha = 0, beta = 0, k = 0;
+
+    // The window has so many neighbours on each side.
+    dim_t reach() const { return (size - 1) / 2; }
+    // The axes that it spans.
+    range_t axes() const {
+        return alg == algorithm::lrn_across_channels ? range_t{1, 2} : range_t{2, src.ndims};
+    }
+};
+
+struct reduction_desc_t {
+    algorithm alg = algorithm::undef;
+    tensor_t src, dst;
+    float p = 0, epsilon = 0;
+
+    // The result for `count` values, from their extreme, product, sum or sum of powers.
+    double result_of(double total, double count) const;
+};
+
+struct shuffle_desc_t {
+    prop_kind prop = prop_kind::undef;
+    tensor_t src, dst;
+    int axis = 0;
+    dim_t group_size = 1;
 };
 
 struct softmax_desc_t {
@@ -102,10 +157,17 @@ struct concat_desc_t {
     int axis = 0;
 };
 
+// Output o of an axis samples the position (start + o * step) / divisor. For the nearest pixel,
+// that is rounded down.
+struct sampling_t {
+    dim_t in = 1, start = 0, step = 0, divisor = 1;
+};
+
 struct resampling_desc_t {
     prop_kind prop = prop_kind::undef;
     algorithm alg = algorithm::undef;
     tensor_t src, dst;
+    std::array<sampling_t, 3> axes{}; // d h w
 };
 
 } // namespace kiln::impl

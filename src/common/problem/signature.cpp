@@ -102,15 +102,33 @@ signature_t signature_of(const binary_desc_t &desc) {
 
 signature_t signature_of(const sum_desc_t &desc) { return of_many(desc.srcs, desc.dst); }
 
-signature_t signature_of(const batch_normalization_desc_t &desc) {
+signature_t signature_of(const prelu_desc_t &desc) {
     signature_t signature = pointwise(arg::src, desc.src, arg::dst, desc.dst);
-    const tensor_t channels = any_tensor({&desc.src.dims[1], 1}, data_type_t::f32).as_row_major();
-    signature.reads(arg::mean, channels);
-    signature.reads(arg::variance, channels);
-    if (desc.has_scale) signature.reads(arg::scale, channels);
-    if (desc.has_shift) signature.reads(arg::shift, channels);
+    signature.reads(arg::weights, desc.weights);
+    return signature;
+}
+
+signature_t signature_of(const normalization_desc_t &desc) {
+    signature_t signature = pointwise(arg::src, desc.src, arg::dst, desc.dst);
+    const role_t statistics = desc.reads_statistics ? role_t::input : role_t::output;
+    signature.add(arg::mean, statistics, desc.mean);
+    signature.add(arg::variance, statistics, desc.variance);
+    signature.reads(arg::scale, desc.scale);
+    signature.reads(arg::shift, desc.shift);
     if (desc.fuses_add) signature.reads(arg::src_1, desc.src);
     return signature;
+}
+
+signature_t signature_of(const lrn_desc_t &desc) {
+    return from_to(arg::src, desc.src, arg::dst, desc.dst);
+}
+
+signature_t signature_of(const reduction_desc_t &desc) {
+    return from_to(arg::src, desc.src, arg::dst, desc.dst);
+}
+
+signature_t signature_of(const shuffle_desc_t &desc) {
+    return from_to(arg::src, desc.src, arg::dst, desc.dst);
 }
 
 signature_t signature_of(const softmax_desc_t &desc) {

@@ -1,6 +1,4 @@
-// Eltwise, binary, sum, batch normalization and softmax.
-#include <cmath>
-
+// Eltwise, prelu, binary, sum and shuffle.
 #include "common/problem/signature.hpp"
 #include "cpu/ref/functions.hpp"
 #include "cpu/ref/output.hpp"
@@ -46,43 +44,23 @@ void sum(const std::vector<float> &scales, const attributes_t &attributes,
     });
 }
 
-void batch_normalization(const batch_normalization_desc_t &d, const attributes_t &attributes,
-                         const execution_t &execution) {
-    const elements_t src(execution, arg::src), addend(execution, arg::src_1);
-    const elements_t mean(execution, arg::mean), variance(execution, arg::variance);
-    const elements_t scale(execution, arg::scale), shift(execution, arg::shift);
+void prelu(const attributes_t &attributes, const execution_t &execution) {
+    const elements_t src(execution, arg::src), slopes(execution, arg::weights);
     store_each(execution, attributes, arg::dst, [&](const dims_t &at) {
-        const dims_t channel{at[1]};
-        const float factor =
-            1 / std::sqrt(variance.load(channel) + d.epsilon) * (scale ? scale.load(channel) : 1);
-        const float centre = mean.load(channel), offset = shift ? shift.load(channel) : 0;
-        // Narrow types fold the mean into the offset, as generated code does.
-        float x = size_of(d.src.type) < 4 ? std::fma(src.load(at), factor, offset - centre * factor)
-                                          : std::fma(src.load(at) - centre, factor, offset);
-        if (addend) x += addend.load(at);
-        return d.fuses_relu && x < 0 ? 0 : x;
+        const float x = src.load(at);
+        return x > 0 ? x : x * slopes.load(at);
     });
 }
 
-void softmax(const softmax_desc_t &d, const attributes_t &attributes,
+void shuffle(const shuffle_desc_t &d, const attributes_t &attributes,
              const execution_t &execution) {
     const elements_t src(execution, arg::src);
     const output_t output(execution, attributes);
-    const float scale = quantization_t(execution, attributes, arg::src).scale({});
-    tensor_t lines = d.src;
-    lines.dims[d.axis] = 1;
-    for_each_index(execution, attributes.max_threads, lines, [&](dims_t at) {
-        const auto along_line = [&](const auto &visit) {
-            for (at[d.axis] = 0; at[d.axis] < d.src.dims[d.axis]; ++at[d.axis]) visit(src.load(at));
-        };
-        double largest = -HUGE_VAL, total = 0;
-        along_line([&](double x) { largest = std::fmax(largest, x); });
-        along_line([&](double x) { total += std::exp(x - largest); });
-        along_line([&](double x) {
-            const double y = d.alg == algorithm::softmax_log ? x - largest - std::log(total)
-                                                             : std::exp(x - largest) / total;
-            output.store(at, float(y) * scale);
-        });
+    const dim_t groups = d.src.dims[d.axis] / d.group_size;
+    for_each_index(execution, attributes.max_threads, d.dst, [&](const dims_t &to) {
+        dims_t from = to;
+        from[d.axis] = to[d.axis] % groups * d.group_size + to[d.axis] / groups;
+        output.copy(to, src, from);
     });
 }
 
@@ -103,13 +81,12 @@ plan_t plan_sum(sum_desc_t &desc, const attributes_t &attributes) {
     return plan_function("sum", arg::dst, std::bind_front(sum, desc.scales, attributes));
 }
 
-plan_t plan_batch_normalization(batch_normalization_desc_t &desc, const attributes_t &attributes) {
-    return plan_function("batch_normalization", arg::dst,
-                         std::bind_front(batch_normalization, desc, attributes));
+plan_t plan_prelu(prelu_desc_t &, const attributes_t &attributes) {
+    return plan_function("prelu", arg::dst, std::bind_front(prelu, attributes));
 }
 
-plan_t plan_softmax(softmax_desc_t &desc, const attributes_t &attributes) {
-    return plan_function("softmax", arg::dst, std::bind_front(softmax, desc, attributes));
+plan_t plan_shuffle(shuffle_desc_t &desc, const attributes_t &attributes) {
+    return plan_function("shuffle", arg::dst, std::bind_front(shuffle, desc, attributes));
 }
 
 } // namespace kiln::impl::ref

@@ -1,14 +1,17 @@
 // Pooling and resampling.
 #include <cmath>
 #include <limits>
+#include <optional>
 
+#include "common/problem/taps.hpp"
+#include "cpu/ref/functions.hpp"
 #include "cpu/ref/output.hpp"
 #include "cpu/ref/ref.hpp"
 
 namespace kiln::impl::ref {
 namespace {
 
-// The lowest finite value, where a maximum starts.
+// The lowest finite value: the maximum of a window that holds only padding.
 float lowest_of(data_type_t type) {
     if (type == data_type_t::u8) return 0;
     if (type == data_type_t::s8) return INT8_MIN;
@@ -17,47 +20,55 @@ float lowest_of(data_type_t type) {
     return type == data_type_t::bf16 ? -0x1.fep127F : std::numeric_limits<float>::lowest();
 }
 
+using window_taps_t = std::array<taps_t, 3>; // of the spatial axes that there are
+
+// Calls visit(the tap's number on each axis, its index in the source).
+template <typename visit_t>
+void for_each_tap(const window_taps_t &taps, const dims_t &dilations, int spatial, dims_t at,
+                  const visit_t &visit) {
+    dims_t counts{}, tap{};
+    for (int i = 0; i < spatial; ++i) counts[i] = taps[i].count;
+    if (std::count(counts.begin(), counts.begin() + spatial, 0) > 0) return;
+    do {
+        for (int i = 0; i < spatial; ++i) at[2 + i] = taps[i].first + tap[i] * dilations[i];
+        visit(tap, at);
+    } while (advance(tap, counts, spatial));
+}
+
 float pool(const pooling_desc_t &d, const elements_t &src, const dims_t &at) {
     const int spatial = d.src.ndims - 2;
-    const axis_t *const axes = &d.axes[3 - spatial];
-    dims_t kernel{}, tap{}, input = at;
-    for (int i = 0; i < spatial; ++i) kernel[i] = axes[i].kernel;
-
-    float largest = lowest_of(d.src.type);
-    double total = 0, counted = 0;
-    do {
-        bool inside = true;
-        for (int i = 0; i < spatial; ++i) {
-            input[2 + i] = at[2 + i] * axes[i].stride - axes[i].pad + tap[i] * axes[i].dilation;
-            inside &= input[2 + i] >= 0 && input[2 + i] < axes[i].in;
-        }
-        if (inside || d.alg == algorithm::pooling_avg_include_padding) ++counted;
-        if (!inside) continue;
+    window_taps_t taps;
+    dims_t dilations{};
+    double divisor = 1;
+    for (int i = 0; i < spatial; ++i) {
+        const axis_t &axis = d.axes[3 - spatial + i];
+        taps[i] =
+            d.is_adaptive ? adaptive_taps(axis, at[2 + i]) : pooling_taps(d.alg, axis, at[2 + i]);
+        dilations[i] = axis.dilation;
+        divisor *= taps[i].weights[0];
+    }
+    std::optional<float> largest;
+    double total = 0;
+    for_each_tap(taps, dilations, spatial, at, [&](const dims_t &, const dims_t &input) {
         const float x = src.load(input);
-        largest = std::max(largest, x);
+        largest = larger(largest.value_or(x), x);
         total += x;
-    } while (advance(tap, kernel, spatial));
-    if (d.alg == algorithm::pooling_max) return largest;
-    return counted == 0 ? 0 : float(total / counted);
+    });
+    return d.alg == algorithm::pooling_max ? largest.value_or(lowest_of(d.src.type))
+                                           : float(total / divisor);
 }
 
 float resample(const resampling_desc_t &d, const elements_t &src, const dims_t &at) {
     const int spatial = d.src.ndims - 2;
-    const bool linear = d.alg == algorithm::resampling_linear;
-    float total = 0;
-    for (int corner = 0; corner < (linear ? 1 << spatial : 1); ++corner) {
-        dims_t input = at;
+    window_taps_t taps;
+    for (int i = 0; i < spatial; ++i)
+        taps[i] = resampling_taps(d.alg, d.axes[3 - spatial + i], at[2 + i]);
+    float total = -0.F;
+    for_each_tap(taps, {1, 1, 1}, spatial, at, [&](const dims_t &tap, const dims_t &input) {
         float weight = 1;
-        for (int axis = 2; axis < d.src.ndims; ++axis) {
-            const float position =
-                (float(at[axis]) + 0.5F) * float(d.src.dims[axis]) / float(d.dst.dims[axis]) - 0.5F;
-            const float before = linear ? std::floor(position) : std::round(position);
-            const int after = corner >> (axis - 2) & 1;
-            input[axis] = std::clamp<dim_t>(dim_t(before) + after, 0, d.src.dims[axis] - 1);
-            if (linear) weight *= after != 0 ? position - before : 1 - (position - before);
-        }
-        if (weight != 0) total += weight * src.load(input);
-    }
+        for (int i = 0; i < spatial; ++i) weight *= taps[i].weights[tap[i]];
+        total += weight * src.load(input);
+    });
     return total;
 }
 

@@ -15,7 +15,11 @@ plan_t plan_inner_product(inner_product_desc_t &desc, const attributes_t &attrib
 plan_t plan_pooling(pooling_desc_t &desc, const attributes_t &attributes);
 plan_t plan_binary(binary_desc_t &desc, const attributes_t &attributes);
 plan_t plan_sum(sum_desc_t &desc, const attributes_t &attributes);
-plan_t plan_batch_normalization(batch_normalization_desc_t &desc, const attributes_t &attributes);
+plan_t plan_prelu(prelu_desc_t &desc, const attributes_t &attributes);
+plan_t plan_normalization(normalization_desc_t &desc, const attributes_t &attributes);
+plan_t plan_lrn(lrn_desc_t &desc, const attributes_t &attributes);
+plan_t plan_reduction(reduction_desc_t &desc, const attributes_t &attributes);
+plan_t plan_shuffle(shuffle_desc_t &desc, const attributes_t &attributes);
 plan_t plan_softmax(softmax_desc_t &desc, const attributes_t &attributes);
 plan_t plan_concat(concat_desc_t &desc, const attributes_t &attributes);
 plan_t plan_resampling(resampling_desc_t &desc, const attributes_t &attributes);

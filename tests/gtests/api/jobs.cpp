@@ -137,6 +137,24 @@ std::vector<recipe_t> recipes() {
                 cpu, inference, image, image, 2, normalization_flags::use_global_stats, attr);
         },
         [] {
+            return layer_normalization_forward::primitive_desc(cpu, inference, bytes, image, 2,
+                                                               normalization_flags::none, attr);
+        },
+        [] {
+            return group_normalization_forward::primitive_desc(cpu, inference, image, image, 7, 2,
+                                                               normalization_flags::none, attr);
+        },
+        [] {
+            return reduction::primitive_desc(cpu, reduction_sum, {{3, 30000}, f32, tag::ba},
+                                             {{3, 1}, f32, tag::ab}, 0, 0, attr);
+        },
+        [] { return prelu_forward::primitive_desc(cpu, inference, image, image, image, attr); },
+        [] { return shuffle_forward::primitive_desc(cpu, inference, image, image, 1, 5, attr); },
+        [] {
+            return lrn_forward::primitive_desc(cpu, inference, lrn_across_channels, image, image, 5,
+                                               1, 0.75F, 1, attr);
+        },
+        [] {
             return pooling_forward::primitive_desc(cpu, inference, pooling_max, image, small, twos,
                                                    {3, 3}, zeros, zeros, zeros, attr);
         },

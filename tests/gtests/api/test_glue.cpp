@@ -1,28 +1,8 @@
 // The glue primitives on values that sweeps do not draw, and on teams of different sizes.
-#include <cmath>
-#include <limits>
-
-#include "api/fixtures.hpp"
+#include "api/glue.hpp"
 
 namespace kiln::test {
 namespace {
-
-constexpr float unbounded = std::numeric_limits<float>::infinity();
-
-// On a host that lacks one of these, the cap gives the best that it has.
-void under_each_glue_isa(const std::function<void()> &check) {
-    for (const cpu_isa isa : {cpu_isa::sse41, cpu_isa::avx2, cpu_isa::avx512_core}) {
-        const isa_cap_t cap(isa);
-        SCOPED_TRACE(int(isa));
-        check();
-    }
-}
-
-std::vector<float> forward_values(const primitive_desc_base &pd, const std::vector<float> &src) {
-    const memory dst(pd.dst_desc(0), cpu);
-    primitive(pd).execute(on, {{KILN_ARG_SRC, holding(pd.src_desc(0), src)}, {KILN_ARG_DST, dst}});
-    return values_of(dst);
-}
 
 TEST(glue, softmax_gives_masked_and_distant_logits_no_weight) {
     under_each_glue_isa([] {
@@ -39,13 +19,25 @@ TEST(glue, softmax_gives_masked_and_distant_logits_no_weight) {
     });
 }
 
-TEST(glue, max_pooling_skips_nan_and_padding) {
+TEST(glue, shuffle_transposes_an_axis) {
     under_each_glue_isa([] {
-        const pooling_forward::primitive_desc pd(
-            cpu, inference, algorithm::pooling_max, {{1, 1, 6}, f32, tag::nwc},
-            {{1, 1, 4}, f32, tag::nwc}, {2}, {2}, {0}, {1}, {1});
-        EXPECT_EQ(forward_values(pd, {-5, NAN, -2, -3, NAN, -unbounded}),
-                  (std::vector<float>{-5, -2, -3, std::numeric_limits<float>::lowest()}));
+        const desc row({1, 6}, f32, tag::nc);
+        const shuffle_forward::primitive_desc pd(cpu, inference, row, row, 1, 3);
+        EXPECT_EQ(forward_values(pd, {0, 1, 2, 3, 4, 5}), (floats{0, 3, 1, 4, 2, 5}));
+        EXPECT_EQ(pd.get_group_size(), 3);
+        EXPECT_TRUE(is_invalid({"group_size must divide", "6", "4"}, [&] {
+            shuffle_forward::primitive_desc(cpu, inference, row, row, 1, 4);
+        }));
+    });
+}
+
+TEST(glue, prelu_scales_what_is_negative) {
+    under_each_glue_isa([] {
+        const desc matrix({2, 2}, f32, tag::nc);
+        const prelu_forward::primitive_desc pd(cpu, inference, matrix, {{1, 2}, bf16, tag::any},
+                                               matrix);
+        const arguments slopes{{KILN_ARG_WEIGHTS, holding(pd.weights_desc(), {0.5F, -2})}};
+        EXPECT_EQ(forward_values(pd, {-4, 3, 1, -3}, slopes), (floats{-2, 3, 1, 6}));
     });
 }
 

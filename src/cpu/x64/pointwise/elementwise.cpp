@@ -1,4 +1,4 @@
-// Eltwise, binary, sum and batch normalization, each as a chain for the pointwise kernel.
+// Eltwise, prelu, binary, sum and batch normalization, each as a chain for the pointwise kernel.
 #include "common/problem/signature.hpp"
 #include "common/runtime/edited_execution.hpp"
 #include "common/runtime/threading.hpp"
@@ -118,7 +118,16 @@ plan_t jit_sum(sum_desc_t &desc, const attributes_t &attributes) {
     return plan_chain("jit_sum", {arg::dst, desc.dst}, links, attributes);
 }
 
-plan_t jit_batch_normalization(batch_normalization_desc_t &desc, const attributes_t &attributes) {
+plan_t jit_prelu(prelu_desc_t &desc, const attributes_t &attributes) {
+    return plan_chain("jit_prelu", {arg::dst, desc.dst},
+                      {load(arg::src, desc.src), {kind_t::prelu, {}, {arg::weights, desc.weights}}},
+                      attributes);
+}
+
+plan_t jit_normalization(normalization_desc_t &desc, const attributes_t &attributes) {
+    supported(desc.kind == normalization_desc_t::kind_t::batch && desc.reads_statistics,
+              "it takes batch normalization with given statistics");
+    const bool has_scale = !desc.scale.is_absent(), has_shift = !desc.shift.is_absent();
     const tensor_t channels = one_float_a_channel(desc.src);
     const bound_tensor_t multipliers{normalization_t::multipliers_argument, channels};
     const bound_tensor_t addends{normalization_t::addends_argument, channels};
@@ -128,19 +137,19 @@ plan_t jit_batch_normalization(batch_normalization_desc_t &desc, const attribute
                                  {kind_t::binary, {binary_add}, {}, {desc.epsilon}},
                                  apply(eltwise_sqrt),
                                  apply(eltwise_pow, 1, -1)};
-    if (desc.has_scale) links.push_back(combine(binary_mul, arg::scale, channels));
+    if (has_scale) links.push_back(combine(binary_mul, arg::scale, channels));
     of_channels.emplace_back(multipliers, links, 1, scratchpad);
 
     const link_t multiply{kind_t::binary, {binary_mul}, multipliers};
     // A narrow type has too few digits to lose any when the mean is folded into the addend.
     if (size_of(desc.src.type) < 4) {
         links = {load(arg::mean, channels), multiply, {kind_t::binary, {binary_mul}, {}, {-1}}};
-        if (desc.has_shift) links.push_back(combine(binary_add, arg::shift, channels));
+        if (has_shift) links.push_back(combine(binary_add, arg::shift, channels));
         of_channels.emplace_back(addends, links, 1, scratchpad);
         links = {load(arg::src, desc.src), {kind_t::multiply_add, {}, multipliers, {}, addends}};
     } else {
         links = {load(arg::src, desc.src), combine(binary_sub, arg::mean, channels), multiply};
-        if (desc.has_shift)
+        if (has_shift)
             links.back() = {kind_t::multiply_add, {}, multipliers, {}, {arg::shift, channels}};
     }
     if (desc.fuses_add) links.push_back(combine(binary_add, arg::src_1, desc.src));

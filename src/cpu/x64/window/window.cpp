@@ -20,28 +20,11 @@ constexpr dim_t staged_elements = 32768;
 
 bool is_resampling(algorithm alg) { return alg == resampling_nearest || alg == resampling_linear; }
 
-taps_t pooling_taps(algorithm alg, const axis_t &axis, dim_t out) {
-    const dim_t start = out * axis.stride - axis.pad;
-    const range_t taps = steps_within(start, axis.dilation, axis.kernel, axis.in);
-    const dim_t count = std::max<dim_t>(taps.size(), 0);
-    const dim_t divisor =
-        alg == pooling_avg_exclude_padding ? std::max<dim_t>(count, 1) : axis.kernel;
-    return {start + taps.begin * axis.dilation, count, {float(divisor), 0}};
-}
-
-// Pixels are centred on half-integers. Positions are f32, as in oneDNN.
-taps_t resampling_taps(algorithm alg, const axis_t &axis, dim_t out) {
-    const float at = (float(out) + 0.5F) * float(axis.in) / float(axis.out) - 0.5F;
-    const auto inside = [&](float x) { return std::clamp<dim_t>(dim_t(x), 0, axis.in - 1); };
-    if (alg == resampling_nearest) return {inside(std::round(at))};
-    const dim_t left = inside(std::floor(at));
-    if (left == inside(std::ceil(at))) return {left};
-    return {left, 2, {1 - (at - float(left)), at - float(left)}};
-}
-
 struct window_conf_t {
     algorithm alg;
     axes_t axes;
+    bool is_adaptive = false;
+    std::array<sampling_t, 3> samplings = {};
     window_kernel_conf_t kernel = {};
     input_conf_t input = {};
     output_conf_t output = {};
@@ -49,13 +32,14 @@ struct window_conf_t {
     scratch_t<line_t> lines = {};
 
     taps_t taps_of(int axis, dim_t out) const {
-        return (is_resampling(alg) ? resampling_taps : pooling_taps)(alg, axes[axis], out);
+        if (is_resampling(alg)) return resampling_taps(alg, samplings[axis], out);
+        return is_adaptive ? adaptive_taps(axes[axis], out) : pooling_taps(alg, axes[axis], out);
     }
 
     // The inputs that some outputs may read along an axis.
     range_t inputs_of(int index, range_t outputs) const {
         const axis_t &axis = axes[index];
-        if (is_resampling(alg)) {
+        if (is_resampling(alg) || is_adaptive) {
             const taps_t last = taps_of(index, outputs.end - 1);
             return {taps_of(index, outputs.begin).first, last.first + last.count};
         }
@@ -85,10 +69,11 @@ public:
           kernel_(fetch_window_kernel(conf.kernel)) {
         for (int axis = 0; axis < 3; ++axis)
             for (dim_t out = 0; out < conf.axes[axis].out; ++out)
-                taps_[axis].push_back(conf.taps_of(axis, out));
-        std::vector<taps_t> &row = taps_[2];
+                taps_[axis].push_back({conf.taps_of(axis, out)});
+        std::vector<pixel_taps_t> &row = taps_[2];
         for (dim_t out = dim_t(row.size()) - 2; out >= 0; --out)
-            if (row[out].count == row[out + 1].count) row[out].alike = row[out + 1].alike + 1;
+            if (row[out].taps.count == row[out + 1].taps.count)
+                row[out].alike = row[out + 1].alike + 1;
     }
 
     void execute(const execution_t &execution) const override {
@@ -121,9 +106,9 @@ private:
     void compute(const box_t &box, const opened_input_t &input, const epilogue_values_t &values,
                  const point_t &strides, line_t *lines) const {
         const bool is_weighted = conf_.alg == resampling_linear;
-        const taps_t &depth = taps_[0][box.origin[depth_axis]];
+        const taps_t &depth = taps_[0][box.origin[depth_axis]].taps;
         for (dim_t y = 0; y < box.extent[height_axis]; ++y) {
-            const taps_t &height = taps_[1][box.origin[height_axis] + y];
+            const taps_t &height = taps_[1][box.origin[height_axis] + y].taps;
             line_t *end = lines;
             for (dim_t d = 0; d < depth.count; ++d)
                 for (dim_t h = 0; h < height.count; ++h)
@@ -140,7 +125,7 @@ private:
     }
 
     window_conf_t conf_;
-    std::array<std::vector<taps_t>, 3> taps_;
+    std::array<std::vector<pixel_taps_t>, 3> taps_;
     input_t input_;
     output_t output_;
     kernel_t<window_args_t> kernel_;
@@ -281,7 +266,8 @@ plan_t plan_window(const char *family, window_conf_t conf, tensor_t src, tensor_
 } // namespace
 
 plan_t jit_pooling(pooling_desc_t &desc, const attributes_t &attributes) {
-    return plan_window("jit_pooling", {desc.alg, desc.axes}, desc.src, desc.dst, attributes);
+    return plan_window("jit_pooling", {desc.alg, desc.axes, desc.is_adaptive}, desc.src, desc.dst,
+                       attributes);
 }
 
 plan_t jit_resampling(resampling_desc_t &desc, const attributes_t &attributes) {
@@ -291,7 +277,8 @@ plan_t jit_resampling(resampling_desc_t &desc, const attributes_t &attributes) {
         axes[axis] = {.in = std::max<dim_t>(in[depth_axis + axis], 1),
                       .out = out[depth_axis + axis],
                       .kernel = 2};
-    return plan_window("jit_resampling", {desc.alg, axes}, desc.src, desc.dst, attributes);
+    return plan_window("jit_resampling", {.alg = desc.alg, .axes = axes, .samplings = desc.axes},
+                       desc.src, desc.dst, attributes);
 }
 
 } // namespace kiln::impl::x64

@@ -51,12 +51,12 @@ private:
     using combine_t = std::function<void(const register_tile_t &, const lanes_t &)>;
 
     RegExp taps_of(int pixel, size_t member) const {
-        return taps_ + pixel * sizeof(taps_t) + member;
+        return taps_ + pixel * sizeof(pixel_taps_t) + member;
     }
 
     void compare_alike_pixels_with(int pixels) {
         const auto alike = lease_gpr();
-        mov(alike, qword[taps_of(0, offsetof(taps_t, alike))]);
+        mov(alike, qword[taps_of(0, offsetof(pixel_taps_t, alike))]);
         cmp(alike, pixels_left_);
         cmovg(alike, pixels_left_);
         cmp(alike, pixels);
@@ -93,7 +93,7 @@ private:
         } else {
             finish_any();
         }
-        add(taps_, pixels * sizeof(taps_t));
+        add(taps_, pixels * sizeof(pixel_taps_t));
         sub(pixels_left_, pixels);
     }
 

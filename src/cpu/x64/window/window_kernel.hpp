@@ -1,6 +1,7 @@
 // The kernel of pooling and resampling: each output pixel combines a window of input pixels.
 #pragma once
 
+#include "common/problem/taps.hpp"
 #include "cpu/x64/injectors/epilogue.hpp"
 
 namespace kiln::impl::x64 {
@@ -14,11 +15,9 @@ enum class combination_t {
     weighted_sum,
 };
 
-// The taps of one output along one axis. They lie evenly, and none is padding.
-struct taps_t {
-    dim_t first = 0, count = 1;
-    // Of a weighted sum's taps; the first is also this axis's factor of an average's divisor.
-    std::array<float, 2> weights = {1, 1};
+// The taps of one output along the width.
+struct pixel_taps_t {
+    taps_t taps;
     dim_t alike = 1; // the outputs in a row, from this one on, that have its count
 };
 
@@ -41,7 +40,7 @@ struct window_kernel_conf_t {
 struct window_args_t {
     const epilogue_values_t *values;
     const line_t *lines, *lines_end;
-    const taps_t *taps; // of each output
+    const pixel_taps_t *taps; // of each output
     dim_t pixel_bytes, tap_bytes;
     dim_t rows, row_offset, row_stride, first_column, columns;
     float divisor; // the factor of depth and height
