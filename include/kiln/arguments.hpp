@@ -7,6 +7,12 @@
 #define KILN_ARG_SRC_1 2
 #define KILN_ARG_SRC_2 3
 
+/// The inputs of attention. Not in oneDNN.
+#define KILN_ARG_QUERIES 9
+#define KILN_ARG_KEYS 10
+#define KILN_ARG_VALUES 11
+#define KILN_ARG_MASK 12
+
 /// The destination.
 #define KILN_ARG_DST 17
 #define KILN_ARG_DST_0 17

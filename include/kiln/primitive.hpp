@@ -41,6 +41,7 @@ struct KILN_API primitive : handle<const impl::executable_t> {
         softmax,
         layer_normalization,
         group_normalization,
+        attention,
     };
 
     using handle::handle;

@@ -24,6 +24,7 @@ const char *name_of_family(primitive::kind kind) {
     case inner_product: return "inner_product";
     case binary: return "binary";
     case matmul: return "matmul";
+    case attention: return "attention";
     case resampling: return "resampling";
     case pooling: return "pooling";
     case softmax: return "softmax";

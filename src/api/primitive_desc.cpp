@@ -24,6 +24,8 @@ int argument_of(query what, int index, const request_t &request) {
         (request.parameters.flags & unsigned(normalization_flags::use_global_stats)) != 0;
     switch (what) {
     case query::src_md:
+        if (kind == primitive::kind::attention)
+            return pick({arg::queries, arg::keys, arg::values, arg::mask});
         if (kind == primitive::kind::sum || kind == primitive::kind::concat)
             return index >= 0 && index < max_sources ? arg::multiple_src(index) : 0;
         if (!normalizes) return pick({arg::src, arg::src_1, arg::src_2});

@@ -5,6 +5,7 @@
 #include "common/problem/forward_problem.hpp"
 #include "cpu/chain.hpp"
 #include "cpu/ref/ref.hpp"
+#include "cpu/x64/attention/attention.hpp"
 #include "cpu/x64/conv/backward_weights/backward_weights.hpp"
 #include "cpu/x64/conv/convolution.hpp"
 #include "cpu/x64/matmul/matmul.hpp"
@@ -87,6 +88,14 @@ list_t<inner_product_desc_t> implementations(const inner_product_desc_t &) {
     static constexpr entry_t<inner_product_desc_t> list[] = {
         {"jit_inner_product", x64::jit_inner_product},
         {"ref", ref::plan_inner_product},
+    };
+    return list;
+}
+
+list_t<attention_desc_t> implementations(const attention_desc_t &) {
+    static constexpr entry_t<attention_desc_t> list[] = {
+        {"jit_attention", x64::jit_attention},
+        {"ref", ref::plan_attention},
     };
     return list;
 }

@@ -24,6 +24,7 @@ list_t<reorder_desc_t> implementations(const reorder_desc_t &desc);
 list_t<eltwise_desc_t> implementations(const eltwise_desc_t &desc);
 list_t<matmul_desc_t> implementations(const matmul_desc_t &desc);
 list_t<inner_product_desc_t> implementations(const inner_product_desc_t &desc);
+list_t<attention_desc_t> implementations(const attention_desc_t &desc);
 list_t<pooling_desc_t> implementations(const pooling_desc_t &desc);
 list_t<binary_desc_t> implementations(const binary_desc_t &desc);
 list_t<sum_desc_t> implementations(const sum_desc_t &desc);

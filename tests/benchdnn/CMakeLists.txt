@@ -10,6 +10,7 @@ add_library(benchdnn_core STATIC
     flags.cpp geometry.cpp help.cpp instance.cpp interval.cpp layers.cpp layout.cpp limits.cpp
     multiply_add.cpp options.cpp peak.cpp problem.cpp reference.cpp run.cpp sharing.cpp table.cpp
     text.cpp timing.cpp tokens.cpp values.cpp
+    drivers/attention.cpp
     drivers/combine.cpp drivers/conv.cpp drivers/conv_reference.cpp drivers/eltwise.cpp
     drivers/matmul.cpp drivers/normalize.cpp drivers/reorder.cpp drivers/shared.cpp
     drivers/spatial.cpp)

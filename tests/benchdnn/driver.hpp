@@ -13,9 +13,9 @@ struct driver_t {
     void (*draw)(sweep_t &);
 };
 
-extern const driver_t conv_driver, deconv_driver, matmul_driver, ip_driver, reorder_driver,
-    eltwise_driver, binary_driver, sum_driver, concat_driver, pool_driver, resampling_driver,
-    bnorm_driver, softmax_driver;
+extern const driver_t conv_driver, deconv_driver, matmul_driver, ip_driver, attention_driver,
+    reorder_driver, eltwise_driver, binary_driver, sum_driver, concat_driver, pool_driver,
+    resampling_driver, bnorm_driver, softmax_driver;
 
 // Null for an unknown name.
 const driver_t *find_driver(const std::string &name);

@@ -8,6 +8,7 @@ namespace {
 
 // Each takes a list of values, and the lists multiply out.
 constexpr const char *list_flags =
+    "qtag ktag vtag mtag mdt mask_axes causal scale "
     "dir dt sdt ddt bia-dt bia_mask tag stag wtag dtag strides alg mb alpha beta axis flags scales "
     "inplace oflag runtime_dims_masks runtime-dim-mask encoding cross-engine ctx-exe attr-scales "
     "attr-zero-points attr-post-ops attr-scratchpad attr-fpmath attr-deterministic attr-acc-mode "
@@ -26,7 +27,7 @@ constexpr const char *onednn_drivers =
 constexpr const char *onednn_driver_flags =
     "activation cfg direction l prop scaling skip-nonlinear t trivial-strides with-peephole "
     "with-projection batch-kind brgemm-attr bs ld case expected-n-partitions in-shapes op-attrs "
-    "op-kind tensor-property ktag mask mdt qtag scale vtag";
+    "op-kind tensor-property mask";
 
 struct feature_t {
     const char *flag, *off, *reason; // `off` lists the values that leave the feature out

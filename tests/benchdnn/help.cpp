@@ -43,7 +43,7 @@ Flags, for the descriptors that follow; a,b,c runs each value
                          vgg16 unet dcgan wav2vec2, networks (all seven), assorted, glue,
                          linear, hard_shapes, hard_crossed, hard_corners, glue_corners,
                          large_tensors, weak_layers, pointwise, pointwise_matmuls, vocoder,
-                         large_3x3
+                         large_3x3, attention
   --reset                restore the defaults
   --match=REGEX          run only the descriptors that match; !REGEX: that do not
   --dir=FWD_B|FWD_I|FWD_D|BWD_D|BWD_W|BWD_WB
@@ -71,6 +71,9 @@ Drivers, each with a descriptor and its own flags
   --matmul          2x8x16:1x16x4
                     --dt --bia-dt --bia_mask --stag --wtag --dtag --strides --runtime_dims_masks
   --ip              mb2ic16ih3oc10    --dir --dt --bia-dt --stag --wtag --dtag --mb
+  --attention       1x8x50x64:1x2x70x64: the queries, and the values if they differ
+                    --dt=Q:K:V:DST --qtag --ktag --vtag --dtag --scale
+                    --mdt --mtag --mask_axes=BITS --causal=none|top_left|bottom_right
   --reorder         2x16x7x7          --sdt --ddt --stag --dtag --strides
   --eltwise         2x16x7x7          --dir --dt --tag --alg --alpha --beta --inplace
   --binary          2x16x7:1x16x1     --sdt=A:B --ddt --stag=A:B --dtag --alg --inplace

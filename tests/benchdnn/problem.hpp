@@ -66,6 +66,7 @@ enum class direction_t { inference, training, backward_data, backward_weights };
 enum class cold_t { none, weights, all };
 
 constexpr const char *padding_names = "zeros reflect replicate circular";
+constexpr const char *causal_names = "none top_left bottom_right"; // attention's algorithms
 constexpr const char *accumulation_names = "strict relaxed any s32 f32 f16";
 
 struct problem_t {

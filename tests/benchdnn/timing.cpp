@@ -308,7 +308,8 @@ void time_group(run_t &run, table_t &table, sharing_judge_t &judge, const group_
             else
                 measure_race(run, problem, judge, row);
             if (problem.operations > 0 && !problem.shares) {
-                const type_t type = problem.at(problem.at("dst").output ? "src" : "dst").type;
+                const type_t type =
+                    (problem.at("dst").output ? problem.tensors[0] : problem.at("dst")).type;
                 peak = std::max(peak, peak_rate(effective, type, omp_get_max_threads()));
             }
             row.peak = peak;

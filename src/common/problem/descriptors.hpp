@@ -65,6 +65,13 @@ struct inner_product_desc_t {
     tensor_t src, weights, bias, dst;
 };
 
+// Every tensor has four axes: batch, heads, positions and channels. The mask's last are the keys.
+struct attention_desc_t {
+    tensor_t queries, keys, values, mask, dst;
+    float scale = 1;
+    dim_t keys_ahead = 0; // query i sees the keys up to i + keys_ahead
+};
+
 struct pooling_desc_t {
     prop_kind prop = prop_kind::undef;
     algorithm alg = algorithm::undef;

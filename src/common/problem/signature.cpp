@@ -89,6 +89,14 @@ signature_t signature_of(const matmul_desc_t &desc) { return weighted(desc); }
 
 signature_t signature_of(const inner_product_desc_t &desc) { return weighted(desc); }
 
+signature_t signature_of(const attention_desc_t &desc) {
+    signature_t signature = from_to(arg::queries, desc.queries, arg::dst, desc.dst);
+    signature.reads(arg::keys, desc.keys);
+    signature.reads(arg::values, desc.values);
+    signature.reads(arg::mask, desc.mask);
+    return signature;
+}
+
 signature_t signature_of(const pooling_desc_t &desc) {
     return from_to(arg::src, desc.src, arg::dst, desc.dst);
 }

@@ -48,6 +48,7 @@ signature_t signature_of(const reorder_desc_t &desc);
 signature_t signature_of(const eltwise_desc_t &desc);
 signature_t signature_of(const matmul_desc_t &desc);
 signature_t signature_of(const inner_product_desc_t &desc);
+signature_t signature_of(const attention_desc_t &desc);
 signature_t signature_of(const pooling_desc_t &desc);
 signature_t signature_of(const binary_desc_t &desc);
 signature_t signature_of(const sum_desc_t &desc);

@@ -12,6 +12,7 @@ plan_t plan_reorder(reorder_desc_t &desc, const attributes_t &attributes);
 plan_t plan_eltwise(eltwise_desc_t &desc, const attributes_t &attributes);
 plan_t plan_matmul(matmul_desc_t &desc, const attributes_t &attributes);
 plan_t plan_inner_product(inner_product_desc_t &desc, const attributes_t &attributes);
+plan_t plan_attention(attention_desc_t &desc, const attributes_t &attributes);
 plan_t plan_pooling(pooling_desc_t &desc, const attributes_t &attributes);
 plan_t plan_binary(binary_desc_t &desc, const attributes_t &attributes);
 plan_t plan_sum(sum_desc_t &desc, const attributes_t &attributes);

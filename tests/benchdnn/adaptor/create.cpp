@@ -2,6 +2,7 @@
 #include "translate.hpp"
 
 #include "../geometry.hpp"
+#include "../text.hpp"
 
 namespace benchdnn {
 namespace {
@@ -76,6 +77,16 @@ struct creator_t {
                                                        p.alpha, flags);
     }
 
+    created_t attention() const {
+#ifdef BENCHDNN_KILN
+        return make<dnnl::attention_forward>(desc("queries"), desc("keys"), desc("values"),
+                                             desc("mask"), desc("dst"), p.alpha,
+                                             dnnl::causal_mask(choice(p.algorithm, causal_names)));
+#else
+        throw unsupported_t("oneDNN has no primitive for --" + p.driver);
+#endif
+    }
+
     std::vector<memory::desc> sources() const {
         std::vector<memory::desc> descs;
         for (const tensor_t &tensor : p.tensors)
@@ -98,6 +109,7 @@ created_t create_primitive(const dnnl::engine &engine, const problem_t &p) {
                                                                  ? algorithm::deconvolution_winograd
                                                                  : algorithm::deconvolution_direct);
     if (p.driver == "eltwise") return c.eltwise();
+    if (p.driver == "attention") return c.attention();
     if (p.driver == "bnorm") return c.batch_normalization();
 
     const memory::desc src = c.desc("src"), dst = c.desc("dst");

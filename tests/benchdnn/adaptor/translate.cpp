@@ -46,6 +46,10 @@ const named_t<algorithm> algorithms[] = {
     {"resampling_linear", algorithm::resampling_linear}};
 
 const named_t<int> arguments[] = {
+#ifdef BENCHDNN_KILN
+    {"queries", KILN_ARG_QUERIES}, {"keys", KILN_ARG_KEYS}, {"values", KILN_ARG_VALUES},
+    {"mask", KILN_ARG_MASK},
+#endif
     {"src", DNNL_ARG_SRC}, {"wei", DNNL_ARG_WEIGHTS}, {"bia", DNNL_ARG_BIAS}, {"dst", DNNL_ARG_DST},
     {"diff_src", DNNL_ARG_DIFF_SRC}, {"diff_wei", DNNL_ARG_DIFF_WEIGHTS},
     {"diff_bia", DNNL_ARG_DIFF_BIAS}, {"diff_dst", DNNL_ARG_DIFF_DST},

@@ -163,9 +163,10 @@ TEST_F(batch_files, that_include_themselves_or_are_missing_are_refused) {
 }
 
 TEST(sweep, is_seeded_keeps_pinned_flags_and_prints_commands_that_parse) {
-    for (const auto &driver : split("conv deconv matmul ip reorder eltwise binary sum concat pool "
-                                    "resampling bnorm softmax",
-                                    ' ')) {
+    for (const auto &driver :
+         split("conv deconv matmul ip attention reorder eltwise binary sum concat pool "
+               "resampling bnorm softmax",
+               ' ')) {
         const std::string text = "--" + driver + " --sweep=50 --threads=5";
         const strings_t drawn = commands(text);
         ASSERT_EQ(drawn.size(), 50U);

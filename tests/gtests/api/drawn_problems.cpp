@@ -150,7 +150,23 @@ private:
         }
     }
 
+    primitive_desc_base attention() {
+        const dim batch = size(2), heads = size(2), sharing = size(2), queries = size(40),
+                  keys = size(40);
+        const dim depth = size(20), all_heads = times_plus(heads, sharing);
+        const auto of = [&](dim head_count, dim length) {
+            return tensor({batch, head_count, length, depth}, src_type_);
+        };
+        const desc from = of(all_heads, queries), known = of(heads, keys),
+                   to = of(all_heads, queries);
+        const dims scores = broadcast({batch, all_heads, queries, keys});
+        const desc mask = below(2) == 0 ? desc() : tensor(scores, pick({f32, u8}));
+        return attention_forward::primitive_desc(cpu, from, known, known, mask, to, 0.25F,
+                                                 causal_mask(below(3)), attr_);
+    }
+
     primitive_desc_base product() {
+        if (below(4) == 3) return attention();
         const dim batch = size(3), m = size(40), n = size(70), k = size(70);
         const bool inner = below(3) == 2;
         const dims out = inner ? dims{m, n} : dims{batch, m, n};

@@ -111,6 +111,13 @@ std::vector<recipe_t> recipes() {
         },
         [] { return matmul::primitive_desc(cpu, matrix, matrix, matrix, attr); },
         [] {
+            const desc queries({2, 4, 37, 20}, f32, tag::acbd),
+                keys({2, 2, 45, 20}, f32, tag::abcd);
+            return attention_forward::primitive_desc(cpu, queries, keys, keys,
+                                                     {{2, 1, 37, 45}, f32, tag::abcd}, queries,
+                                                     0.5F, causal_mask::bottom_right, attr);
+        },
+        [] {
             return inner_product_forward::primitive_desc(cpu, inference, matrix, matrix, matrix,
                                                          attr);
         },

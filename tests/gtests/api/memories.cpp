@@ -44,6 +44,7 @@ std::vector<int> tensor_ids(const primitive_desc_base &pd) {
                          KILN_ARG_VARIANCE, KILN_ARG_MULTIPLE_SRC, KILN_ARG_MULTIPLE_SRC + 1,
                          KILN_ARG_DIFF_SRC, KILN_ARG_DIFF_DST,     KILN_ARG_DIFF_WEIGHTS,
                          KILN_ARG_DIFF_BIAS};
+    ids.insert(ids.end(), {KILN_ARG_QUERIES, KILN_ARG_KEYS, KILN_ARG_VALUES, KILN_ARG_MASK});
     for (const int operand : {KILN_ARG_WEIGHTS, KILN_ARG_BIAS})
         ids.push_back(KILN_ARG_ATTR_POST_OP_DW | operand);
     for (int i = pd.get_primitive_attr().get_post_ops().len() - 1; i >= 0; --i)
