@@ -17,7 +17,7 @@ public:
           rows_(conf_.tile_rows.get(operands.scratch)),
           blocks_(conf_.tile_blocks.get(operands.scratch)),
           rounds_(conf_.tile_rounds.get(operands.scratch)), scratch_(operands.scratch) {
-        tiles_.configure(amx_body_shapes(conf_.tile_depth()));
+        tiles_.configure(amx_body_shapes(conf_.tile_layout().depth()));
         // Padding that holds the zero point needs no corrections of its own.
         const std::optional padding = corrector_.neutral_value(conf_.source.type);
         source_.pad_with(padding.value_or(0));
@@ -39,7 +39,7 @@ private:
             cover_with_tiles(extents_of(slab));
             if (args_.corrects_by_row != 0) place_corrections(slab);
         }
-        args_.a = has_taps_ ? window_.origin : zero_tiles.data();
+
         if (corrector_.differs_by_row()) sum_rows();
     }
 
@@ -47,9 +47,11 @@ private:
     void list_rounds() {
         std::array<tap_loop_t, 3> taps{};
         const dim_t first = packing_.folded_taps ? 0 : aim(taps, all_taps()).second;
-        const dim_t depth = conf_.tile_depth();
+        const tile_layout_t layout = conf_.tile_layout();
+        const dim_t depth = layout.depth();
+        taps[2].count /= layout.joined_taps;
         amx_round_t *round = rounds_;
-        for (dim_t k = 0; k < conf_.tap_steps() * 4; k += depth)
+        for (dim_t k = 0; k < layout.run_bytes(); k += depth)
             for (dim_t d = 0; d < taps[0].count; ++d)
                 for (dim_t h = 0; h < taps[1].count; ++h)
                     for (dim_t w = 0; w < taps[2].count; ++w)
@@ -165,6 +167,9 @@ private:
 
     void run_pass(const pass_t &pass) override {
         if (corrector_.is_needed()) correct();
+        const dim_t size = has_taps_ && conf_.source.groups > 1 ? size_of(conf_.source.type) : 0;
+        args_.a = has_taps_ ? window_.origin + pass.source_channel * size : zero_tiles.data();
+        args_.panel_a_bytes = p_.ic * size;
         args_.b = has_taps_ ? pass.weights : zero_tiles.data();
         args_.panels = pass.panels;
         args_.panel_bytes = has_taps_ ? strides_.panel : 0;
@@ -177,7 +182,7 @@ private:
         const dim_t rounds =
             (args_.rounds_end - rounds_) * (args_.blocks_end - blocks_) * pass.panels;
         const auto spread_out = [&](const char *at, dim_t bytes) {
-            const dim_t most_lines = 16; // half of what a round reads of the weights
+            const dim_t most_lines = 8; // a quarter of what a round reads of the weights
             const dim_t step = std::min(div_up(bytes, rounds), most_lines * 64);
             return amx_prefetch_t{at, div_up(step, 64), step};
         };

@@ -24,10 +24,13 @@ public:
     std::pair<work_grid_t, double> choose_grid() const {
         std::pair<work_grid_t, double> best{{}, HUGE_VAL};
         const dim_t least_items =
-            machine_.threads > 1 ? machine_.threads * tuning_.thread_items : 1;
+            machine_.threads > 1 ? machine_.threads * tuning_.thread_items * 1 : 1;
         for (const dim_t blocks : block_counts()) {
+            if (0 && blocks != std::min<dim_t>(0, packing_.panels()) && !(0 > 1 && blocks > 1))
+                continue;
             // The fewest slabs that fit, then counts that share out evenly.
-            const dim_t spread_over = tuning_.thread_items > 1 ? div_up(least_items, blocks) : 1;
+            const dim_t spread_over =
+                tuning_.thread_items * 1 > 1 ? div_up(least_items, blocks) : 1;
             const dim_t fewest = std::max(fewest_slabs(blocks), spread_over);
             const dim_t unit = machine_.threads / std::gcd(dim_t(machine_.threads), blocks);
             const dim_t even = round_up(fewest, unit);
@@ -69,7 +72,8 @@ private:
     // longer one would wait for its weights, which are fetched only during the pass before.
     blocking_t for_tiles(const work_grid_t &grid, blocking_t b) const {
         const dim_t panels =
-            std::min(div_up(packing_.panels(), grid.panel_blocks), packing_.panels_per_run());
+            std::min(div_up(packing_.panels(), grid.panel_blocks * grid.item_units),
+                     packing_.panels_per_run() * conf_.source.groups);
         const dim_t most = std::max<dim_t>((160 << 10) / packing_.panel_bytes(), 1);
         b.pass_panels = div_up(panels, div_up(panels, most));
         b.refetches_weights = packing_.bytes() > machine_.l2_bytes * grid.panel_blocks * 3 / 4;
@@ -126,6 +130,10 @@ private:
         result.evens_out = !conf_.weights.is_staged();
         result.slabs = slab_grid_t::cut(p_, slabs, least);
         result.panel_blocks = blocks;
+        if (conf_.uses_tiles() && result.evens_out && machine_.threads > 1 &&
+            conf_.source.groups == 1 && phase_count_ == 1)
+            result.item_units = std::clamp<dim_t>(machine_.threads / result.items(), 1,
+                                                  std::max<dim_t>(packing_.panels() / blocks, 1));
         result.threads = int(std::min<dim_t>(machine_.threads, result.items()));
         return result;
     }
@@ -134,7 +142,7 @@ private:
         const dim_t columns = div_up(packing_.panels(), blocks) * packing_.n_block;
         const dim_t row_bytes = phase_count_ * columns * conf_.output.staged_bytes();
         const dim_t panel_row_bytes = dim_t(packing_.n_block) * 4;
-        const dim_t groups = needs_slabs_ahead() ? p_.groups : 1;
+        const dim_t groups = needs_slabs_ahead() ? p_.groups : div_up(conf_.source.groups, blocks);
         const dim_t all_rows = volume(grid(1, blocks).slabs.sizes);
         for (dim_t slabs = div_up(all_rows, most_slab_rows);; slabs += div_up(slabs, 4)) {
             const extents_t slab = grid(slabs, blocks).slabs.largest();
@@ -143,11 +151,22 @@ private:
                 conf_.source.slab_bytes(p_, slab) * groups + rows * (row_bytes + panel_row_bytes);
             // Below a few tiles, the weights cost more than the slab saves.
             const dim_t few = packing_.bytes() > machine_.l2_bytes ? 128 : 24;
-            if (rows <= few || (rows <= most_slab_rows && bytes <= cache_share())) return slabs;
+            if (rows <= few || (rows <= most_slab_rows && bytes <= cache_share() / 1)) return slabs;
         }
     }
 
-    dim_t tile_steps() const { return conf_.tap_steps() * 4 / conf_.tile_depth(); }
+    // The rows that the tiles of a slab multiply, for each that is an output. They run on through
+    // the padding between image rows, and a block of one tile takes nearly as long as one of two.
+    double tile_overhead(const extents_t &slab) const {
+        if (!conf_.uses_tiles()) return 1;
+        const dim_t rows = volume(slab), lines = rows / slab[3];
+        const dim_t gap = packing_.folded_taps || slab[3] == 1
+                              ? 0
+                              : (phases_[2].taps - 1) * phases_[2].tap_step / phases_[2].in_step;
+        const dim_t tiles = std::min(div_up(rows + (lines - 1) * gap, max_tile_rows),
+                                     lines * div_up(slab[3], max_tile_rows));
+        return (double(tiles) + (tiles % 2 != 0 ? 0.5 : 0)) * max_tile_rows / double(rows);
+    }
 
     // The cycles that the products take, beside those of one instruction for every tap and step.
     double product_share() const {
@@ -172,9 +191,11 @@ private:
 
     double product_cycles(double rows, double panels) const {
         if (conf_.uses_tiles()) {
-            // A multiply takes 16 cycles, and the last tile is half empty on average.
-            const dim_t multiplies = packing_.tap_rows() * tile_steps() * conf_.panel_vectors();
-            return (rows + 8) * panels * double(multiplies);
+            // A multiply takes a cycle a row, and the epilogue runs beside it.
+            constexpr dim_t epilogue_cycles = 4;
+            const dim_t cycles =
+                std::max(conf_.tile_layout().rounds(), phase_count_ * epilogue_cycles);
+            return rows * panels * double(cycles * conf_.panel_vectors());
         }
         const auto whole_rows = dim_t(std::ceil(rows));
         const double step = step_cycles(conf_.isa, conf_.dot, whole_rows, conf_.panel_vectors()) *
@@ -226,7 +247,8 @@ private:
         const double products =
             double(items - 1) * product_cycles(mean_rows, mean_panels) +
             product_cycles(double(volume(slab)), std::min(double(panels), all_panels));
-        return products + double(items) * (source_cycles(slab, panels) + tuning_.item_cycles) +
+        return products * tile_overhead(slab) +
+               double(items) * (source_cycles(slab, panels) + tuning_.item_cycles) +
                weights_cycles(b, panels, items) +
                contention_cycles(b, mean_rows * double(div_up(items, blocks))) +
                machine_.waking_cycles(b.threads);

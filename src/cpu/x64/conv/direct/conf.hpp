@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "cpu/x64/conv/direct/tile_layout.hpp"
 #include "cpu/x64/conv/direct/zero_points.hpp"
 #include "cpu/x64/conv/regions.hpp"
 #include "cpu/x64/conv/stage.hpp"
@@ -27,19 +28,13 @@ struct blocking_t {
     double cycles = 0;                                   // the estimate for the busiest thread
 };
 
-// The bytes of the deepest tile of which so many steps are a whole number.
-constexpr int even_tile_depth(dim_t steps) {
-    int depth = max_tile_row_bytes / 4;
-    while (steps % depth != 0) --depth;
-    return 4 * depth;
-}
-
 struct jit_conv_conf_t : stage_conf_t {
     dot_t dot = dot_t::fma;
     source_conf_t source;
     zero_points_conf_t zero_points;
 
     dim_t least_width = 1; // of a region; above 1 the pbuffer holds the row's padding
+    dim_t joined_taps = 1; // of the tile layout
     blocking_t blocking;
 
     scratch_t<row_t> rows;
@@ -52,7 +47,7 @@ struct jit_conv_conf_t : stage_conf_t {
     scratch_t<int32_t> correction_places;
 
     bool uses_tiles() const { return has_amx(isa); }
-    int tile_depth() const { return even_tile_depth(tap_steps()); }
+    tile_layout_t tile_layout() const { return {packing(), joined_taps}; }
     const packing_t &packing() const { return weights.packing; }
     dim_t tap_steps() const { return packing().padded_k() / packing().v; }
     int panel_vectors() const { return int(div_up(packing().n_block, vector_lanes(isa))); }

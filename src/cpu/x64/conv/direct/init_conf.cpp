@@ -9,30 +9,6 @@ namespace {
 
 using detail::data_type::bf16, detail::data_type::f32;
 
-// A panel is two tiles wide, and a tap whole tiles deep. Few channels are folded with their taps.
-packing_t tile_packing(const forward_problem_t &p, dot_t dot, data_type_t element) {
-    packing_t packing = packing_for(cpu_isa::avx512_core_amx, dot, element, p.packing());
-    const int tile_values = max_tile_row_bytes / size_of(packing.element);
-    packing.n_block = p.oc > 16 ? 32 : 16;
-    packing.folded_taps = !p.transposed && p.taps() > 1 && 2 * p.ic < tile_values;
-    // One tap may instead be cut into even, shallower tiles, which can be read in place.
-    const dim_t bytes = packing.padded_k() * size_of(packing.element);
-    const bool cuts_evenly =
-        p.taps() == 1 && packing.padded_k() == packing.k &&
-        4 * bytes / even_tile_depth(bytes / 4) <= 5 * div_up(bytes, max_tile_row_bytes);
-    if (bytes > max_tile_row_bytes && !cuts_evenly) packing.k_multiple = tile_values;
-    return packing;
-}
-
-// The share of a tile multiply's products that are real, were all its rows outputs. Batch and image
-// have no say, so neither packing nor rounding depends on them; and a tile with a single output
-// takes no longer than the vector body needs to load those weights.
-double tile_use(const packing_t &packing) {
-    const dim_t depth = round_up(packing.padded_k() * size_of(packing.element), max_tile_row_bytes);
-    return double(packing.taps * packing.k * size_of(packing.element) * packing.n) /
-           double(packing.tap_rows() * depth * round_up(packing.n, 16));
-}
-
 // With few columns, several steps share a vector. A tap must be whole rounds of the unrolled loop,
 // so that each channel keeps its lane, and the sum its rounding, when taps run as one.
 int shared_steps(const packing_t &packing, int lanes) {
@@ -52,11 +28,6 @@ bool repays_folding(const forward_problem_t &p, const packing_t &packing, int la
     return !p.transposed && p.ic < 4 && saved * div_up(p.oc, lanes) > copies * products_per_copy;
 }
 
-bool fills_tiles(const forward_problem_t &p, dot_t dot, data_type_t element) {
-    constexpr double least_tile_use = 0.2;
-    return tile_use(tile_packing(p, dot, element)) >= least_tile_use && tiles_permitted();
-}
-
 // Sets the ISA and the dot product, and gives the packing.
 packing_t choose_body(jit_conv_conf_t &conf, const layer_t &layer, const machine_t &machine,
                       method_t method) {
@@ -66,8 +37,11 @@ packing_t choose_body(jit_conv_conf_t &conf, const layer_t &layer, const machine
     conf.dot = method == method_t::paired ? dot_t::paired_fma
                                           : dot_for(conf.isa, rounds ? bf16 : p.src.type);
     if (has_amx(conf.isa)) {
-        if (unpaired(conf.dot) != dot_t::fma && fills_tiles(p, conf.dot, element))
-            return tile_packing(p, conf.dot, element);
+        if (unpaired(conf.dot) != dot_t::fma && repays_tiles(p, conf.dot, element)) {
+            const tile_layout_t layout = choose_tile_layout(p, conf.dot, element);
+            conf.joined_taps = layout.joined_taps;
+            return layout.packing;
+        }
         conf.isa = cpu_isa::avx512_core_bf16;
     }
     if (conf.dot == dot_t::dpbf16 && !machine.multiplies_bf16()) conf.dot = dot_t::fma;
@@ -185,12 +159,17 @@ source_conf_t tile_source(const jit_conv_conf_t &conf, const attributes_t &attri
     // The vector body takes the sums that the weights' zero points need, and it reads u8.
     const bool keeps_type = is_int8(p.src.type) && !attributes.has_zero_points(arg::weights);
     const data_type_t type = keeps_type ? p.src.type : operand_type(conf.dot);
-    const bool lies_evenly = !packing.folded_taps && (is_one_matrix(p) || (is_unpadded_row(p)));
+    const bool lies_evenly = !packing.folded_taps && (is_one_matrix(p) || is_unpadded_row(p)) &&
+                             (conf.joined_taps == 1 || p.src.strides[width_axis] == p.ic);
     source_conf_t source{p, type, packing.folded_taps ? p.ic : packing.padded_k(),
                          lies_evenly ? padding_t::skipped : padding_t::for_tiles};
     if (packing.folded_taps) source.folded_channels = packing.padded_k();
+    // Zero points that vary are weighed one group at a time.
+    if (joins_groups(p) && source.channels == p.ic && attributes.zero_point_mask(arg::src) == 0 &&
+        !attributes.has_zero_points(arg::weights))
+        source.groups = p.groups;
     // The rows of a tile would otherwise fall into a few sets of L1.
-    if (source.channels * size_of(type) % 512 == 0) source.gap = 64 / size_of(type);
+    if (source.pixel_channels() * size_of(type) % 512 == 0) source.gap = 64 / size_of(type);
     return source;
 }
 
@@ -235,8 +214,7 @@ void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
         // At worst every row is a block, and is repeated to fill a slice.
         conf.tile_rows = scratchpad.book<amx_row_t>(rows * amx_slice_rows);
         conf.tile_blocks = scratchpad.book<amx_block_t>(rows);
-        conf.tile_rounds = scratchpad.book<amx_round_t>(conf.packing().tap_rows() *
-                                                        conf.tap_steps() * 4 / conf.tile_depth());
+        conf.tile_rounds = scratchpad.book<amx_round_t>(conf.tile_layout().rounds());
         conf.correction_places = scratchpad.book<int32_t>(conf.zero_points.any() ? rows : 0);
     }
     if (conf.dot == dot_t::maddubs)
@@ -258,7 +236,7 @@ bool rounds_to_bf16(const layer_t &layer, const machine_t &machine) {
     if (mode != fpmath_mode::bf16 && mode != fpmath_mode::any) return false;
     if (p.src.type != f32 || p.weights_type != f32) return false;
     if (layer.desc.weights.is_packed() && layer.desc.weights.packing.element != bf16) return false;
-    if (has_amx(machine.isa)) return fills_tiles(p, dot_t::dpbf16, bf16);
+    if (has_amx(machine.isa)) return repays_tiles(p, dot_t::dpbf16, bf16);
     constexpr dim_t least_columns = 32; // to repay the rounding of the source
     return has_bf16(machine.isa) && machine.tuning->bf16_dot_instructions < 2 &&
            p.oc >= least_columns;
@@ -317,6 +295,7 @@ std::string describe(const jit_conv_conf_t &conf) {
         sizes(conf.grid.slabs.largest()), " blocks ", conf.grid.panel_blocks, " pass ",
         b.pass_panels, " chunk ", sizes(b.chunk), " threads ", conf.grid.threads,
         conf.source.is_staged ? " src staged" : "", conf.packing().folded_taps ? " and folded" : "",
+        conf.joined_taps > 1 ? " taps joined" : "", conf.source.groups > 1 ? " groups joined" : "",
         conf.packing().has_pairs ? " paired" : "", conf.least_width > 1 ? " with padding" : "",
         conf.weights.in_place() ? " weights in place" : "",
         conf.weights.is_staged() ? " weights staged" : "",

@@ -39,6 +39,9 @@ layouts_t layouts_of(const forward_problem_t &p, padding_t padding, int axis, co
         if (axis < 2) return {apart, apart, apart.places()};
         shared.length = round_up(shared.length, output_places);
     }
+    // Joined taps count on lying side by side.
+    if (padding == padding_t::for_tiles && phase.tap_step == 1 && phase.in_step <= taps)
+        return {shared, shared, shared.places()};
     return {shared, apart, (transposes ? 4 : 1) * apart.places()};
 }
 
@@ -114,7 +117,7 @@ void source_conf_t::book(scratchpad_t &scratchpad, const forward_problem_t &p, e
     // The last tile reads on past the last output.
     if (padding == padding_t::for_tiles) slab[innermost_axis(slab)] += max_tile_rows;
     const dim_t places = places_of(p, padding, slab);
-    if (is_staged) pbuffer = scratchpad.book<char>(places * (channels + gap) * size_of(type));
+    if (is_staged) pbuffer = scratchpad.book<char>(places * pixel_channels() * size_of(type));
     recoded = scratchpad.book<char>(places * recoded_bytes);
     folded = scratchpad.book<char>(volume(slab) * folded_channels * size_of(type));
 }
@@ -137,12 +140,12 @@ source_reader_t::source_reader_t(const forward_problem_t &p, const source_conf_t
     if (conf.folded_channels != 0) std::memset(folded_, 0, conf.folded.size());
 }
 
-window_t source_reader_t::read(const phases_t &phases, const slab_t &slab, dim_t group) {
-    if (!conf_.is_staged) return in_place(phases, slab, group);
-    if (slab == held_slab_ && group == held_group_ && p_.phase_count() == 1) return held_;
+window_t source_reader_t::read(const phases_t &phases, const slab_t &slab, range_t channels) {
+    if (!conf_.is_staged) return in_place(phases, slab, channels);
+    if (slab == held_slab_ && channels == held_channels_ && p_.phase_count() == 1) return held_;
     held_slab_ = slab;
-    held_group_ = group;
-    held_ = staged(phases, slab, group);
+    held_channels_ = channels;
+    held_ = staged(phases, slab, channels);
     if (conf_.folded_channels != 0) held_ = folded(phases, slab, held_);
     return held_;
 }
@@ -192,10 +195,11 @@ window_t source_reader_t::folded(const phases_t &phases, const slab_t &slab,
     return {folded_, {e[1] * e[2] * e[3] * row, e[2] * e[3] * row, e[3] * row, row}, {}};
 }
 
-window_t source_reader_t::in_place(const phases_t &phases, const slab_t &slab, dim_t group) const {
+window_t source_reader_t::in_place(const phases_t &phases, const slab_t &slab,
+                                   range_t channels) const {
     const dim_t size = size_of(conf_.type);
     window_t window{};
-    point_t first{slab[0].begin, 0, 0, 0, group * p_.ic};
+    point_t first{slab[0].begin, 0, 0, 0, channels.begin};
     window.output_bytes[0] = p_.src.strides[0] * size;
     for (int axis = 0; axis < 3; ++axis) {
         const dim_t stride = p_.src.strides[axis + 1] * size;
@@ -207,9 +211,10 @@ window_t source_reader_t::in_place(const phases_t &phases, const slab_t &slab, d
     return window;
 }
 
-window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, dim_t group) const {
+window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab,
+                                 range_t channels) const {
     std::array<strips_t, 3> strips{};
-    point_t sizes{slab[0].size(), 0, 0, 0, conf_.channels + conf_.gap};
+    point_t sizes{slab[0].size(), 0, 0, 0, conf_.pixel_channels()};
     bool has_taps = true, has_padding = false;
     for (int axis = 0; axis < 3; ++axis) {
         strips[axis] =
@@ -232,7 +237,7 @@ window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, dim
     for (dim_t image = 0; image < sizes[0] && has_padding; ++image)
         fill_padding({phases, slab, strips, padding_byte_}, 0,
                      pbuffer_ + image * window.output_bytes[0], window.output_bytes[0]);
-    box_t from{{slab[0].begin, 0, 0, 0, group * p_.ic}, {sizes[0], 1, 1, 1, p_.ic}};
+    box_t from{{slab[0].begin, 0, 0, 0, channels.begin}, {sizes[0], 1, 1, 1, channels.size()}};
     box_t to{{}, from.extent};
     for_each_strip(phases, slab, strips, 0, from, to,
                    [&] { copiers_.stager.stage_part(src_, from, pbuffer_, view, to.origin); });

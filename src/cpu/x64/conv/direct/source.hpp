@@ -29,7 +29,8 @@ struct source_conf_t {
     dim_t folded_channels = 0; // if not 0, each output gets a row this long with all of its taps
     // If not 0, a fast method writes each pixel anew, in so many bytes, before it multiplies.
     dim_t recoded_bytes = 0;
-    dim_t gap = 0; // unused channels after those of each pixel in the pbuffer
+    dim_t groups = 1; // that a pixel of the pbuffer has room for
+    dim_t gap = 0;    // unused channels after those
     bool is_staged = false;
     scratch_t<char> pbuffer, folded, recoded;
 
@@ -37,6 +38,7 @@ struct source_conf_t {
     source_conf_t(const forward_problem_t &p, data_type_t type, dim_t channels, padding_t padding);
 
     bool is_copied() const { return is_staged || recoded_bytes != 0; }
+    dim_t pixel_channels() const { return groups * channels + gap; }
     // What a slab of one group reads, or takes when it is staged.
     dim_t slab_bytes(const forward_problem_t &p, const extents_t &slab) const;
     void book(scratchpad_t &scratchpad, const forward_problem_t &p, extents_t slab);
@@ -62,14 +64,14 @@ public:
     // Spatial padding is zero unless this byte is given.
     void pad_with(uint8_t byte) { padding_byte_ = byte; }
     // The window lasts until the next call. Its strides follow from the phases and the extents.
-    window_t read(const phases_t &phases, const slab_t &slab, dim_t group);
+    window_t read(const phases_t &phases, const slab_t &slab, range_t channels);
     // The run of a channels-last source that the slab reads; none if it reads parts of several
     // rows.
     std::span<const char> bytes_of(const slab_t &slab) const;
 
 private:
-    window_t in_place(const phases_t &phases, const slab_t &slab, dim_t group) const;
-    window_t staged(const phases_t &phases, const slab_t &slab, dim_t group) const;
+    window_t in_place(const phases_t &phases, const slab_t &slab, range_t channels) const;
+    window_t staged(const phases_t &phases, const slab_t &slab, range_t channels) const;
     window_t folded(const phases_t &phases, const slab_t &slab, const window_t &window) const;
 
     const forward_problem_t &p_;
@@ -80,7 +82,7 @@ private:
     uint8_t padding_byte_ = 0;
     // What the buffers hold. Items that follow each other may read the same.
     slab_t held_slab_{};
-    dim_t held_group_ = -1;
+    range_t held_channels_;
     window_t held_{};
 };
 

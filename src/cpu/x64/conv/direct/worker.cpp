@@ -1,6 +1,8 @@
 // Stages each item's weights, source and output, and cuts its panels into passes.
 #include "cpu/x64/conv/direct/worker.hpp"
 
+#include <utility>
+
 namespace kiln::impl::x64 {
 
 dense_stage_t::dense_stage_t(const jit_conv_conf_t &conf)
@@ -21,40 +23,52 @@ conv_worker_t::conv_worker_t(const dense_stage_t &stage, const stage_operands_t 
       weights_(operands.weights) {}
 
 void conv_worker_t::run(claims_t &claims) {
-    for (bool is_first = true; const std::optional item = claims.next(); is_first = false) {
+    const work_grid_t &grid = conf_.grid;
+    for (bool is_first = true; const std::optional unit = claims.next(); is_first = false) {
+        const dim_t item = *unit / grid.item_units, part = *unit % grid.item_units;
+        const range_t whole = grid.block_of(item, p_.groups * group_panels_);
+        const range_t own = spread(whole.size(), grid.item_units, part);
+        const range_t block{whole.begin + own.begin, whole.begin + own.end};
         next_source_share_ = 0;
         // The first item on a block has its weights to fetch.
-        const bool starts_block = is_first || *item % conf_.grid.slabs.count() == 0;
-        if (conf_.blocking.prefetches_slabs && !starts_block && claims.goes_on()) look_ahead(*item);
-        run_item(*item);
+        const bool starts_block = is_first || item % grid.slabs.count() == 0;
+        if (conf_.blocking.prefetches_slabs && (!starts_block || conf_.uses_tiles()) &&
+            part + 1 == grid.item_units && claims.goes_on())
+            look_ahead(item, block);
+        if (!block.empty()) run_unit(item, block);
     }
 }
 
-void conv_worker_t::look_ahead(dim_t item) {
-    const work_grid_t &b = conf_.grid;
-    const std::span<const char> source = source_.bytes_of(b.slab_of(item + 1));
-    const dim_t panels = b.block_of(item, p_.groups * group_panels_).size();
+void conv_worker_t::look_ahead(dim_t item, range_t block) {
+    const std::span<const char> source = source_.bytes_of(conf_.grid.slab_of(item + 1));
+
     next_source_ = source.data();
-    next_source_share_ = dim_t(source.size()) / (panels * p_.phase_count());
+    next_source_share_ = dim_t(source.size()) / (block.size() * p_.phase_count());
 }
 
 dim_t conv_worker_t::column_of(dim_t panel) const {
     return panel / group_panels_ * p_.oc + panel % group_panels_ * packing_.n_block;
 }
 
-void conv_worker_t::run_item(dim_t item) {
-    const work_grid_t &b = conf_.grid;
-    const slab_t slab = b.slab_of(item);
-    const range_t block = b.block_of(item, p_.groups * group_panels_);
+void conv_worker_t::run_unit(dim_t item, range_t block) {
+    const slab_t slab = conf_.grid.slab_of(item);
     const char *weights = weights_.read(block);
     const point_t output_strides =
         writer_.open(output_box(p_, slab, {column_of(block.begin), column_of(block.end)}));
     for_each_phase(p_, slab, [&](const phases_t &phases, const slab_t &part) {
         phases_ = phases;
+        const auto enter = [&](range_t groups) {
+            window_ = recode(source_.read(phases, part, {groups.begin * p_.ic, groups.end * p_.ic}),
+                             part, weights);
+            begin_slab(part, table_.update(phases, part, window_, output_strides));
+        };
+        if (conf_.source.groups > 1) {
+            enter(block);
+            return run_joined_groups(block, weights);
+        }
         for (dim_t group = block.begin / group_panels_; group * group_panels_ < block.end;
              ++group) {
-            window_ = recode(source_.read(phases, part, group), part, weights);
-            begin_slab(part, table_.update(phases, part, window_, output_strides));
+            enter({group, group + 1});
             run_group(group, block, weights);
         }
     });
@@ -74,6 +88,16 @@ void conv_worker_t::run_group(dim_t group, range_t block, const char *weights) {
             corrector_.begin_pass(weights_of(panel), strides_.panel, panel, count);
         run_pass({weights_of(panel), weights_of(panel + count), count,
                   group * p_.oc + (panel - first) * packing_.n_block, is_whole});
+    }
+}
+
+void conv_worker_t::run_joined_groups(range_t block, const char *weights) {
+    for (dim_t group = block.begin, count = 0; group < block.end; group += count) {
+        count = std::min(conf_.blocking.pass_panels, block.end - group);
+        const char *const next = weights + count * strides_.panel;
+        if (corrector_.is_needed()) corrector_.begin_pass(weights, strides_.panel, group, count);
+        run_pass({std::exchange(weights, next), next, count, group * p_.oc,
+                  p_.oc == packing_.n_block, (group - block.begin) * p_.ic});
     }
 }
 

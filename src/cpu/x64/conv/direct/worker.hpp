@@ -36,11 +36,12 @@ private:
     panel_kernels_t<kernel_t<amx_args_t>> kernels_;
 };
 
-// Panels of one group that a kernel runs over in one call.
+// Panels that a kernel runs over in one call. They are of one group, or else each is a whole group.
 struct pass_t {
     const char *weights, *next_weights;
     dim_t panels, column;
     bool is_whole;
+    dim_t source_channel = 0; // of the first panel, in the window
 };
 
 class conv_worker_t {
@@ -84,9 +85,11 @@ protected:
     dim_t next_source_share_ = 0;
 
 private:
-    void look_ahead(dim_t item);
-    void run_item(dim_t item);
+    void look_ahead(dim_t item, range_t block);
+    void run_unit(dim_t item, range_t block);
+
     void run_group(dim_t group, range_t block, const char *weights);
+    void run_joined_groups(range_t block, const char *weights);
     dim_t column_of(dim_t panel) const;
 
     const dim_t group_panels_;

@@ -1,6 +1,8 @@
 // Chooses the packing, the kernel and the blocking for groups that are narrower than a vector.
 #include "cpu/x64/conv/narrow/conf.hpp"
 
+#include "cpu/x64/conv/direct/tile_layout.hpp"
+
 #include <numeric>
 
 #include "common/error.hpp"
@@ -251,6 +253,10 @@ const char *narrow_refusal(const layer_t &layer, const machine_t &machine) {
     const forward_problem_t &p = layer.problem;
     if (p.groups == 1 || std::max(p.ic, p.oc) > vector_lanes(machine.isa))
         return "there are no groups that fit a vector";
+    if (const dot_t dot = dot_for(machine.isa, p.src.type); has_amx(machine.isa) &&
+                                                            dot != dot_t::fma && joins_groups(p) &&
+                                                            repays_tiles(p, dot, p.weights_type))
+        return "these groups are faster on AMX's tiles";
     const axis_t &row = p.axes[2];
     if (row.stride > max_window || row.kernel * row.dilation > max_window)
         return "the window or its stride is too wide for narrow groups";
