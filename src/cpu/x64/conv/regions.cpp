@@ -34,13 +34,14 @@ bool region_table_t::update(const phases_t &phases, const slab_t &slab, const wi
         const range_t outputs = slab[axis + 1];
         key[2 + 4 * axis] = phase.out_first;
         key[3 + 4 * axis] = outputs.size();
-        key[4 + 4 * axis] = phase.meets_padding(outputs) ? outputs.begin : -1;
+        key[4 + 4 * axis] = !ignores_padding_ && phase.meets_padding(outputs) ? outputs.begin : -1;
         key[5 + 4 * axis] = output_strides[axis + 1];
         first_output_ += phase.out_first * output_strides[axis + 1];
         output_steps_[axis + 1] = phase.out_step * output_strides[axis + 1];
     }
     if (key == key_) return false;
     key_ = key;
+    if (ignores_padding_) return true;
 
     count_ = 0;
     row_count_ = 0;

@@ -31,6 +31,9 @@ public:
     region_table_t(region_t *regions, row_t *rows, dim_t least_width)
         : regions_(regions), rows_(rows), least_width_(least_width) {}
 
+    // For a source that holds its padding: no regions are listed, and slabs of one size are alike.
+    void ignore_padding() { ignores_padding_ = true; }
+
     // `output_strides` are those of the slab's output box. Slabs that are alike reuse the table;
     // the result tells whether it is new.
     bool update(const phases_t &phases, const slab_t &slab, const window_t &window,
@@ -49,6 +52,7 @@ private:
     region_t *regions_;
     row_t *rows_;
     dim_t least_width_;
+    bool ignores_padding_ = false;
     size_t count_ = 0;
     dim_t row_count_ = 0, first_output_ = 0;
     extents_t output_steps_{};

@@ -22,12 +22,14 @@ public:
     void generate() {
         xor_(next_row_, next_row_);
         for (size_t at = 0; at < sizeof(sums_of_t); at += 8) mov(qword[in_tiles_ + at], next_row_);
+        aim_at_block(a_, lease_argument(offsetof(args_t, blocks)));
+        mov(b_, argument(offsetof(args_t, b)));
+        mov(lda_, argument(offsetof(args_t, lda)));
+        load_source(0);
+        load_weights(0);
         do_while(not_equal, [&] {
             multiply_block();
-            const auto next = lease_argument(offsetof(args_t, blocks));
-            add(next, sizeof(amx_block_t));
-            mov(argument(offsetof(args_t, blocks)), next);
-            cmp(next, argument(offsetof(args_t, blocks_end)));
+            cmp(lease_argument(offsetof(args_t, blocks)), argument(offsetof(args_t, blocks_end)));
         });
         for (int row = 0; row < 2; ++row)
             for (int column = 0; column < vectors_; ++column) store_sums(row, column);
@@ -45,37 +47,59 @@ private:
 
     Address stored(size_t member) const { return qword[stored_ + member]; }
 
+    void aim_at_block(const Reg64 &a, const Reg64 &block) {
+        mov(a, qword[block + offsetof(amx_block_t, a_bytes)]);
+        add(a, argument(offsetof(args_t, a)));
+    }
+
     void multiply_block() {
-        {
-            const auto block = lease_argument(offsetof(args_t, blocks));
-            mov(second_tile_, qword[block + offsetof(amx_block_t, second_tile_bytes)]);
-            mov(a_, qword[block + offsetof(amx_block_t, a_bytes)]);
-            add(a_, argument(offsetof(args_t, a)));
-        }
-        mov(panel_, argument(offsetof(args_t, b)));
+        mov(second_tile_, argument(offsetof(args_t, blocks)));
+        mov(second_tile_, qword[second_tile_ + offsetof(amx_block_t, second_tile_bytes)]);
         mov(panels_done_, 0);
         do_while(not_equal, [&] {
+            take_stored_sums();
+            describe_tiles();
+            find_next_panel();
             multiply_panel();
-            add(panel_, argument(offsetof(args_t, panel_bytes)));
-            add(a_, argument(offsetof(args_t, panel_a_bytes)));
-            inc(panels_done_);
-            cmp(lease_copy(panels_done_), argument(offsetof(args_t, panels)));
+            cmp(panels_done_, 0);
         });
     }
 
+    // After the last panel comes the first one of the next block. The last block follows itself.
+    void find_next_panel() {
+        mov(panel_a_, a_);
+        mov(panel_b_, b_);
+        const auto a = lease_copy(a_), b = lease_copy(b_), done = lease_copy(panels_done_);
+        inc(done);
+        cmp(done, argument(offsetof(args_t, panels)));
+        const auto in_this_block = [&] {
+            add(a, argument(offsetof(args_t, panel_a_bytes)));
+            add(b, argument(offsetof(args_t, panel_bytes)));
+        };
+        when(not_equal, in_this_block, [&] {
+            const auto block = lease_argument(offsetof(args_t, blocks));
+            add(block, sizeof(amx_block_t));
+            mov(argument(offsetof(args_t, blocks)), block);
+            cmp(block, argument(offsetof(args_t, blocks_end)));
+            when(not_equal, [&] { aim_at_block(a, block); });
+            mov(b, argument(offsetof(args_t, b)));
+            xor_(done, done);
+        });
+        mov(next_panel_a_, a);
+        mov(next_panel_b_, b);
+        mov(panels_done_, done);
+    }
+
     void multiply_panel() {
-        take_stored_sums();
-        describe_tiles();
         mov(round_, argument(offsetof(args_t, rounds)));
-        multiply(round_t::first);
         do_while(not_equal, [&] {
             cmp(round_, argument(offsetof(args_t, rounds)));
-            when(not_equal, [&] { multiply(round_t::later); });
+            when(
+                not_equal, [&] { multiply(round_t::later); }, [&] { multiply(round_t::first); });
             for (size_t i = 0; i < args_t().prefetches.size(); ++i)
                 prefetch(
                     argument_address(offsetof(args_t, prefetches) + i * sizeof(amx_prefetch_t)));
             finish_quota();
-            add(round_, sizeof(amx_round_t));
             cmp(round_, argument(offsetof(args_t, rounds_end)));
         });
     }
@@ -104,38 +128,61 @@ private:
 
     enum class round_t { first, later };
 
-    // Each load and store comes just before the multiply that needs it, and so overlaps the one
-    // before. Four stores in a row would hold up the multiplies for most of a round.
+    // A round finds its first tile of each operand loaded. Tiles are not renamed, so each is loaded
+    // as soon as its last multiply is under way: of all orders, this hides the most of L2's
+    // latency. Four stores in a row would hold up the multiplies for most of a round, so they go
+    // between.
     void multiply(round_t round) {
-        const auto a = lease_copy(a_), b = lease_copy(panel_), ldb = lease_gpr();
-        const auto lda = lease_argument(offsetof(args_t, lda));
-        add(a, qword[round_ + offsetof(amx_round_t, a_bytes)]);
-        add(b, qword[round_ + offsetof(amx_round_t, b_bytes)]);
-        mov(ldb, conf_.step_bytes);
-        const auto multiply_row = [&](int row) {
-            tileloadd(a_tile(row), ptr[a + lda]);
-            for (int column = 0; column < vectors_; ++column) {
-                if (row == 0) load_weights(column, ptr[b + ldb + column * max_tile_row_bytes]);
-                if (round == round_t::first) {
-                    store_sums(row, column);
-                    tilezero(sum_tile(row, column));
-                }
-                multiply_add(sum_tile(row, column), a_tile(row), b_tile(column));
+        const auto multiply_tile = [&](int row, int column) {
+            if (column >= vectors_) return;
+            if (round == round_t::first) {
+                store_sums(row, column);
+                tilezero(sum_tile(row, column));
             }
+            multiply_add(sum_tile(row, column), a_tile(row), b_tile(column));
         };
-        multiply_row(0);
+        const auto two_rows = [&] {
+            add(a_, second_tile_);
+            load_source(1);
+            aim_at_next_round();
+            multiply_tile(0, 0);
+            multiply_tile(0, 1);
+            load_source(0);
+            multiply_tile(1, 0);
+            load_weights(0);
+            multiply_tile(1, 1);
+        };
+        const auto one_row = [&] {
+            aim_at_next_round();
+            multiply_tile(0, 0);
+            load_weights(0);
+            multiply_tile(0, 1);
+            load_source(0);
+            for (int column = 0; column < vectors_ && round == round_t::first; ++column)
+                store_sums(1, column);
+        };
+        if (vectors_ > 1) load_weights(1);
         test(second_tile_, second_tile_);
-        const auto second_row = [&] {
-            add(a, second_tile_);
-            multiply_row(1);
-        };
-        if (round == round_t::later) return when(not_equal, second_row);
-        when(not_equal, second_row, [&] {
-            for (int column = 0; column < vectors_; ++column) store_sums(1, column);
-        });
+        when(not_equal, two_rows, one_row);
     }
 
-    void load_weights(int column, const Address &from) {
+    void aim_at_next_round() {
+        add(round_, sizeof(amx_round_t));
+        mov(a_, panel_a_);
+        mov(b_, panel_b_);
+        add(a_, qword[round_ + offsetof(amx_round_t, a_bytes)]);
+        add(b_, qword[round_ + offsetof(amx_round_t, b_bytes)]);
+        cmp(round_, argument(offsetof(args_t, rounds_end)));
+        cmove(a_, next_panel_a_);
+        cmove(b_, next_panel_b_);
+    }
+
+    void load_source(int row) { tileloadd(a_tile(row), ptr[a_ + lda_]); }
+
+    void load_weights(int column) {
+        const auto ldb = lease_gpr();
+        mov(ldb, conf_.step_bytes);
+        const Address from = ptr[b_ + ldb + column * max_tile_row_bytes];
         if (conf_.streams_weights != 0) return tileloaddt1(b_tile(column), from);
         tileloadd(b_tile(column), from);
     }
@@ -252,8 +299,11 @@ private:
     RegExp sums_ = reserve_stack(amx_block_rows * amx_slot_bytes);
     RegExp in_tiles_ = reserve_stack(sizeof(sums_of_t)), stored_ = reserve_stack(sizeof(sums_of_t));
     Address panels_done_ = stack_slot();
-    lease_t<Reg64> a_ = lease_gpr(), second_tile_ = lease_gpr(), panel_ = lease_gpr();
-    lease_t<Reg64> round_ = lease_gpr();
+    // The operands of the first round: of this block and panel, and of the next.
+    Address panel_a_ = stack_slot(), panel_b_ = stack_slot();
+    Address next_panel_a_ = stack_slot(), next_panel_b_ = stack_slot();
+    lease_t<Reg64> round_ = lease_gpr(), a_ = lease_gpr(), b_ = lease_gpr(); // and its operands
+    lease_t<Reg64> second_tile_ = lease_gpr(), lda_ = lease_gpr();
     lease_t<Reg64> next_row_ = lease_gpr(); // of the stored sums
 };
 

@@ -4,7 +4,7 @@
 //     for each panel
 //       for each round                           one tile of depth, of one tap
 //         in the first, store the sums of the block before
-//         load two tiles of each operand, and multiply
+//         multiply two tiles of each operand, and load those of the next round
 //         finish a few slices of those stored sums
 #pragma once
 
@@ -40,6 +40,7 @@ struct amx_block_t {
     const amx_row_t *rows = nullptr, *rows_end = nullptr;
 };
 
+// Offsets from the operands of the first round. The body reads one entry past the last.
 struct amx_round_t {
     dim_t a_bytes, b_bytes;
 };

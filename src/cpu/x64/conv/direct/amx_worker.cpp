@@ -22,6 +22,7 @@ public:
         const std::optional padding = corrector_.neutral_value(conf_.source.type);
         source_.pad_with(padding.value_or(0));
         args_.corrects_by_row = dim_t(!padding);
+        if (padding) table_.ignore_padding();
         args_.blocks = blocks_;
         args_.rounds = rounds_;
         args_.values = &writer_.values();
@@ -46,7 +47,7 @@ private:
     // Taps that are neighbours read nearly the same rows, so they follow each other.
     void list_rounds() {
         std::array<tap_loop_t, 3> taps{};
-        const dim_t first = packing_.folded_taps ? 0 : aim(taps, all_taps()).second;
+        first_weights_ = packing_.folded_taps ? 0 : aim(taps, all_taps()).second;
         const tile_layout_t layout = conf_.tile_layout();
         const dim_t depth = layout.depth();
         taps[2].count /= layout.joined_taps;
@@ -57,7 +58,7 @@ private:
                     for (dim_t w = 0; w < taps[2].count; ++w)
                         *round++ = {k + d * taps[0].a_bytes + h * taps[1].a_bytes +
                                         w * taps[2].a_bytes,
-                                    first + k / 4 * strides_.step + d * taps[0].b_bytes +
+                                    k / 4 * strides_.step + d * taps[0].b_bytes +
                                         h * taps[1].b_bytes + w * taps[2].b_bytes};
         if (round == rounds_) *round++ = {};
         args_.rounds_end = round;
@@ -170,7 +171,7 @@ private:
         const dim_t size = has_taps_ && conf_.source.groups > 1 ? size_of(conf_.source.type) : 0;
         args_.a = has_taps_ ? window_.origin + pass.source_channel * size : zero_tiles.data();
         args_.panel_a_bytes = p_.ic * size;
-        args_.b = has_taps_ ? pass.weights : zero_tiles.data();
+        args_.b = has_taps_ ? pass.weights + first_weights_ : zero_tiles.data();
         args_.panels = pass.panels;
         args_.panel_bytes = has_taps_ ? strides_.panel : 0;
         args_.column = pass.column;
@@ -219,6 +220,7 @@ private:
     amx_round_t *rounds_;
     char *scratch_;
     bool has_taps_ = false;
+    dim_t first_weights_ = 0;            // of the phase, within a panel
     const char *weights_seen_ = nullptr; // the end of the last pass that this thread has run
     amx_args_t args_;
     tile_scope_t tiles_;

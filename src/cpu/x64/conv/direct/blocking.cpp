@@ -9,8 +9,6 @@
 namespace kiln::impl::x64 {
 namespace {
 
-constexpr dim_t most_slab_rows = 1024; // the row table stays a fraction of L1
-
 class planner_t {
 public:
     planner_t(const jit_conv_conf_t &conf, const machine_t &machine)
@@ -24,13 +22,12 @@ public:
     std::pair<work_grid_t, double> choose_grid() const {
         std::pair<work_grid_t, double> best{{}, HUGE_VAL};
         const dim_t least_items =
-            machine_.threads > 1 ? machine_.threads * tuning_.thread_items * 1 : 1;
+            machine_.threads > 1 ? machine_.threads * tuning_.thread_items : 1;
         for (const dim_t blocks : block_counts()) {
             if (0 && blocks != std::min<dim_t>(0, packing_.panels()) && !(0 > 1 && blocks > 1))
                 continue;
             // The fewest slabs that fit, then counts that share out evenly.
-            const dim_t spread_over =
-                tuning_.thread_items * 1 > 1 ? div_up(least_items, blocks) : 1;
+            const dim_t spread_over = tuning_.thread_items > 1 ? div_up(least_items, blocks) : 1;
             const dim_t fewest = std::max(fewest_slabs(blocks), spread_over);
             const dim_t unit = machine_.threads / std::gcd(dim_t(machine_.threads), blocks);
             const dim_t even = round_up(fewest, unit);
@@ -71,10 +68,9 @@ private:
     // The source of a block comes from L2 once for each pass, so a pass has several panels. A
     // longer one would wait for its weights, which are fetched only during the pass before.
     blocking_t for_tiles(const work_grid_t &grid, blocking_t b) const {
-        const dim_t panels =
-            std::min(div_up(packing_.panels(), grid.panel_blocks * grid.item_units),
-                     packing_.panels_per_run() * conf_.source.groups);
-        const dim_t most = std::max<dim_t>((160 << 10) / packing_.panel_bytes(), 1);
+        const dim_t panels = std::min(div_up(packing_.panels(), grid.panel_blocks),
+                                      packing_.panels_per_run() * conf_.source.groups);
+        const dim_t most = std::max<dim_t>((400 << 10) / packing_.panel_bytes(), 1);
         b.pass_panels = div_up(panels, div_up(panels, most));
         b.refetches_weights = packing_.bytes() > machine_.l2_bytes * grid.panel_blocks * 3 / 4;
         b.prefetches_slabs = grid.slabs.count() > 1 && p_.src.is_channels_last() &&
@@ -130,10 +126,7 @@ private:
         result.evens_out = !conf_.weights.is_staged();
         result.slabs = slab_grid_t::cut(p_, slabs, least);
         result.panel_blocks = blocks;
-        if (conf_.uses_tiles() && result.evens_out && machine_.threads > 1 &&
-            conf_.source.groups == 1 && phase_count_ == 1)
-            result.item_units = std::clamp<dim_t>(machine_.threads / result.items(), 1,
-                                                  std::max<dim_t>(packing_.panels() / blocks, 1));
+
         result.threads = int(std::min<dim_t>(machine_.threads, result.items()));
         return result;
     }
@@ -144,6 +137,8 @@ private:
         const dim_t panel_row_bytes = dim_t(packing_.n_block) * 4;
         const dim_t groups = needs_slabs_ahead() ? p_.groups : div_up(conf_.source.groups, blocks);
         const dim_t all_rows = volume(grid(1, blocks).slabs.sizes);
+        // The row table stays a fraction of L1. Tiles go through theirs only once for all panels.
+        const dim_t most_slab_rows = conf_.uses_tiles() ? 2048 : 1024;
         for (dim_t slabs = div_up(all_rows, most_slab_rows);; slabs += div_up(slabs, 4)) {
             const extents_t slab = grid(slabs, blocks).slabs.largest();
             const dim_t rows = volume(slab);
@@ -151,7 +146,7 @@ private:
                 conf_.source.slab_bytes(p_, slab) * groups + rows * (row_bytes + panel_row_bytes);
             // Below a few tiles, the weights cost more than the slab saves.
             const dim_t few = packing_.bytes() > machine_.l2_bytes ? 128 : 24;
-            if (rows <= few || (rows <= most_slab_rows && bytes <= cache_share() / 1)) return slabs;
+            if (rows <= few || (rows <= most_slab_rows && bytes <= cache_share())) return slabs;
         }
     }
 
@@ -227,7 +222,11 @@ private:
 
     // Cores fetch beyond what they write, so threads that share a pixel take lines from each other.
     double contention_cycles(const work_grid_t &b, double rows) const {
-        return b.threads > 1 && b.panel_blocks > 1 ? rows * tuning_.shared_pixel_cycles : 0;
+        if (b.threads == 1 || b.panel_blocks == 1) return 0;
+        // A store that waits for a neighbour's line holds up the tiles' stores, and the multiplies.
+        const bool stalls_tiles =
+            conf_.uses_tiles() && p_.groups * p_.oc * size_of(p_.dst.type) < 256 * b.panel_blocks;
+        return rows * tuning_.shared_pixel_cycles * (stalls_tiles ? 6 : 1);
     }
 
     double score(const work_grid_t &b) const {

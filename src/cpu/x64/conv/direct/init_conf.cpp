@@ -214,7 +214,7 @@ void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
         // At worst every row is a block, and is repeated to fill a slice.
         conf.tile_rows = scratchpad.book<amx_row_t>(rows * amx_slice_rows);
         conf.tile_blocks = scratchpad.book<amx_block_t>(rows);
-        conf.tile_rounds = scratchpad.book<amx_round_t>(conf.tile_layout().rounds());
+        conf.tile_rounds = scratchpad.book<amx_round_t>(conf.tile_layout().rounds() + 1);
         conf.correction_places = scratchpad.book<int32_t>(conf.zero_points.any() ? rows : 0);
     }
     if (conf.dot == dot_t::maddubs)

@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "cpu/x64/jit/amx_tiles.hpp"
 
@@ -25,6 +26,10 @@ struct layouts_t {
     const strips_t &best() const { return shared.places() <= most_shared ? shared : apart; }
 };
 
+// Whether image rows of this width leave much of their last tile empty. Under a stride, a tile can
+// run on into the next row only if each tap has a strip, and so a copy, of its own.
+bool wastes_tiles(dim_t width) { return round_up(width, max_tile_rows) * 100 > (width + 1) * 113; }
+
 layouts_t layouts_of(const forward_problem_t &p, padding_t padding, int axis, const phase_t &phase,
                      dim_t outputs) {
     const dim_t taps = std::max<dim_t>(phase.taps, 1);
@@ -35,13 +40,14 @@ layouts_t layouts_of(const forward_problem_t &p, padding_t padding, int axis, co
     const dim_t output_places = phase.in_step / step, tap_places = phase.tap_step / step;
     strips_t shared{1, (outputs - 1) * output_places + (taps - 1) * tap_places + 1, step,
                     output_places, tap_places};
+    const bool overlaps = phase.tap_step == 1 && phase.in_step <= taps;
     if (padding == padding_t::for_tiles && output_places > 1) {
-        if (axis < 2) return {apart, apart, apart.places()};
-        shared.length = round_up(shared.length, output_places);
+        if (axis < 2 && (!overlaps || wastes_tiles(p.axes[2].out)))
+            return {apart, apart, apart.places()};
+        if (axis == 2) shared.length = round_up(shared.length, output_places);
     }
     // Joined taps count on lying side by side.
-    if (padding == padding_t::for_tiles && phase.tap_step == 1 && phase.in_step <= taps)
-        return {shared, shared, shared.places()};
+    if (padding == padding_t::for_tiles && overlaps) return {shared, shared, shared.places()};
     return {shared, apart, (transposes ? 4 : 1) * apart.places()};
 }
 
@@ -80,8 +86,10 @@ void fill_padding(const padded_slab_t &padded, int axis, char *to, dim_t bytes) 
         const dim_t first = phase.input_of(padded.slab[axis + 1].begin, strip);
         range_t valid = steps_within(first, s.step, s.length, phase.inputs);
         if (valid.empty()) valid = {};
-        std::memset(to, padded.padding_byte, valid.begin * place);
-        std::memset(to + valid.end * place, padded.padding_byte, (s.length - valid.end) * place);
+        if (valid.begin > 0) std::memset(to, padded.padding_byte, valid.begin * place);
+        if (valid.end < s.length)
+            std::memset(to + valid.end * place, padded.padding_byte,
+                        (s.length - valid.end) * place);
         for (dim_t i = valid.begin; i < valid.end && axis < 2; ++i)
             fill_padding(padded, axis + 1, to + i * place, place);
     }
@@ -211,11 +219,11 @@ window_t source_reader_t::in_place(const phases_t &phases, const slab_t &slab,
     return window;
 }
 
-window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab,
-                                 range_t channels) const {
+window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, range_t channels) {
     std::array<strips_t, 3> strips{};
     point_t sizes{slab[0].size(), 0, 0, 0, conf_.pixel_channels()};
     bool has_taps = true, has_padding = false;
+    decltype(padding_key_) key{};
     for (int axis = 0; axis < 3; ++axis) {
         strips[axis] =
             layouts_of(p_, conf_.padding, axis, phases[axis], slab[axis + 1].size()).best();
@@ -223,7 +231,10 @@ window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab,
         has_taps &= phases[axis].taps > 0;
         const bool is_padded = conf_.padding == padding_t::for_tiles ||
                                (conf_.padding == padding_t::of_rows && axis == 2);
-        has_padding |= is_padded && phases[axis].meets_padding(slab[axis + 1]);
+        const bool meets_padding = is_padded && phases[axis].meets_padding(slab[axis + 1]);
+        has_padding |= meets_padding;
+        key[axis] = {sizes[0], slab[axis + 1].size(), phases[axis].out_first,
+                     meets_padding ? slab[axis + 1].begin : -1};
     }
     const view_t view = dense_view(conf_.type, sizes);
     const dim_t size = size_of(conf_.type);
@@ -234,7 +245,8 @@ window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab,
     }
     if (!has_taps) return window;
 
-    for (dim_t image = 0; image < sizes[0] && has_padding; ++image)
+    const bool is_filled = std::exchange(padding_key_, key) == key;
+    for (dim_t image = 0; image < sizes[0] && has_padding && !is_filled; ++image)
         fill_padding({phases, slab, strips, padding_byte_}, 0,
                      pbuffer_ + image * window.output_bytes[0], window.output_bytes[0]);
     box_t from{{slab[0].begin, 0, 0, 0, channels.begin}, {sizes[0], 1, 1, 1, channels.size()}};

@@ -71,7 +71,7 @@ public:
 
 private:
     window_t in_place(const phases_t &phases, const slab_t &slab, range_t channels) const;
-    window_t staged(const phases_t &phases, const slab_t &slab, range_t channels) const;
+    window_t staged(const phases_t &phases, const slab_t &slab, range_t channels);
     window_t folded(const phases_t &phases, const slab_t &slab, const window_t &window) const;
 
     const forward_problem_t &p_;
@@ -84,6 +84,7 @@ private:
     slab_t held_slab_{};
     range_t held_channels_;
     window_t held_{};
+    std::array<extents_t, 3> padding_key_{}; // all that the places of the padding depend on
 };
 
 } // namespace kiln::impl::x64

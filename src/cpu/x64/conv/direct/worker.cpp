@@ -24,18 +24,15 @@ conv_worker_t::conv_worker_t(const dense_stage_t &stage, const stage_operands_t 
 
 void conv_worker_t::run(claims_t &claims) {
     const work_grid_t &grid = conf_.grid;
-    for (bool is_first = true; const std::optional unit = claims.next(); is_first = false) {
-        const dim_t item = *unit / grid.item_units, part = *unit % grid.item_units;
-        const range_t whole = grid.block_of(item, p_.groups * group_panels_);
-        const range_t own = spread(whole.size(), grid.item_units, part);
-        const range_t block{whole.begin + own.begin, whole.begin + own.end};
+    for (bool is_first = true; const std::optional item = claims.next(); is_first = false) {
+        const range_t block = grid.block_of(*item, p_.groups * group_panels_);
         next_source_share_ = 0;
         // The first item on a block has its weights to fetch.
-        const bool starts_block = is_first || item % grid.slabs.count() == 0;
+        const bool starts_block = is_first || *item % grid.slabs.count() == 0;
         if (conf_.blocking.prefetches_slabs && (!starts_block || conf_.uses_tiles()) &&
-            part + 1 == grid.item_units && claims.goes_on())
-            look_ahead(item, block);
-        if (!block.empty()) run_unit(item, block);
+            claims.goes_on())
+            look_ahead(*item, block);
+        run_item(*item, block);
     }
 }
 
@@ -50,7 +47,7 @@ dim_t conv_worker_t::column_of(dim_t panel) const {
     return panel / group_panels_ * p_.oc + panel % group_panels_ * packing_.n_block;
 }
 
-void conv_worker_t::run_unit(dim_t item, range_t block) {
+void conv_worker_t::run_item(dim_t item, range_t block) {
     const slab_t slab = conf_.grid.slab_of(item);
     const char *weights = weights_.read(block);
     const point_t output_strides =

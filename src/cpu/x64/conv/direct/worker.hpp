@@ -86,7 +86,7 @@ protected:
 
 private:
     void look_ahead(dim_t item, range_t block);
-    void run_unit(dim_t item, range_t block);
+    void run_item(dim_t item, range_t block);
 
     void run_group(dim_t group, range_t block, const char *weights);
     void run_joined_groups(range_t block, const char *weights);
