@@ -29,6 +29,7 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${KILN_WERROR}>:-Werror>)
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 include(GNUInstallDirs)
+include(cmake/c_api.cmake)
 include(cmake/unity.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)

@@ -6,6 +6,8 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)
 install(TARGETS kiln kiln_dnnl EXPORT kiln-targets)
 if(BUILD_SHARED_LIBS)
     install(FILES $<TARGET_FILE_DIR:kiln>/libkiln.so.0.1 TYPE LIB)
+    # Off the loader's default path, so that it replaces oneDNN only where that is asked for.
+    install(TARGETS dnnl_stand_in LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/kiln NAMELINK_SKIP)
 endif()
 install(DIRECTORY include/kiln TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/kiln)

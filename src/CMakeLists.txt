@@ -1,6 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/xbyak.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/c_api/stand_in/[^/]*$")
 set(public_headers ${PROJECT_SOURCE_DIR}/include)
 
 # Compiled once, for both libraries below. The numerics promise separate roundings, so the compiler
@@ -13,7 +14,8 @@ target_include_directories(kiln_objects SYSTEM PRIVATE ${xbyak_headers})
 target_compile_options(kiln_objects PRIVATE -ffp-contract=off -fno-semantic-interposition)
 target_link_libraries(kiln_objects PRIVATE OpenMP::OpenMP_CXX)
 target_compile_definitions(kiln_objects PRIVATE
-    KILN_VERSION_NUMBERS=${PROJECT_VERSION_MAJOR},${PROJECT_VERSION_MINOR},${PROJECT_VERSION_PATCH})
+    KILN_VERSION_NUMBERS=${PROJECT_VERSION_MAJOR},${PROJECT_VERSION_MINOR},${PROJECT_VERSION_PATCH}
+    KILN_VERSION_TEXT="${PROJECT_VERSION}")
 
 add_library(kiln $<TARGET_OBJECTS:kiln_objects>)
 add_library(kiln::kiln ALIAS kiln)
@@ -36,6 +38,10 @@ target_include_directories(kiln_dnnl INTERFACE
     $<BUILD_INTERFACE:${public_headers}/kiln/compat>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/kiln/compat>)
 target_link_libraries(kiln_dnnl INTERFACE kiln)
+
+if(BUILD_SHARED_LIBS)
+    add_subdirectory(c_api/stand_in)
+endif()
 
 # The same code with its private headers and symbols, for the tests and benchdnn.
 add_library(kiln_internal STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:kiln_objects>)

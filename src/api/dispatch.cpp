@@ -73,6 +73,8 @@ void complete(choice_t &choice) {
         const dim_t columns = choice.signature.find(slot.of)->dims[0] * request.columns_per_group;
         choice.repeated.push_back({slot.id, choice.plan.scratchpad.book<int32_t>(columns)});
     }
+    if (const dim_t bytes = choice.callers_scratch_bytes(); bytes > 0)
+        choice.callers_scratch = *memory::desc({bytes}, data_type_t::u8, memory::dims()).get();
 }
 
 std::string summary_of(const parameters_t &p) {

@@ -61,6 +61,7 @@ struct choice_t : std::enable_shared_from_this<choice_t> {
         scratch_t<int32_t> columns;
     };
     std::vector<repeated_t> repeated; // see request_t::columns_per_group
+    tensor_t callers_scratch;         // what scratchpad_desc() gives
 
     // The C API owns its descriptors alone, and next_impl changes them, so those are copied.
     std::shared_ptr<const choice_t> shared() const {
@@ -82,6 +83,9 @@ std::shared_ptr<request_t> make_request(const engine &owner, primitive::kind kin
 // The first candidate from `first` on that takes the request. Throws all reasons if none does.
 std::shared_ptr<const choice_t> choose(const std::shared_ptr<const request_t> &request,
                                        size_t first);
+
+// What primitive_desc_base::query_md gives, or null for the zero descriptor.
+const tensor_t *queried_tensor(const choice_t &choice, query what, int index);
 
 // A primitive for the C API, which destroy() frees.
 const executable_t *new_executable(const choice_t &choice);

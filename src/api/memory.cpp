@@ -1,32 +1,21 @@
 // Memory descriptors and memories.
 #include <cstring>
 
+#include "api/spellings.hpp"
 #include "api/state.hpp"
 #include "common/tensor/layout.hpp"
 #include "common/tensor/reshape.hpp"
-
-#define KILN_QUOTE(...) #__VA_ARGS__
-#define KILN_QUOTE_EXPANDED(...) KILN_QUOTE(__VA_ARGS__)
 
 namespace kiln {
 
 using namespace impl;
 
-namespace {
-
-std::string_view spelling_of(memory::format_tag tag) {
-    static constexpr std::string_view all = KILN_QUOTE_EXPANDED(KILN_DETAIL_SPELLED_TAGS) ", ";
-    static constexpr auto starts = [] {
-        std::array<uint16_t, std::ranges::count(all, ',') + 1> found{};
-        for (size_t at = 0, count = 0; at < all.size(); ++at)
-            if (all[at] == ',') found[++count] = uint16_t(at + 2);
-        return found;
-    }();
-    const size_t index = size_t(tag) - size_t(memory::format_tag::a);
-    require(index < starts.size() - 1, "the format tag must be `any` or name a layout, but is ",
-            int(tag));
-    return all.substr(starts[index], starts[index + 1] - starts[index] - 2);
+std::string_view impl::spelling_of(memory::format_tag tag) {
+    static constexpr auto tags = KILN_SPELLINGS(KILN_DETAIL_SPELLED_TAGS);
+    return tags.of_tag(int(tag));
 }
+
+namespace {
 
 template <typename make_t>
 memory::desc made_by(bool allow_empty, const make_t &make) {

@@ -103,15 +103,18 @@ memory::dim primitive_desc_base::query_s64(query what) const {
     return 0;
 }
 
-memory::desc primitive_desc_base::query_md(query what, int idx) const {
-    const int id = argument_of(what, idx, *get()->request);
-    if (const dim_t bytes = get()->callers_scratch_bytes(); id == arg::scratchpad && bytes > 0)
-        return {{bytes}, memory::data_type::u8, memory::format_tag::a};
-    const tensor_t *tensor = get()->signature.find(id);
-    const auto &chain = get()->request->attributes.post_ops;
+const tensor_t *impl::queried_tensor(const choice_t &choice, query what, int index) {
+    const int id = argument_of(what, index, *choice.request);
+    if (id == arg::scratchpad && choice.callers_scratch_bytes() > 0) return &choice.callers_scratch;
+    const auto &chain = choice.request->attributes.post_ops;
     for (int i = 0; i < int(chain.size()); ++i)
         if (chain[i].kind == post_op_t::kind_t::prelu && id == arg::post_op(i, arg::weights))
-            tensor = &chain[i].operand;
+            return &chain[i].operand;
+    return choice.signature.find(id);
+}
+
+memory::desc primitive_desc_base::query_md(query what, int idx) const {
+    const tensor_t *tensor = queried_tensor(*get(), what, idx);
     return tensor != nullptr ? api_t::wrap(*tensor) : memory::desc();
 }
 

@@ -16,6 +16,11 @@ target_link_libraries(getting_started PRIVATE kiln::kiln)
 add_executable(drop_in drop_in.cpp)
 target_link_libraries(drop_in PRIVATE kiln::dnnl)
 
+add_executable(c_convolution c_convolution.c)
+set_target_properties(c_convolution PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(c_convolution PRIVATE -Wall -Wextra -pedantic -Werror)
+target_link_libraries(c_convolution PRIVATE kiln::dnnl)
+
 add_library(plugin MODULE plugin.cpp)
 target_link_libraries(plugin PRIVATE kiln::kiln)
 # GCC's unique symbols would keep the plugin loaded whatever kiln does.

@@ -232,6 +232,64 @@ void glue(const desc &image) {
                                       {DNNL_ARG_WORKSPACE, memory(pd.workspace_desc(), cpu)}});
 }
 
+void normalizations(const desc &image) {
+    using flags = normalization_flags;
+    const auto affine = flags::use_scale | flags::use_shift;
+    const auto with_statistics = [](const char *name, const auto &p, const auto &pd) {
+        const arguments args{{DNNL_ARG_SRC, filled(pd.src_desc())},
+                             {DNNL_ARG_SCALE, filled(pd.weights_desc())},
+                             {DNNL_ARG_SHIFT, filled(pd.weights_desc())},
+                             {DNNL_ARG_MEAN, memory(pd.mean_desc(), cpu)},
+                             {DNNL_ARG_VARIANCE, memory(pd.variance_desc(), cpu)}};
+        for (const int result : {DNNL_ARG_DST, DNNL_ARG_MEAN, DNNL_ARG_VARIANCE})
+            run(name, p, pd, args, result);
+    };
+    const auto training = prop_kind::forward_training;
+    const desc rows({2, 3, 16}, dt::f32, tag::abc), wide({2, 6, 4, 4}, dt::f32, tag::nhwc);
+    const batch_normalization_forward::primitive_desc batch(cpu, training, image, image, 0.5F,
+                                                            affine);
+    const layer_normalization_forward::primitive_desc layer(cpu, training, rows, rows, 0.5F,
+                                                            affine);
+    const group_normalization_forward::primitive_desc group(cpu, training, wide, wide, 3, 0.5F,
+                                                            affine);
+    with_statistics("batch statistics", batch_normalization_forward(batch), batch);
+    with_statistics("layer normalization", layer_normalization_forward(layer), layer);
+    with_statistics("group normalization", group_normalization_forward(group), group);
+    run<layer_normalization_forward>("RMS", {cpu, inference, rows, rows, 0.5F, flags::rms_norm});
+    for (const algorithm alg : {algorithm::lrn_across_channels, algorithm::lrn_within_channel})
+        run<lrn_forward>("LRN", {cpu, inference, alg, image, image, 3, 0.5F, 0.75F, 2.F});
+    run<shuffle_forward>("shuffle", {cpu, inference, wide, wide, 1, 2});
+    run<prelu_forward>("prelu", {cpu, inference, image, {{1, 5, 1, 1}, dt::f32, tag::any}, image});
+    for (const algorithm alg :
+         {algorithm::reduction_max, algorithm::reduction_mean, algorithm::reduction_norm_lp_sum})
+        run<reduction>("reduction",
+                       {cpu, alg, image, {{2, 1, 4, 1}, dt::f32, tag::any}, 2.F, 0.5F});
+}
+
+void queries(const desc &image) {
+    post_ops ops;
+    ops.append_binary(algorithm::binary_add, {{1, 5, 1, 1}, dt::f32, tag::nchw});
+    primitive_attr attr;
+    attr.set_post_ops(ops);
+    const pooling_forward::primitive_desc pd(cpu, inference, algorithm::pooling_max, image,
+                                             {{2, 5, 2, 4}, dt::f32, tag::any}, {2, 1}, {3, 2},
+                                             {0, 1}, {1, 1}, {0, 1}, attr);
+    for (const memory::dims &list : {pd.get_strides(), pd.get_kernel(), pd.get_dilations(),
+                                     pd.get_padding_l(), pd.get_padding_r()})
+        std::printf("%d %d, ", int(list.at(0)), int(list.at(1)));
+    std::printf("%s %s %s\n", dnnl_prim_kind2str(convert_to_c(pd.get_kind())),
+                dnnl_alg_kind2str(convert_to_c(pd.get_algorithm())),
+                dnnl_prop_kind2str(convert_to_c(pd.get_prop_kind())));
+    algorithm alg{};
+    desc operand;
+    pd.get_primitive_attr().get_post_ops().get_params_binary(0, alg, operand);
+    show("operand", desc(operand.get_blob()));
+    const lrn_forward::primitive_desc lrn(cpu, inference, algorithm::lrn_across_channels, image,
+                                          image, 3, 0.5F, 0.75F, 2.F);
+    std::printf("%d %g %g %g\n", int(lrn.get_local_size()), lrn.get_alpha(), lrn.get_beta(),
+                lrn.get_k());
+}
+
 void hints_and_idle_queries() {
     set_primitive_cache_capacity(7);
     set_default_fpmath_mode(fpmath_mode::bf16);
@@ -271,5 +329,7 @@ int main() {
     const desc image({2, 5, 4, 4}, dt::f32, tag::nhwc);
     eltwise_algorithms(image);
     glue(image);
+    normalizations(image);
+    queries(image);
     return 0;
 }

@@ -7,9 +7,17 @@
 #include <iterator>
 #include <string>
 
-#include "dnnl_config.h"
-#include "dnnl_types.h"
-#include "kiln/kiln.hpp"
+#include "dnnl.h"
+#include "kiln_conversions.hpp"
+
+namespace kiln {
+/// dnnl_set_jit_dump.
+inline status set_jit_dump(int enable) { return dnnl_set_jit_dump(enable); }
+/// dnnl_set_jit_profiling_flags.
+inline status set_jit_profiling_flags(unsigned flags) {
+    return dnnl_set_jit_profiling_flags(flags);
+}
+} // namespace kiln
 
 namespace dnnl {
 using namespace kiln;

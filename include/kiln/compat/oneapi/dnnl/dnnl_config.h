@@ -2,6 +2,9 @@
 // OpenMP.
 #pragma once
 
+#include "dnnl_version.h"
+
+/// The runtimes that oneDNN can be built for.
 #define DNNL_RUNTIME_NONE 0U
 #define DNNL_RUNTIME_SEQ 1U
 #define DNNL_RUNTIME_OMP 2U
@@ -12,11 +15,15 @@
 #define DNNL_RUNTIME_DPCPP DNNL_RUNTIME_SYCL
 #define DNNL_RUNTIME_ZE 1024U
 
+/// Those of kiln. The caller's thread pools work all the same.
 #define DNNL_CPU_RUNTIME DNNL_RUNTIME_OMP
 #define DNNL_CPU_THREADING_RUNTIME DNNL_RUNTIME_OMP
 #define DNNL_GPU_RUNTIME DNNL_RUNTIME_NONE
 
-// The release of oneDNN whose API kiln follows.
-#define DNNL_VERSION_MAJOR 3
-#define DNNL_VERSION_MINOR 13
-#define DNNL_VERSION_PATCH 0
+/// The values of dnnl_set_jit_profiling_flags.
+#define DNNL_JIT_PROFILE_NONE 0U
+#define DNNL_JIT_PROFILE_VTUNE 1U
+#define DNNL_JIT_PROFILE_LINUX_PERFMAP 2U
+#define DNNL_JIT_PROFILE_LINUX_JITDUMP 4U
+#define DNNL_JIT_PROFILE_LINUX_JITDUMP_USE_TSC 8U
+#define DNNL_JIT_PROFILE_LINUX_PERF 6U

@@ -2,3 +2,4 @@
 #pragma once
 
 #include "dnnl.hpp"
+#include "dnnl_threadpool.h"

@@ -1,0 +1,10 @@
+# Sets kiln_c_functions to the names of the C API's functions, as its headers declare them.
+file(GLOB c_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/kiln/compat/oneapi/dnnl/*.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${c_headers})
+set(kiln_c_functions "")
+foreach(header ${c_headers})
+    file(READ ${header} text)
+    string(REGEX MATCHALL "KILN_C\\([^,]+,[ \n]+dnnl_[a-z0-9_]+" declarations "${text}")
+    list(TRANSFORM declarations REPLACE ".*[ \n]" "")
+    list(APPEND kiln_c_functions ${declarations})
+endforeach()
