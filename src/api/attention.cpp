@@ -51,7 +51,6 @@ void check(request_t &request, attention_desc_t &d, causal_mask causal) {
     if (causal != causal_mask::top_left) d.keys_ahead = d.keys.dims[2];
     if (causal == causal_mask::bottom_right) d.keys_ahead -= d.queries.dims[2];
     request.accept({}, d.dst);
-    request.parameters.prop = prop_kind::forward_inference;
     request.parameters.alpha = d.scale;
 }
 

@@ -3,10 +3,10 @@
 
 #include <optional>
 
+#include "api/failure.hpp"
 #include "api/state.hpp"
 #include "common/runtime/scratch_lease.hpp"
 #include "common/runtime/team.hpp"
-#include "common/runtime/verbose.hpp"
 
 namespace kiln {
 
@@ -103,19 +103,8 @@ private:
     std::unordered_map<int, memory> arguments_;
 };
 
-template <typename work_t>
-status status_of_gemm(const work_t &work) {
-    try {
-        with_kiln_errors(work);
-        return status::success;
-    } catch (const error &failure) {
-        if (verbose_enabled()) verbose_print(text("failed,gemm,", failure.what()));
-        return failure.status;
-    }
-}
-
 status float_gemm(const gemm_t &g, gemm_pool_t pool) {
-    return status_of_gemm([&] {
+    return status_of([&] {
         gemm_call_t call(g, data_type_t::f32, data_type_t::f32, data_type_t::f32, pool);
         if (g.alpha != 1) call.scale(g.alpha);
         if (g.beta != 0) call.add_old(g.beta);
@@ -168,7 +157,7 @@ void run_integer_gemm(const gemm_t &g, const gemm_offsets_t &offsets, gemm_pool_
 }
 
 status integer_gemm(const gemm_t &g, const gemm_offsets_t &offsets, gemm_pool_t pool) {
-    return status_of_gemm([&] { run_integer_gemm(g, offsets, pool); });
+    return status_of([&] { run_integer_gemm(g, offsets, pool); });
 }
 
 } // namespace

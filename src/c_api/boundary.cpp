@@ -1,28 +1,11 @@
-// The last failure, and the enumerations whose values differ between C and C++.
+// The edge of the C API, and the enumerations whose values differ between C and C++.
 #include "c_api/boundary.hpp"
 
-#include <cstdio>
-
 #include "api/spellings.hpp"
-#include "common/runtime/verbose.hpp"
 
 namespace kiln {
 namespace impl {
 namespace {
-
-// Of a fixed size, since the failure may be a lack of memory.
-thread_local std::array<char, 2048> last_message{};
-
-status keep(status kind, const char *message) {
-    std::snprintf(last_message.data(), last_message.size(), "%s", message);
-    // oneDNN's C++ headers put a message of their own in its place.
-    try {
-        if (verbose_enabled()) verbose_print(text("failed,", message));
-    } catch (const std::bad_alloc &) {
-        return status::out_of_memory;
-    }
-    return kind;
-}
 
 // By the value of the C++ enumerator.
 constexpr std::array c_types = {dnnl_data_type_undef,
@@ -59,22 +42,6 @@ constexpr std::string_view c_tag_prefix = "dnnl_";
 constexpr auto c_tags = KILN_SPELLINGS(KILN_DETAIL_SPELLED_C_TAGS);
 
 } // namespace
-
-status record_failure() noexcept {
-    try {
-        throw;
-    } catch (const error &failure) {
-        return keep(failure.status, failure.what());
-    } catch (const std::bad_alloc &) {
-        return keep(status::out_of_memory, "out of memory");
-    } catch (const std::exception &other) {
-        return keep(status::runtime_error, other.what());
-    } catch (...) {
-        return keep(status::runtime_error, "the thread pool threw an exception");
-    }
-}
-
-const char *last_failure() { return last_message.data(); }
 
 void refuse_null(const char *name) { fail_with(status::invalid_arguments, {name, " is null"}); }
 
@@ -127,7 +94,7 @@ dnnl_query_t convert_to_c(query what) {
 }
 
 dnnl_primitive_kind_t convert_to_c(primitive::kind kind) {
-    if (kind > primitive::kind::group_normalization) return dnnl_attention;
+    if (kind == primitive::kind::attention) return dnnl_attention;
     // Only C has dnnl_gemm, which follows dnnl_rnn.
     return dnnl_primitive_kind_t(int(kind) + int(kind > primitive::kind::rnn));
 }

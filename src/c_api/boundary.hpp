@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/dispatch.hpp"
+#include "api/failure.hpp"
 #include "kiln/compat/oneapi/dnnl/dnnl_debug.h"
 #include "kiln/compat/oneapi/dnnl/dnnl_threadpool.h"
 #include "kiln/compat/oneapi/dnnl/kiln_conversions.hpp"
@@ -11,20 +12,6 @@ namespace kiln::impl {
 
 // What dnnl_threadpool_interop_set_max_concurrency set, or 0.
 inline thread_local int max_concurrency = 0;
-
-// Keeps the message of the exception that is being handled, and gives its status.
-status record_failure() noexcept;
-const char *last_failure();
-
-template <typename work_t>
-status status_of(const work_t &work) noexcept {
-    try {
-        work();
-        return status::success;
-    } catch (...) {
-        return record_failure();
-    }
-}
 
 // For the functions that return no status.
 template <typename value_t, typename work_t>

@@ -165,6 +165,19 @@ dnnl_status_t dnnl_inner_product_forward_primitive_desc_create(
     });
 }
 
+dnnl_status_t dnnl_attention_forward_primitive_desc_create(
+    dnnl_primitive_desc_t *pd, dnnl_engine_t engine, const_dnnl_memory_desc_t queries,
+    const_dnnl_memory_desc_t keys, const_dnnl_memory_desc_t values, const_dnnl_memory_desc_t mask,
+    const_dnnl_memory_desc_t dst, float scale, dnnl_causal_mask_t causal,
+    const_dnnl_primitive_attr_t attr) {
+    return status_of([&] {
+        make<attention_forward>(pd, engine, attr, desc_of(queries, "queries"),
+                                desc_of(keys, "keys"), desc_of(values, "values"),
+                                optional_desc(mask), desc_of(dst, "dst"), scale,
+                                up_to(causal_mask::bottom_right, causal, "causal"));
+    });
+}
+
 dnnl_status_t
 dnnl_reorder_primitive_desc_create(dnnl_primitive_desc_t *pd, const_dnnl_memory_desc_t src,
                                    dnnl_engine_t src_engine, const_dnnl_memory_desc_t dst,

@@ -163,6 +163,28 @@ void products() {
                                                  {{2, 5}, dt::f32, tag::nc}});
 }
 
+void gemms() {
+    const memory a = filled({{4, 5}, dt::f32, tag::ab}), b = filled({{3, 5}, dt::f32, tag::ab});
+    const memory u = filled({{5, 4}, dt::u8, tag::ab}, 0), s = filled({{5, 4}, dt::s8, tag::ab});
+    std::vector<float> floats(12, 1);
+    std::vector<int32_t> integers(12, 1);
+    const int32_t offsets[] = {10, 20, 30, 40};
+    sgemm('N', 'T', 4, 3, 5, 2, a.map_data<float>(), 5, b.map_data<float>(), 5, 3, floats.data(),
+          3);
+    gemm_u8s8s32('T', 'N', 'R', 4, 3, 5, 1, u.map_data<uint8_t>(), 4, 1, s.map_data<int8_t>(), 4,
+                 -2, 0, integers.data(), 3, offsets);
+    gemm_s8s8s32('T', 'N', 'C', 4, 3, 5, 1, s.map_data<int8_t>(), 4, 0, s.map_data<int8_t>(), 4, 0,
+                 1, integers.data(), 3, offsets);
+    for (size_t i = 0; i < floats.size(); ++i) std::printf("%g %d, ", floats[i], integers[i]);
+    std::printf("gemms\n");
+
+    primitive_attr attr;
+    attr.set_host_scale(DNNL_ARG_SRC);
+    run<matmul>("host scalar",
+                {cpu, a.get_desc(), {{5, 2}, dt::f32, tag::ab}, {{4, 2}, dt::f32, tag::ab}, attr},
+                {{DNNL_ARG_ATTR_SCALES | DNNL_ARG_SRC, memory(desc::host_scalar(dt::f32), 3.F)}});
+}
+
 void eltwise_algorithms(const desc &image) {
     using a = algorithm;
     for (const a alg : {a::eltwise_relu,
@@ -326,6 +348,7 @@ int main() {
                                                    {{2, 6, 6, 5}, dt::f32, tag::any});
     quantized_convolution();
     products();
+    gemms();
     const desc image({2, 5, 4, 4}, dt::f32, tag::nhwc);
     eltwise_algorithms(image);
     glue(image);

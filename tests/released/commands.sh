@@ -41,7 +41,7 @@ for batch in resnet50 resnext50 mobilenet_v2 vgg16 unet dcgan wav2vec2 networks 
     lists --batch=$batch
 done
 lists --matmul --batch=linear
-echo "--reset --match=one --conv ${layer}none ${layer}ntwo" >batch
+echo "--reset --match=one --conv ${layer}none ${layer}ntwo" >./batch
 passes --batch=batch
 
 passes --conv --dir=FWD_B,FWD_I,FWD_D,BWD_D,BWD_W,BWD_WB --alg=direct,wino,auto --mb=2 $layer

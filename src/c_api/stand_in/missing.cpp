@@ -151,18 +151,12 @@ KILN_MISSING(dnnl_memory_desc_create_with_csr_encoding)
 KILN_MISSING(dnnl_memory_desc_create_with_packed_encoding)
 
 // The rest.
-KILN_MISSING(dnnl_gemm_s8s8s32)
-KILN_MISSING(dnnl_gemm_u8s8s32)
 KILN_MISSING(dnnl_primitive_attr_set_dropout)
 KILN_MISSING(dnnl_primitive_attr_set_dropout_v2)
 KILN_MISSING(dnnl_primitive_attr_set_precomputed_reductions)
 KILN_MISSING(dnnl_query_profiling_data)
 KILN_MISSING(dnnl_reset_profiling)
 KILN_MISSING(dnnl_set_jit_profiling_jitdumpdir)
-KILN_MISSING(dnnl_sgemm)
-KILN_MISSING(dnnl_threadpool_interop_gemm_s8s8s32)
-KILN_MISSING(dnnl_threadpool_interop_gemm_u8s8s32)
-KILN_MISSING(dnnl_threadpool_interop_sgemm)
 KILN_MISSING(dnnl_verbose_profiling_enabled)
 
 // The names of the enumerators of RNNs.

@@ -179,5 +179,28 @@ TEST(c_api, reaches_the_windows_that_onednn_lacks) {
                   cpu, inference, algorithm::resampling_nearest, image, small, rule)));
 }
 
+TEST(c_api, reaches_attention) {
+    const memory::desc heads({1, 1, 2, 1}, f32, tag::abcd);
+    const primitive attention(made_by<attention_forward>(
+        dnnl_attention_forward_primitive_desc_create, heads.get(), heads.get(), heads.get(),
+        nullptr, heads.get(), 0.F, dnnl_causal_mask_top_left, nullptr));
+    std::array<float, 2> values{2, 6}, means{};
+    const memory in(heads, cpu, values.data()), out(heads, cpu, means.data());
+    const dnnl_exec_arg_t args[] = {{DNNL_ARG_QUERIES, in.get()},
+                                    {DNNL_ARG_KEYS, in.get()},
+                                    {DNNL_ARG_VALUES, in.get()},
+                                    {DNNL_ARG_DST, out.get()}};
+    ASSERT_EQ(dnnl_primitive_execute(attention.get(), stream(cpu).get(), 4, args), dnnl_success);
+    EXPECT_FLOAT_EQ(means[0], 2);
+    EXPECT_FLOAT_EQ(means[1], 4);
+}
+
+TEST(c_api, a_gemm_leaves_its_message) {
+    float one = 1;
+    EXPECT_EQ(dnnl_sgemm('X', 'N', 1, 1, 1, 1, &one, 1, &one, 1, 0, &one, 1),
+              dnnl_invalid_arguments);
+    EXPECT_EQ(message(), "the trans of A must be N or T, but is 'X'");
+}
+
 } // namespace
 } // namespace kiln::test

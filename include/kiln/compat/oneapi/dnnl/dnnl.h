@@ -59,6 +59,12 @@ KILN_C(dnnl_status_t, dnnl_inner_product_forward_primitive_desc_create)
 (dnnl_primitive_desc_t *pd, dnnl_engine_t engine, dnnl_prop_kind_t prop,
  const_dnnl_memory_desc_t src, const_dnnl_memory_desc_t weights, const_dnnl_memory_desc_t bias,
  const_dnnl_memory_desc_t dst, const_dnnl_primitive_attr_t attr);
+/// kiln::attention_forward. `mask` may be null. Not in oneDNN.
+KILN_C(dnnl_status_t, dnnl_attention_forward_primitive_desc_create)
+(dnnl_primitive_desc_t *pd, dnnl_engine_t engine, const_dnnl_memory_desc_t queries,
+ const_dnnl_memory_desc_t keys, const_dnnl_memory_desc_t values, const_dnnl_memory_desc_t mask,
+ const_dnnl_memory_desc_t dst, float scale, dnnl_causal_mask_t causal,
+ const_dnnl_primitive_attr_t attr);
 
 /// kiln::reorder.
 KILN_C(dnnl_status_t, dnnl_reorder_primitive_desc_create)
@@ -207,3 +213,18 @@ KILN_C(dnnl_status_t, dnnl_primitive_execute_share)
 (const_dnnl_primitive_t primitive, int nargs, const dnnl_exec_arg_t *args, int share, int shares);
 /// Frees a primitive.
 KILN_C(dnnl_status_t, dnnl_primitive_destroy)(dnnl_primitive_t primitive);
+
+/// kiln::sgemm.
+KILN_C(dnnl_status_t, dnnl_sgemm)
+(char transa, char transb, dnnl_dim_t M, dnnl_dim_t N, dnnl_dim_t K, float alpha, const float *A,
+ dnnl_dim_t lda, const float *B, dnnl_dim_t ldb, float beta, float *C, dnnl_dim_t ldc);
+/// kiln::gemm_u8s8s32.
+KILN_C(dnnl_status_t, dnnl_gemm_u8s8s32)
+(char transa, char transb, char offsetc, dnnl_dim_t M, dnnl_dim_t N, dnnl_dim_t K, float alpha,
+ const uint8_t *A, dnnl_dim_t lda, uint8_t ao, const int8_t *B, dnnl_dim_t ldb, int8_t bo,
+ float beta, int32_t *C, dnnl_dim_t ldc, const int32_t *co);
+/// kiln::gemm_s8s8s32.
+KILN_C(dnnl_status_t, dnnl_gemm_s8s8s32)
+(char transa, char transb, char offsetc, dnnl_dim_t M, dnnl_dim_t N, dnnl_dim_t K, float alpha,
+ const int8_t *A, dnnl_dim_t lda, int8_t ao, const int8_t *B, dnnl_dim_t ldb, int8_t bo, float beta,
+ int32_t *C, dnnl_dim_t ldc, const int32_t *co);

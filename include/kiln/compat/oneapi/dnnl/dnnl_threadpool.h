@@ -15,3 +15,19 @@ KILN_C(dnnl_status_t, dnnl_threadpool_interop_stream_get_threadpool)
 KILN_C(dnnl_status_t, dnnl_threadpool_interop_set_max_concurrency)(int threads);
 /// The size of that team.
 KILN_C(dnnl_status_t, dnnl_threadpool_interop_get_max_concurrency)(int *threads);
+
+/// kiln::threadpool_interop::sgemm.
+KILN_C(dnnl_status_t, dnnl_threadpool_interop_sgemm)
+(char transa, char transb, dnnl_dim_t M, dnnl_dim_t N, dnnl_dim_t K, float alpha, const float *A,
+ dnnl_dim_t lda, const float *B, dnnl_dim_t ldb, float beta, float *C, dnnl_dim_t ldc,
+ void *threadpool);
+/// kiln::threadpool_interop::gemm_u8s8s32.
+KILN_C(dnnl_status_t, dnnl_threadpool_interop_gemm_u8s8s32)
+(char transa, char transb, char offsetc, dnnl_dim_t M, dnnl_dim_t N, dnnl_dim_t K, float alpha,
+ const uint8_t *A, dnnl_dim_t lda, uint8_t ao, const int8_t *B, dnnl_dim_t ldb, int8_t bo,
+ float beta, int32_t *C, dnnl_dim_t ldc, const int32_t *co, void *threadpool);
+/// kiln::threadpool_interop::gemm_s8s8s32.
+KILN_C(dnnl_status_t, dnnl_threadpool_interop_gemm_s8s8s32)
+(char transa, char transb, char offsetc, dnnl_dim_t M, dnnl_dim_t N, dnnl_dim_t K, float alpha,
+ const int8_t *A, dnnl_dim_t lda, int8_t ao, const int8_t *B, dnnl_dim_t ldb, int8_t bo, float beta,
+ int32_t *C, dnnl_dim_t ldc, const int32_t *co, void *threadpool);

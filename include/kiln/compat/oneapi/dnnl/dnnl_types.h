@@ -16,6 +16,10 @@
 #define DNNL_ARG_SRC_1 2
 #define DNNL_ARG_SRC_2 3
 #define DNNL_ARG_SRC_3 4
+#define DNNL_ARG_QUERIES 9
+#define DNNL_ARG_KEYS 10
+#define DNNL_ARG_VALUES 11
+#define DNNL_ARG_MASK 12
 #define DNNL_ARG_DST 17
 #define DNNL_ARG_DST_0 17
 #define DNNL_ARG_TO 17

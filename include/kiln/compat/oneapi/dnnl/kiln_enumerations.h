@@ -136,6 +136,11 @@ typedef enum dnnl_resampling_rounding_t KILN_DETAIL_INT {
     dnnl_resampling_rounding_down, dnnl_resampling_rounding_up
 } dnnl_resampling_rounding_t;
 
+/// kiln::causal_mask. Not in oneDNN.
+typedef enum dnnl_causal_mask_t KILN_DETAIL_INT {
+    dnnl_causal_mask_none, dnnl_causal_mask_top_left, dnnl_causal_mask_bottom_right
+} dnnl_causal_mask_t;
+
 /// Instruction sets: kiln::cpu_isa.
 typedef enum dnnl_cpu_isa_t KILN_DETAIL_INT {
     dnnl_cpu_isa_default, dnnl_cpu_isa_sse41 = 0x1, dnnl_cpu_isa_avx = 0x3, dnnl_cpu_isa_avx2 = 0x7,
