@@ -1,6 +1,11 @@
-# Needs Clang: cmake --preset fuzz && cmake --build --preset fuzz
+# These need Clang, and the preset `fuzz`. scripts/fuzz builds and runs them.
+function(add_fuzzer name)
+    list(TRANSFORM ARGN PREPEND ../gtests/)
+    add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp ${ARGN})
+    target_link_libraries(fuzz_${name} PRIVATE kiln_audit -fsanitize=fuzzer)
+endfunction()
+
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-    add_executable(fuzz_descriptors EXCLUDE_FROM_ALL
-        descriptors.cpp ../gtests/api/drawn_problems.cpp ../gtests/api/memories.cpp)
-    target_link_libraries(fuzz_descriptors PRIVATE kiln_audit -fsanitize=fuzzer)
+    add_fuzzer(descriptors api/drawn_problems.cpp api/memories.cpp)
+    add_fuzzer(c_api c_api/drawn_calls.cpp)
 endif()

@@ -281,7 +281,7 @@ std::string difference(const std::vector<float> &got, const std::vector<float> &
 
 } // namespace
 
-trial_t try_drawn_problem(std::span<const uint8_t> bytes) {
+trial_t try_drawn_problem(std::span<const uint8_t> bytes, trial_t::step_t last) {
     if (bytes.empty()) return {};
     constexpr std::array isas = {cpu_isa::isa_default, cpu_isa::avx2, cpu_isa::avx512_core,
                                  cpu_isa::avx2_vnni};
@@ -295,6 +295,7 @@ trial_t try_drawn_problem(std::span<const uint8_t> bytes) {
             refusal.status == status::invalid_arguments || refusal.status == status::unimplemented;
         return {trial_t::refused, explained ? "" : refusal.what()};
     }
+    if (last == trial_t::described) return {last, ""};
     const std::string name = pd.impl_info_str();
     try {
         const primitive created(pd);

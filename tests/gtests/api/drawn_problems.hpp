@@ -8,12 +8,14 @@
 namespace kiln::test {
 
 struct trial_t {
-    enum { refused, created, compared } reached = refused;
+    enum step_t { refused, created, compared, described };
+    step_t reached = refused;
     std::string complaint; // empty if kiln behaved
 };
 
 // Describes and creates the problem, whose sizes range from invalid to the largest allowed. If it
 // is small, also runs it and compares the result with the portable path's. Changes the ISA cap.
-trial_t try_drawn_problem(std::span<const uint8_t> bytes);
+// With trial_t::described as the last step it generates no code, which is many times quicker.
+trial_t try_drawn_problem(std::span<const uint8_t> bytes, trial_t::step_t last = trial_t::compared);
 
 } // namespace kiln::test
