@@ -8,19 +8,26 @@
 namespace kiln::emulator {
 namespace {
 
-enum component_number_t { xmm = 1, ymm_upper = 2, opmask = 5, zmm_upper = 6, zmm_16_to_31 = 7 };
+enum component_number_t {
+    xmm = 1,
+    ymm_upper = 2,
+    opmask = 5,
+    zmm_upper = 6,
+    zmm_16_to_31 = 7,
+    tile_shapes = 17
+};
 
 struct extent_t {
     unsigned offset = 0, bytes = 0; // no bytes where the host lacks the component
 };
 
 // AMD and Intel place the AVX-512 components differently, so the processor is asked.
-const std::array<extent_t, 8> &layout() {
+const std::array<extent_t, 18> &layout() {
     static const auto extents = [] {
-        std::array<extent_t, 8> found;
+        std::array<extent_t, 18> found;
         found[xmm] = {160, 256};
         unsigned ecx = 0, edx = 0;
-        for (const int number : {ymm_upper, opmask, zmm_upper, zmm_16_to_31})
+        for (const int number : {ymm_upper, opmask, zmm_upper, zmm_16_to_31, tile_shapes})
             __get_cpuid_count(0xd, number, &found[number].bytes, &found[number].offset, &ecx, &edx);
         return found;
     }();
@@ -58,13 +65,21 @@ uint64_t context_t::scaled_index(const instruction_t &instruction) const {
 // A component whose bit is clear is all zeros, whatever its bytes hold, and would not be restored.
 uint8_t *context_t::component(int number) const {
     auto *area = reinterpret_cast<uint8_t *>(saved_.fpregs);
-    uint8_t &in_use = area[512];
+    uint8_t &in_use = area[512 + number / 8];
     const extent_t extent = layout()[number];
-    if ((in_use >> number & 1) == 0) {
+    if ((in_use >> number % 8 & 1) == 0) {
         std::memset(area + extent.offset, 0, extent.bytes);
-        in_use |= 1 << number;
+        in_use |= 1 << number % 8;
     }
     return area + extent.offset;
+}
+
+uint8_t *context_t::tile_configuration() const {
+    // CPUID also lists components that the system has not enabled, and that no frame holds.
+    const auto *area = reinterpret_cast<const uint8_t *>(saved_.fpregs);
+    constexpr int saved_components = 472; // where Linux lists those in the frame
+    if ((area[saved_components + tile_shapes / 8] >> tile_shapes % 8 & 1) == 0) return nullptr;
+    return component(tile_shapes);
 }
 
 uint64_t context_t::mask(int number) const {

@@ -31,6 +31,9 @@ public:
     vector_t vector(int number) const;
     void set_vector(int number, const vector_t &value);
 
+    // The 64 bytes that ldtilecfg loaded, or null if the host has no AMX.
+    uint8_t *tile_configuration() const;
+
 private:
     uint64_t general(int number) const;
     uint8_t *component(int number) const;

@@ -112,9 +112,11 @@ long pretended_system_call(long number, const arguments_t &arguments) {
 [[gnu::constructor]] void start() {
     const cpuid_t features = host_cpuid(7, 0);
     if ((features.ebx & avx512_bw) == 0) give_up("the host lacks AVX-512");
-    if ((features.edx & amx_tile) != 0) give_up("the host has AMX, so nothing would trap");
+
     set_tile_permission(false);
     install_trap_handler();
+    // Real tiles trap as well, since the request for them never reaches Linux.
+    if ((features.edx & amx_tile) != 0) return;
     handle_signal(SIGSEGV, on_segmentation_fault);
     if (!trap_cpuid()) give_up("the host cannot trap CPUID (no cpuid_fault in /proc/cpuinfo)");
 }

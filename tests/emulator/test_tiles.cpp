@@ -6,7 +6,9 @@
 #include <cstring>
 #include <functional>
 #include <random>
+#include <utility>
 
+#include "cpu/x64/machine/cpu_isa.hpp"
 #include "emulator/cache_model.hpp"
 #include "emulator/emulator.hpp"
 #include "emulator/test_program.hpp"
@@ -49,6 +51,7 @@ protected:
     matrix_t &matrix_c = memory.matrices[0], &matrix_a = memory.matrices[1],
              &matrix_b = memory.matrices[2];
     std::mt19937 random{1};
+    bool runs_on_host = false;
 
     void SetUp() override {
         if (!is_native(cpu_isa::avx2)) GTEST_SKIP() << "the emulator needs AVX2";
@@ -77,7 +80,7 @@ protected:
     fault_t run(const body_t &body) {
         program_t p;
         p.mov(rsi, stride / 4);
-        p.emulate_next();
+        if (!runs_on_host) p.emulate_next();
         p.ldtilecfg(ptr[rdi]);
         body(p);
         p.tilerelease();
@@ -178,6 +181,30 @@ TEST_F(tiles, integer_products_wrap_and_follow_the_signedness_letters) {
     expect_integer_products<int8_t, uint8_t>(&program_t::tdpbsud);
     expect_integer_products<uint8_t, int8_t>(&program_t::tdpbusd);
     expect_integer_products<uint8_t, uint8_t>(&program_t::tdpbuud);
+}
+
+TEST_F(tiles, products_match_the_hardware_bit_for_bit) {
+    if (!is_native(cpu_isa::avx512_core_amx) || !impl::x64::tiles_permitted())
+        GTEST_SKIP() << "the host has no AMX to compare with";
+    const std::array<dot_product_t, 5> products{&program_t::tdpbssd, &program_t::tdpbsud,
+                                                &program_t::tdpbusd, &program_t::tdpbuud,
+                                                &program_t::tdpbf16ps};
+    for (int trial = 0; trial < 300; ++trial) {
+        set_shapes(1 + random() % 16, 1 + random() % 16, 1 + random() % 16);
+        randomise();
+        // As bf16, the values are finite and of like size, or else about as small as denormals.
+        for (matrix_t &matrix : memory.matrices)
+            for (auto &row : matrix)
+                for (int i = 1; i < stride && trial % 5 == 4; i += 2)
+                    row[i] = (row[i] & 0x83) | (trial % 2 == 0 || &matrix == &matrix_b ? 0x3c : 0);
+        const matrix_t start = matrix_c;
+        runs_on_host = false;
+        multiply(products[trial % 5]);
+        const matrix_t emulated = std::exchange(matrix_c, start);
+        runs_on_host = true;
+        multiply(products[trial % 5]);
+        ASSERT_EQ(emulated, matrix_c) << "trial " << trial;
+    }
 }
 
 TEST_F(tiles, bf16_sums_even_and_odd_products_apart_before_the_accumulator) {

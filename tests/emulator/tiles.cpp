@@ -139,6 +139,14 @@ fault_t execute_on_tiles(const instruction_t &instruction, const context_t &cont
     }
 }
 
+void take_configuration(const uint8_t *from_host) {
+    if (std::memcmp(from_host, &configuration, sizeof configuration) != 0) configure(from_host);
+}
+
+void give_configuration(uint8_t *to_host) {
+    std::memcpy(to_host, &configuration, sizeof configuration);
+}
+
 void set_tile_permission(bool granted) { permitted = granted; }
 bool has_tile_permission() { return permitted; }
 

@@ -32,10 +32,13 @@ void report(const fault_t &fault, const uint8_t *code) {
 // qemu-user 7 enters handlers with a misaligned stack.
 [[gnu::force_align_arg_pointer]] void on_illegal_instruction(int, siginfo_t *, void *saved) {
     context_t context(saved);
+    uint8_t *const hosts_tiles = context.tile_configuration();
+    if (hosts_tiles != nullptr) take_configuration(hosts_tiles);
     if (const fault_t fault = emulate(context)) {
         report(fault, context.code());
         pass_on(fault.signal);
     }
+    if (hosts_tiles != nullptr) give_configuration(hosts_tiles);
 }
 
 } // namespace

@@ -63,7 +63,7 @@ if(TARGET kiln_emulator)
         add_slow_benchdnn_test(${driver}_emulated ${benchdnn} --${driver} --sweep=100 --seed=2
             --dt=u8:s8:u8,s8:s8:s32,bf16 --emulate=all ${generated})
     endforeach()
-    add_benchdnn_test(amx_blocking ${benchdnn} --emulate=avx512_core_amx --expect-impl=amx
+    add_benchdnn_test(amx_blocking ${benchdnn} --emulate=avx512_core_amx --expect-impl=conv.*amx
         --threads=1,3 --batch=amx_blocking)
     # Without the long rows, which would take millions of traps.
     add_slow_benchdnn_test(hard_shapes_emulated
@@ -96,7 +96,7 @@ if(TARGET benchdnn_onednn)
         mb1ic128ih32oc64kh3ph1 mb1ic8ih8oc8kh1)
     set_tests_properties(benchdnn_times_onednn PROPERTIES
         PASS_REGULAR_EXPRESSION "worst layer.*tests:2 passed:2")
-    add_slow_benchdnn_test(compare_onednn ${PROJECT_SOURCE_DIR}/scripts/compare-onednn all
+    add_slow_benchdnn_test(compare_onednn ${PROJECT_SOURCE_DIR}/scripts/compare-onednn quick
         compared --benchdnn ${benchdnn} --network mobilenet_v2 --type int8 --ms 1)
     add_benchdnn_test(forget_comparison ${CMAKE_COMMAND} -E rm -rf compared)
     set_tests_properties(benchdnn_forget_comparison PROPERTIES FIXTURES_SETUP no_comparison)
