@@ -12,8 +12,12 @@ class cache_model_t {
 public:
     static constexpr int line_bytes = 64, set_count = 64, ways = 12;
 
+    // A line that is brought in for one use is the next of its set to go. That is how tileloaddt1
+    // behaves on Emerald Rapids: 32 KiB of tiles stay in the cache while it streams others past.
+    enum class use_t { again, once };
+
     // Brings these bytes into the cache, and returns how many of their lines were not there.
-    int touch(uint64_t address, int bytes) {
+    int touch(uint64_t address, int bytes, use_t use = use_t::again) {
         int misses = 0;
         for (uint64_t line = address / line_bytes; line * line_bytes < address + bytes; ++line) {
             auto &set = sets_[line % set_count];
@@ -21,6 +25,7 @@ public:
             if (found == set.end()) {
                 ++misses;
                 *--found = line;
+ if (use == use_t::once) continue;
             }
             std::rotate(set.begin(), found, found + 1);
         }

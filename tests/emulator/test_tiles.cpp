@@ -300,6 +300,14 @@ TEST(cache_model, holds_48_kib_and_evicts_the_line_used_longest_ago) {
     EXPECT_EQ(cache.touch(start + 4096, 64), 1);
 }
 
+TEST(cache_model, lines_for_one_use_displace_only_one_line_of_each_set) {
+    constexpr int start = 1 << 20, size = 44 * 1024;
+    cache_model_t cache;
+    cache.touch(start, size);
+    EXPECT_EQ(cache.touch(2 * start, 4 * size, cache_model_t::use_t::once), 4 * size / 64);
+    EXPECT_EQ(cache.touch(start, size), 0);
+}
+
 TEST_F(tiles, palette_above_one_faults) {
     shapes.bytes[0] = 2;
     expect_refused_configuration("palette");

@@ -91,7 +91,8 @@ fault_t load_or_store(const instruction_t &instruction, const context_t &context
     if (configuration.start_row >= rows)
         return invalid_opcode("the start row is past the tile's last row");
 
-    const bool load = instruction.opcode == opcode_t::tileloadd;
+    const bool load = instruction.opcode != opcode_t::tilestored;
+ const auto use = instruction.opcode == opcode_t::tileloaddt1 ? cache_model_t::use_t::once : cache_model_t::use_t::again;
     const uint64_t base = context.base_address(instruction);
     const uint64_t stride = context.scaled_index(instruction);
     int misses = 0;
@@ -99,7 +100,7 @@ fault_t load_or_store(const instruction_t &instruction, const context_t &context
         void *memory = reinterpret_cast<void *>(base + row * stride);
         void *cells = tiles[tile].cells[row];
         std::memcpy(load ? cells : memory, load ? memory : cells, bytes);
-        misses += level_1.touch(base + row * stride, bytes);
+        misses += level_1.touch(base + row * stride, bytes, use);
     }
     if (load) load_misses += misses;
     configuration.start_row = 0;
@@ -134,6 +135,7 @@ fault_t execute_on_tiles(const instruction_t &instruction, const context_t &cont
     case opcode_t::tilerelease: return release();
     case opcode_t::tilezero: return zero(instruction.registers[0]);
     case opcode_t::tileloadd:
+ case opcode_t::tileloaddt1:
     case opcode_t::tilestored: return load_or_store(instruction, context);
     default: return multiply(instruction);
     }

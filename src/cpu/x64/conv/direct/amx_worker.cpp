@@ -192,8 +192,10 @@ private:
         const char *const end = pass.weights + bytes;
         const bool is_first_visit = end > weights_seen_ && !conf_.weights.is_staged();
         weights_seen_ = std::max(weights_seen_, end);
-        args_.prefetches[0] =
-            spread_out(end, is_first_visit || conf_.blocking.refetches_weights ? bytes : 0);
+        // A single block reads them in order and only once, which the processor fetches best.
+        const bool fetches =
+            (is_first_visit || conf_.blocking.refetches_weights) && args_.blocks_end - blocks_ > 1;
+        args_.prefetches[0] = spread_out(end, fetches ? bytes : 0);
         args_.prefetches[1] = spread_out(next_source_, next_source_share_ * pass.panels);
         next_source_ += next_source_share_ * pass.panels;
         if (conf_.blocking.prefetches_outputs)
@@ -231,13 +233,12 @@ private:
 amx_stage_t::amx_stage_t(const jit_conv_conf_t &conf)
     : dense_stage_t(conf), kernels_(conf.packing().n, conf.packing().n_block, [&](int columns) {
           const packing_t &packing = conf.packing();
-          const dim_t most_in_l1 = 24 << 10;
-          return fetch_amx_body(
-              {.src = conf.source.type,
-               .columns = columns,
-               .step_bytes = int(packing.step_bytes()),
-               .streams_weights = int(packing.bytes() / packing.groups > most_in_l1),
-               .epilogue = conf.output.epilogue()});
+
+          return fetch_amx_body({.src = conf.source.type,
+                                 .columns = columns,
+                                 .step_bytes = int(packing.step_bytes()),
+                                 .streams_weights = int(conf.streams_weights()),
+                                 .epilogue = conf.output.epilogue()});
       }) {}
 
 void amx_stage_t::run(claims_t &claims, const stage_operands_t &operands) const {

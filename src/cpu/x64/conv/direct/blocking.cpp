@@ -70,7 +70,8 @@ private:
     blocking_t for_tiles(const work_grid_t &grid, blocking_t b) const {
         const dim_t panels = std::min(div_up(packing_.panels(), grid.panel_blocks),
                                       packing_.panels_per_run() * conf_.source.groups);
-        const dim_t most = std::max<dim_t>((400 << 10) / packing_.panel_bytes(), 1);
+        const dim_t most = std::max<dim_t>(
+            ((conf_.streams_weights() ? 400 : 28) << 10) / packing_.panel_bytes(), 1);
         b.pass_panels = div_up(panels, div_up(panels, most));
         b.refetches_weights = packing_.bytes() > machine_.l2_bytes * grid.panel_blocks * 3 / 4;
         b.prefetches_slabs = grid.slabs.count() > 1 && p_.src.is_channels_last() &&

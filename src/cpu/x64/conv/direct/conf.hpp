@@ -48,6 +48,11 @@ struct jit_conv_conf_t : stage_conf_t {
 
     bool uses_tiles() const { return has_amx(isa); }
     tile_layout_t tile_layout() const { return {packing(), joined_taps}; }
+    // Whether the AMX body keeps a block's source in L1, and not a few small panels. Several taps
+    // read the same source, so that it costs less to fetch again.
+    bool streams_weights() const {
+        return packing().panel_bytes() > (packing().taps > 1 ? 20 : 9) << 10;
+    }
     const packing_t &packing() const { return weights.packing; }
     dim_t tap_steps() const { return packing().padded_k() / packing().v; }
     int panel_vectors() const { return int(div_up(packing().n_block, vector_lanes(isa))); }
