@@ -18,6 +18,7 @@ struct axis_t {
 
     bool operator==(const axis_t &) const = default;
 
+    bool is_pointwise() const { return kernel == 1 && stride == 1 && pad == 0 && in == out; }
     // The inputs from the first tap to the last of so many windows in a row.
     dim_t extent(dim_t windows = 1) const {
         return (windows - 1) * stride + (kernel - 1) * dilation + 1;

@@ -89,6 +89,13 @@ phase_t forward_problem_t::phase(int axis, dim_t index) const {
     return phase;
 }
 
+bool forward_problem_t::meets_padding() const {
+    for (int axis = 0; axis < 3; ++axis)
+        if (const phase_t first = phase(axis, 0); first.meets_padding({0, first.outputs}))
+            return true;
+    return false;
+}
+
 packing_t forward_problem_t::packing() const { return {n_axis, k_axis, groups, oc, ic, taps()}; }
 
 forward_problem_t forward_problem(conv_desc_t &desc) {

@@ -46,6 +46,8 @@ struct forward_problem_t {
     dim_t phases(int axis) const;
     dim_t phase_count() const { return phases(0) * phases(1) * phases(2); }
     phase_t phase(int axis, dim_t index) const;
+    // Whether the first phase has outputs with taps in the padding.
+    bool meets_padding() const;
     // A packing of these weights with only its sizes filled in.
     packing_t packing() const;
 };

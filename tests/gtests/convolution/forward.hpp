@@ -27,6 +27,7 @@ struct forward_t {
     bool has_zero_point = false;
     algorithms choice = algorithms::undef;
     fpmath_mode fpmath = fpmath_mode::strict;
+
     std::optional<memory::desc> packed{}; // the weights' layout, in place of `any`
     bool runs_jobs_in_turn = false; // on a pool of `threads` made-up workers, and not on OpenMP
     mutable int most_jobs = 0;      // that such a pool was given

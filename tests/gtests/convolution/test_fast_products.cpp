@@ -7,12 +7,19 @@
 namespace kiln::test {
 namespace {
 
-// Pairs gain on both vector widths here, and their other work is free.
+// Pairs gain on both vector widths here, and split products more. Their other work is free.
 constexpr impl::x64::tuning_t eager_family{.family = "eager",
+                                           .read_cycles = 0,
+                                           .copy_cycles = 0,
+                                           .item_cycles = 0,
+                                           .zmm_transform_cycles = 1000,
                                            .zmm_pair_speedup = 1.5,
                                            .ymm_pair_speedup = 1.5,
                                            .pair_row_columns = 0,
-                                           .pair_tile_steps = 0};
+                                           .pair_tile_steps = 0,
+                                           .split_round_cycles = 1,
+                                           .split_block_cycles = 0,
+                                           .triple_cycles = 0};
 
 bool runs_on(const primitive_desc_base &pd, const std::string &family) {
     return std::string(pd.impl_info_str()).starts_with(family);
@@ -41,7 +48,8 @@ protected:
     static forward_t layer(memory::dim ic, memory::dim oc, memory::dim size) {
         return {.ic = ic, .oc = oc, .size = size, .choice = algorithms::fast};
     }
-    static std::string family() { return "jit_paired_conv"; }
+    static bool splits() { return impl::x64::has_amx(GetParam()); }
+    static std::string family() { return splits() ? "jit_split_conv" : "jit_paired_conv"; }
 
     static void expect_accurate(const forward_t &l, const values_t &input, const values_t &weights,
                                 const char *data) {
@@ -64,7 +72,9 @@ protected:
 
     made_up_machine_t machine{eager_family};
 };
-INSTANTIATE_TEST_SUITE_P(isa, fast_products, testing::Values(cpu_isa::avx2, cpu_isa::avx512_core),
+INSTANTIATE_TEST_SUITE_P(isa, fast_products,
+                         testing::Values(cpu_isa::avx2, cpu_isa::avx512_core,
+                                         cpu_isa::avx512_core_amx),
                          by_isa);
 
 TEST_P(fast_products, are_accurate_at_every_tail) {
@@ -75,6 +85,35 @@ TEST_P(fast_products, are_accurate_at_every_tail) {
             expect_accurate(l, draw(l.src_count(), -1, 1), draw(l.weights_count(), -1, 1),
                             "signed");
         }
+}
+
+// A small cache cuts the channels into chunks.
+TEST_P(fast_products, on_tiles_serve_any_taps_strides_and_groups_with_any_cache) {
+    if (!splits()) GTEST_SKIP() << "pairs have one tap";
+    constexpr auto transposed = algorithm::deconvolution_direct;
+    for (forward_t l :
+         {forward_t{.mb = 2, .ic = 100, .oc = 40, .size = 9, .kernel = 3, .padding = 1},
+          forward_t{.ic = 70, .oc = 65, .size = 21, .kernel = 4, .stride = 3, .padding = 2},
+          forward_t{.groups = 3, .ic = 72, .oc = 36, .size = 7, .kernel = 2},
+          forward_t{.mb = 3, .ic = 200, .oc = 64, .size = 5, .stride = 2, .padding = 1},
+          forward_t{.mb = 40, .ic = 600, .oc = 64, .size = 1},
+          forward_t{.ic = 96, .oc = 64, .size = 6, .kernel = 2, .stride = 3, .alg = transposed},
+          forward_t{.ic = 64,
+          .oc = 33,
+          .size = 7,
+          .kernel = 5,
+          .stride = 2,
+          .padding = 1,
+          .alg = transposed}}) {
+        l.choice = algorithms::fast;
+
+        const made_up_machine_t large(eager_family, 4096);
+        const values_t input = draw(l.src_count(), -1, 1), weights = draw(l.weights_count(), -1, 1);
+        expect_accurate(l, input, weights, "signed");
+        const values_t first = l.run(input, l.pack(weights));
+        const made_up_machine_t small(eager_family, 64);
+        EXPECT_EQ(l.run(input, l.pack(weights)), first) << l;
+    }
 }
 
 TEST_P(fast_products, are_accurate_in_long_sums_after_a_relu) {

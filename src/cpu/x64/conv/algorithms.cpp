@@ -2,11 +2,13 @@
 // image size. Fast algorithms come before it where they are allowed and estimate fewer cycles.
 #include "cpu/x64/conv/algorithms.hpp"
 
+#include <span>
 #include <vector>
 
 #include "common/error.hpp"
 #include "cpu/x64/conv/direct/stage.hpp"
 #include "cpu/x64/conv/narrow/stage.hpp"
+#include "cpu/x64/conv/split/stage.hpp"
 #include "cpu/x64/conv/winograd/stage.hpp"
 #include "cpu/x64/machine/tuning.hpp"
 
@@ -17,10 +19,7 @@ using algorithm_kind_t = conv_algorithm_t::kind_t;
 
 // Of the direct ones, the most special comes first.
 constexpr std::array all_algorithms{
-    &winograd_algorithm,
-    &paired_algorithm,
-    &narrow_algorithm,
-    &dense_algorithm,
+    &winograd_algorithm, &paired_algorithm, &split_algorithm, &narrow_algorithm, &dense_algorithm,
 };
 
 bool asks_for_winograd(const layer_t &layer) {
@@ -80,6 +79,10 @@ algorithm_choice_t choose_algorithm(const layer_t &layer, const machine_t &machi
     if (!fast.empty()) rank(fast, direct.empty() ? nullptr : direct.data(), layer, machine);
 
     const auto index = size_t(place);
+    const auto needs_tiles = [](const offer_t &offer) { return offer.algorithm->needs_tiles; };
+    if (std::ranges::any_of(std::span(fast).first(std::min(index + 1, fast.size())), needs_tiles) &&
+        !tiles_permitted())
+        std::erase_if(fast, needs_tiles);
     if (index < fast.size()) return {fast[index].algorithm, fast[index].estimate.variant};
     if (index - fast.size() < direct.size()) return {direct[index - fast.size()].algorithm, 0};
     supported(place == 0, "no further algorithm takes it");

@@ -20,6 +20,11 @@ struct layer_t {
     const conv_desc_t &desc; // only its weights may still be `any`
     const attributes_t &attributes;
 
+    // Where every tensor has its image rows one after another, a 1×1 convolution becomes one long
+    // row,
+    // which can be cut anywhere.
+    forward_problem_t merged_problem() const;
+
     // The way to dst from sums of this type.
     output_conf_t output(cpu_isa isa, data_type_t sums) const {
         return {isa, {written_tensor(desc), problem.dst_argument, sums, desc.bias}, attributes};
@@ -104,6 +109,8 @@ struct conv_algorithm_t {
     estimate_t (*estimate)(const layer_t &, const machine_t &);
     // A direct algorithm always gets variant 0. It may still decline through supported().
     stage_plan_t (*plan)(const layer_t &, const machine_t &, dim_t variant);
+    // Leave to use the tiles has a cost for the process, so it is asked only once this is chosen.
+    bool needs_tiles = false;
 };
 
 // Whether weights in this packing stay within the cap on their growth.

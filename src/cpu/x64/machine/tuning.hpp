@@ -40,6 +40,12 @@ struct tuning_t {
     // widening is faster.
     double bf16_dot_instructions = 2;
 
+    // Split products: a round; a block beside its rounds; and what splitting a triple adds.
+    // Measured
+    // on Emerald Rapids. And the share of L2 for their split operands and partial sums.
+    double split_round_cycles = 530, split_block_cycles = 250, triple_cycles = 8;
+    double split_l2_share = 0.6;
+
     // To wake a team and wait for it: a fixed part, and a part for each thread.
     double team_cycles = 4000, team_thread_cycles = 100;
     // Items that each thread should have, so that a fast core can take over from a slow one.

@@ -100,35 +100,6 @@ source_conf_t vector_source(const jit_conv_conf_t &conf) {
     return source;
 }
 
-bool is_pointwise(const axis_t &a) {
-    return a.kernel == 1 && a.stride == 1 && a.pad == 0 && a.in == a.out;
-}
-
-// Where every tensor has its image rows one after another, a 1×1 convolution sees one long row,
-// which can be cut anywhere.
-void merge_pointwise_axes(forward_problem_t &p, const tensor_t &bias,
-                          const attributes_t &attributes) {
-    axis_t &width = p.axes[2];
-    if (!is_pointwise(width) || width.in == 1 || p.src.border.exists()) return;
-    for (int axis = height_axis; axis >= depth_axis; --axis) {
-        axis_t &outer = p.axes[axis - 1];
-        const auto runs_on = [&](const view_t &view) {
-            return outer.in == 1 || view.strides[axis] == view.strides[width_axis] * width.in;
-        };
-        const auto operand_runs_on = [&](const tensor_t &operand) {
-            return operand.ndims <= 1 || runs_on(view_of(operand));
-        };
-        bool merges =
-            is_pointwise(outer) && runs_on(p.src) && runs_on(p.dst) && operand_runs_on(bias);
-        for (const post_op_t &post_op : attributes.post_ops)
-            merges =
-                merges && operand_runs_on(post_op.operand) && operand_runs_on(post_op.condition);
-        if (!merges) return;
-        width.in = width.out = width.in * outer.in;
-        outer.in = outer.out = 1;
-    }
-}
-
 // Whether the outputs read one pixel each, and those lie evenly from the first to the last.
 bool is_one_matrix(const forward_problem_t &p) {
     dim_t next_stride = 0;
@@ -136,7 +107,7 @@ bool is_one_matrix(const forward_problem_t &p) {
         const axis_t a = axis == batch_axis ? axis_t{p.mb, p.mb} : p.axes[axis - 1];
         const bool has_pointwise_phases = p.transposed && a.kernel == a.stride && a.dilation == 1 &&
                                           a.pad == 0 && a.out == a.in * a.stride;
-        if (!is_pointwise(a) && !has_pointwise_phases) return false;
+        if (!a.is_pointwise() && !has_pointwise_phases) return false;
         if (a.in == 1) continue;
         if (p.src.strides[axis] == 0 || (next_stride != 0 && p.src.strides[axis] != next_stride))
             return false;
@@ -148,7 +119,7 @@ bool is_one_matrix(const forward_problem_t &p) {
 // Whether each image is one long row that meets no padding.
 bool is_unpadded_row(const forward_problem_t &p) {
     const phase_t width = p.phase(2, 0);
-    return !p.transposed && is_pointwise(p.axes[0]) && is_pointwise(p.axes[1]) &&
+    return !p.transposed && p.axes[0].is_pointwise() && p.axes[1].is_pointwise() &&
            p.axes[0].in * p.axes[1].in == 1 && width.outputs >= 4 * max_tile_rows &&
            !width.meets_padding({0, width.outputs}) && p.src.strides[width_axis] != 0;
 }
@@ -247,8 +218,7 @@ jit_conv_conf_t init_conf(const layer_t &layer, const machine_t &machine, scratc
     const attributes_t &attributes = layer.attributes;
     jit_conv_conf_t conf;
     conf.isa = machine.isa;
-    const forward_problem_t &p = conf.problem = layer.problem;
-    merge_pointwise_axes(conf.problem, layer.desc.bias, attributes);
+    const forward_problem_t &p = conf.problem = layer.merged_problem();
     conf.weights = {layer.desc.weights, choose_body(conf, layer, machine, method)};
     // An empty destination is planned as one row, so that a tile has at least that.
     const dim_t rows = std::max<dim_t>(p.mb * p.axes[0].out * p.axes[1].out * p.axes[2].out, 1);

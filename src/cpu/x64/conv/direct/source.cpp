@@ -95,8 +95,15 @@ void fill_padding(const padded_slab_t &padded, int axis, char *to, dim_t bytes) 
     }
 }
 
-// The most pixels that a slab takes in any phase.
-dim_t places_of(const forward_problem_t &p, padding_t padding, const extents_t &slab) {
+} // namespace
+
+source_conf_t::source_conf_t(const forward_problem_t &p, data_type_t type, dim_t channels,
+                             padding_t padding)
+    : type(type), channels(channels), padding(padding),
+      is_staged(type != p.src.type || channels != p.ic || !p.src.is_channels_last() ||
+                padding != padding_t::skipped) {}
+
+dim_t source_conf_t::places(const forward_problem_t &p, const extents_t &slab) const {
     const phases_t phases = largest_phases(p);
     dim_t places = slab[0];
     for (int axis = 0; axis < 3; ++axis) {
@@ -106,16 +113,8 @@ dim_t places_of(const forward_problem_t &p, padding_t padding, const extents_t &
     return places;
 }
 
-} // namespace
-
-source_conf_t::source_conf_t(const forward_problem_t &p, data_type_t type, dim_t channels,
-                             padding_t padding)
-    : type(type), channels(channels), padding(padding),
-      is_staged(type != p.src.type || channels != p.ic || !p.src.is_channels_last() ||
-                padding != padding_t::skipped) {}
-
 dim_t source_conf_t::slab_bytes(const forward_problem_t &p, const extents_t &slab) const {
-    const dim_t places = places_of(p, padding, slab);
+    const dim_t places = this->places(p, slab);
     return (places * channels + volume(slab) * folded_channels) * size_of(type) +
            places * recoded_bytes;
 }
@@ -124,7 +123,7 @@ void source_conf_t::book(scratchpad_t &scratchpad, const forward_problem_t &p, e
     if (!is_copied()) return;
     // The last tile reads on past the last output.
     if (padding == padding_t::for_tiles) slab[innermost_axis(slab)] += max_tile_rows;
-    const dim_t places = places_of(p, padding, slab);
+    const dim_t places = this->places(p, slab);
     if (is_staged) pbuffer = scratchpad.book<char>(places * pixel_channels() * size_of(type));
     recoded = scratchpad.book<char>(places * recoded_bytes);
     folded = scratchpad.book<char>(volume(slab) * folded_channels * size_of(type));

@@ -39,6 +39,8 @@ struct source_conf_t {
 
     bool is_copied() const { return is_staged || recoded_bytes != 0; }
     dim_t pixel_channels() const { return groups * channels + gap; }
+    // The most pixels that a slab reads in any phase.
+    dim_t places(const forward_problem_t &p, const extents_t &slab) const;
     // What a slab of one group reads, or takes when it is staged.
     dim_t slab_bytes(const forward_problem_t &p, const extents_t &slab) const;
     void book(scratchpad_t &scratchpad, const forward_problem_t &p, extents_t slab);

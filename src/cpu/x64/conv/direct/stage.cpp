@@ -74,9 +74,7 @@ const char *paired_refusal(const layer_t &layer, const machine_t &machine) {
         return "pairs are for f32";
     if (p.groups != 1 || p.taps() != 1 || p.phase_count() != 1)
         return "pairs need one tap and one group";
-    for (int axis = 0; axis < 3; ++axis)
-        if (const phase_t phase = p.phase(axis, 0); phase.meets_padding({0, phase.outputs}))
-            return "pairs need a source without padding";
+    if (p.meets_padding()) return "pairs need a source without padding";
     constexpr dim_t most_channels = 1 << 16; // a slab holds whole rows
     if (p.ic > most_channels) return "the rows are too long for pairs";
     packing_t packing = packing_for(machine.isa, dot_t::paired_fma, data_type_t::f32, p.packing());
