@@ -223,9 +223,10 @@ problem_t problem_of(conv_desc_t &desc) {
 }
 
 dim_t conf_t::folded_taps(int axis) const {
+    if (!fold_taps) return 1;
     const dim_t kernel = p.axes[axis].kernel;
     if (product == product_t::depthwise) return axis > 0 ? std::min<dim_t>(kernel, tile_taps) : 1;
-    return fold_taps && axis == 2 ? kernel : 1;
+    return axis == 2 ? kernel : 1;
 }
 
 dim_t conf_t::blocks() const {
