@@ -121,16 +121,24 @@ std::string draw_matrix_tag(sweep_t &s, std::size_t rank, double transposed) {
 void draw_matmul(sweep_t &s) {
     dims_t src, weights;
     dim_t m = 0, n = 0, k = 0, batches = 1;
-    for (dim_t left = s.one_of({0, 0, 0, 1, 1, 2}); left > 0; --left) {
-        const dim_t size = s.between(1, 3);
+    // Besides ordinary sizes: long batches of small products, a few rows, and a matrix by a vector.
+    const std::string kind = s.word("plain plain plain small low vector");
+    for (dim_t left = kind == "small" ? s.between(1, 3) : s.one_of({0, 0, 0, 1, 1, 2}); left > 0;
+         --left) {
+        const dim_t size = s.between(1, kind == "small" ? 200 / batches / left + 1 : 3);
         src.push_back(s.chance(0.2) ? 1 : size);
         weights.push_back(s.chance(0.35) ? 1 : size);
         batches *= size;
     }
     do {
-        m = s.channels(130);
-        n = s.channels(200);
-        k = s.channels(s.chance(0.15) ? 1500 : 130);
+        const bool small = kind == "small", low = kind == "low";
+        m = low ? s.between(1, s.one_of({2, 17}))
+                : s.channels(small           ? 20
+                             : s.chance(0.1) ? 600
+                                             : 130);
+        n = kind == "vector" ? 1 : s.channels(small ? 20 : low ? 700 : 200);
+        k = s.channels(small ? 20 : s.chance(0.15) ? (kind == "plain" ? 1500 : 9000) : 130);
+        if (low && s.chance(0.4)) k = (k + 31) / 32 * 32;
     } while (double(batches * m * std::max<dim_t>(n, 16) * k) > s.budget);
     src.insert(src.end(), {m, k});
     weights.insert(weights.end(), {k, n});

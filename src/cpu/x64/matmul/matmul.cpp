@@ -1,5 +1,6 @@
 // A matmul is a 1×1 convolution whose pixels are the rows of all matrices that share their weights.
 // Each other index of the batch is an instance of that convolution, at other addresses.
+// Products with too few rows to repay the packing of their weights go to unpacked/ instead.
 #include "cpu/x64/matmul/matmul.hpp"
 
 #include <algorithm>
@@ -11,6 +12,8 @@
 #include "common/tensor/layout.hpp"
 #include "cpu/ref/ref.hpp"
 #include "cpu/x64/conv/convolution.hpp"
+#include "cpu/x64/matmul/output_tensors.hpp"
+#include "cpu/x64/matmul/unpacked/unpacked.hpp"
 #include "cpu/x64/pointwise/outer_loops.hpp"
 #include "cpu/x64/reorder/plain_copies.hpp"
 
@@ -19,20 +22,6 @@ namespace {
 
 std::string renamed(const char *family, const plan_t &convolution) {
     return family + convolution.name.substr(convolution.name.find(':'));
-}
-
-// Calls visit(argument, tensor) for each tensor that has the rank and the columns of dst.
-template <typename visit_t>
-void for_each_output_tensor(matmul_desc_t &desc, attributes_t &attributes, const visit_t &visit) {
-    visit(arg::dst, desc.dst);
-    if (!desc.bias.is_absent()) visit(arg::bias, desc.bias);
-    for (int i = 0; i < int(attributes.post_ops.size()); ++i) {
-        post_op_t &op = attributes.post_ops[i];
-        const bool is_prelu = op.kind == post_op_t::kind_t::prelu;
-        if (!op.operand.is_absent())
-            visit(arg::post_op(i, is_prelu ? arg::weights : arg::src_1), op.operand);
-        if (!op.condition.is_absent()) visit(arg::post_op(i, arg::src_2), op.condition);
-    }
 }
 
 // The tensor with these of its axes, in this order; -1 stands for a new axis of size 1.
@@ -196,6 +185,8 @@ plan_t plan_fixed_sizes(matmul_desc_t &desc, attributes_t attributes, const mach
     scratchpad_t scratchpad;
     matmul_desc_t plain = desc;
     const plain_copies_t copies = unblock(plain, attributes, machine);
+    if (auto unpacked = plan_unpacked_matmul("jit_matmul", plain, attributes, machine))
+        return copies.before(std::move(*unpacked));
     matmul_conf_t conf =
         lowering_t(plain).lower(plain, attributes, machine, plain.weights, scratchpad);
     if (desc.weights.is_any()) desc.weights = plain.weights;
@@ -270,6 +261,25 @@ void flatten_images(tensor_t &src, tensor_t &weights) {
     }
 }
 
+// The same product as a matmul, where the source is a matrix.
+std::optional<plan_t> plan_unpacked_inner_product(inner_product_desc_t &desc, const tensor_t &src,
+                                                  const tensor_t &weights,
+                                                  const attributes_t &attributes,
+                                                  const machine_t &machine) {
+    if (src.ndims != 2 || !weights.is_plain() || desc.bias.inner_blocks > 0) return {};
+    const auto settled = [](const tensor_t &tensor) {
+        return tensor.is_any() ? tensor.as_row_major() : tensor;
+    };
+    const tensor_t bias = settled(desc.bias);
+    const matmul_desc_t product{settled(src), with_axes(weights, std::array{1, 0}),
+                                bias.is_absent() ? bias : with_axes(bias, std::array{-1, 0}),
+                                settled(desc.dst)};
+    std::optional<plan_t> plan =
+        plan_unpacked_matmul("jit_inner_product", product, attributes, machine);
+    if (plan) desc = {desc.prop, settled(desc.src), desc.weights, bias, product.dst};
+    return plan;
+}
+
 } // namespace
 
 plan_t jit_matmul(matmul_desc_t &desc, const attributes_t &attributes) {
@@ -293,6 +303,9 @@ plan_t jit_inner_product(inner_product_desc_t &desc, const attributes_t &attribu
         desc.src = desc.src.as_row_major();
     tensor_t src = desc.src, weights = desc.weights;
     if (attributes.zero_point_mask(arg::src) == 0) flatten_images(src, weights);
+    const machine_t machine = this_machine(attributes.max_threads);
+    if (auto unpacked = plan_unpacked_inner_product(desc, src, weights, attributes, machine))
+        return std::move(*unpacked);
     conv_desc_t conv{.prop = desc.prop,
                      .alg = algorithm::convolution_direct,
                      .src = src,
@@ -306,7 +319,7 @@ plan_t jit_inner_product(inner_product_desc_t &desc, const attributes_t &attribu
         axis_t &spatial = conv.axes[3 - src.ndims + axis];
         spatial.in = spatial.kernel = src.dims[axis];
     }
-    plan_t plan = plan_convolution(conv, attributes, this_machine(attributes.max_threads));
+    plan_t plan = plan_convolution(conv, attributes, machine);
     plan.name = renamed("jit_inner_product", plan);
     if (desc.src.is_any()) desc.src = conv.src;
     if (desc.weights.is_any()) desc.weights = conv.weights;
