@@ -4,6 +4,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/c_api/stand_in/[^/]*$")
 set(public_headers ${PROJECT_SOURCE_DIR}/include)
 
+# The graph is no part of libkiln: its front ends link it.
+file(GLOB_RECURSE graph_sources CONFIGURE_DEPENDS graph/*.cpp)
+list(REMOVE_ITEM sources ${graph_sources})
+
 # Compiled once, for both libraries below. The numerics promise separate roundings, so the compiler
 # may not fuse a multiplication with an addition.
 add_library(kiln_objects OBJECT ${sources})
@@ -53,3 +57,8 @@ target_link_libraries(kiln_internal INTERFACE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS
 add_library(kiln_internal_dnnl INTERFACE)
 target_include_directories(kiln_internal_dnnl INTERFACE ${public_headers}/kiln/compat)
 target_link_libraries(kiln_internal_dnnl INTERFACE kiln_internal)
+
+add_library(kiln_graph STATIC EXCLUDE_FROM_ALL ${graph_sources})
+set_target_properties(kiln_graph PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_link_libraries(kiln_graph PUBLIC kiln_internal)

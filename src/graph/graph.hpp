@@ -80,7 +80,7 @@ struct options_t {
     float max_weights_growth = 2.5F;
     // How many sets of input sizes keep their plans. The one that was used longest ago goes first.
     int max_shapes = 32;
-    // Whether operators are fused. Without it each runs alone, which tests compare with.
+    // Without this, each operator runs alone and into memory of its own. Tests compare with that.
     bool fuses = true;
 };
 

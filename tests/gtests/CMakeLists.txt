@@ -16,6 +16,7 @@ foreach(folder ${folders})
 endforeach()
 
 target_link_libraries(test_convolution PRIVATE kiln_emulator)
+target_link_libraries(test_graph PRIVATE kiln_graph kiln_emulator)
 target_link_libraries(test_matmul PRIVATE kiln_emulator)
 target_link_libraries(test_training PRIVATE kiln_emulator)
 add_test(NAME training_on_a_limited_team COMMAND test_training --gtest_filter=*smaller_team*)
