@@ -132,7 +132,13 @@ list_t<prelu_desc_t> implementations(const prelu_desc_t &) {
     return list;
 }
 
-list_t<normalization_desc_t> implementations(const normalization_desc_t &) {
+list_t<normalization_desc_t> implementations(const normalization_desc_t &desc) {
+    static constexpr entry_t<normalization_desc_t> given_batch[] = {
+        {"jit_batch_normalization", x64::jit_given_batch_normalization},
+        {"ref", ref::plan_normalization},
+    };
+    if (desc.kind == normalization_desc_t::kind_t::batch && desc.reads_statistics)
+        return given_batch;
     static constexpr entry_t<normalization_desc_t> list[] = {
         {"jit_normalization", x64::jit_normalization},
         {"ref", ref::plan_normalization},
@@ -142,6 +148,7 @@ list_t<normalization_desc_t> implementations(const normalization_desc_t &) {
 
 list_t<lrn_desc_t> implementations(const lrn_desc_t &) {
     static constexpr entry_t<lrn_desc_t> list[] = {
+        {"jit_lrn", x64::jit_lrn},
         {"ref", ref::plan_lrn},
     };
     return list;
@@ -149,6 +156,7 @@ list_t<lrn_desc_t> implementations(const lrn_desc_t &) {
 
 list_t<reduction_desc_t> implementations(const reduction_desc_t &) {
     static constexpr entry_t<reduction_desc_t> list[] = {
+        {"jit_reduction", x64::jit_reduction},
         {"ref", ref::plan_reduction},
     };
     return list;
@@ -156,6 +164,7 @@ list_t<reduction_desc_t> implementations(const reduction_desc_t &) {
 
 list_t<shuffle_desc_t> implementations(const shuffle_desc_t &) {
     static constexpr entry_t<shuffle_desc_t> list[] = {
+        {"jit_shuffle", x64::jit_shuffle},
         {"ref", ref::plan_shuffle},
     };
     return list;

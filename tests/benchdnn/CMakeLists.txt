@@ -12,7 +12,8 @@ add_library(benchdnn_core STATIC
     text.cpp timing.cpp tokens.cpp values.cpp
     drivers/attention.cpp
     drivers/combine.cpp drivers/conv.cpp drivers/conv_reference.cpp drivers/eltwise.cpp
-    drivers/matmul.cpp drivers/normalize.cpp drivers/reorder.cpp drivers/shared.cpp
+    drivers/matmul.cpp drivers/normalize.cpp drivers/prelu.cpp drivers/reduce.cpp
+    drivers/shuffle.cpp drivers/softmax.cpp drivers/reorder.cpp drivers/shared.cpp
     drivers/spatial.cpp)
 # The SLP vectoriser of GCC 12 drops the rounding from a pair of double-float-double conversions.
 target_compile_options(benchdnn_core PRIVATE -ffp-contract=off -fno-tree-slp-vectorize)

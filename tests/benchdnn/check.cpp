@@ -13,7 +13,10 @@ namespace {
 
 // Floating-point sums may be taken in another order on another ISA; nothing else may differ.
 bool is_same_on_every_isa(const problem_t &p, const tensor_t &output) {
-    return is_integer(output.type) && p.driver != "softmax" &&
+    const bool has_inexact_terms = p.driver == "softmax" ||
+                                   p.algorithm.starts_with("reduction_norm") ||
+                                   (p.driver.ends_with("norm") && p.terms > 1);
+    return is_integer(output.type) && !has_inexact_terms &&
            (p.terms == 1 || is_integer(p.tensors[0].type));
 }
 

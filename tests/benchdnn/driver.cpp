@@ -120,9 +120,11 @@ void require_memory(const problem_t &p) {
 
 const driver_t *find_driver(const std::string &name) {
     for (const driver_t *driver :
-         {&conv_driver, &deconv_driver, &matmul_driver, &ip_driver, &attention_driver,
-          &reorder_driver, &eltwise_driver, &binary_driver, &sum_driver, &concat_driver,
-          &pool_driver, &resampling_driver, &bnorm_driver, &softmax_driver})
+         {&conv_driver,      &deconv_driver,    &matmul_driver,  &ip_driver,
+          &attention_driver, &reorder_driver,   &eltwise_driver, &binary_driver,
+          &sum_driver,       &concat_driver,    &pool_driver,    &resampling_driver,
+          &bnorm_driver,     &softmax_driver,   &lnorm_driver,   &gnorm_driver,
+          &lrn_driver,       &reduction_driver, &prelu_driver,   &shuffle_driver})
         if (name == driver->name) return driver;
     return nullptr;
 }

@@ -15,7 +15,8 @@ struct driver_t {
 
 extern const driver_t conv_driver, deconv_driver, matmul_driver, ip_driver, attention_driver,
     reorder_driver, eltwise_driver, binary_driver, sum_driver, concat_driver, pool_driver,
-    resampling_driver, bnorm_driver, softmax_driver;
+    resampling_driver, bnorm_driver, softmax_driver, lnorm_driver, gnorm_driver, lrn_driver,
+    reduction_driver, prelu_driver, shuffle_driver;
 
 // Null for an unknown name.
 const driver_t *find_driver(const std::string &name);

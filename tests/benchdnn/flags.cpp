@@ -20,8 +20,7 @@ constexpr const char *list_flags =
 constexpr const char *whole_flags = "impl skip-impl global-impl global-skip-impl grouped "
                                     "buffer-prefix";
 
-constexpr const char *onednn_drivers =
-    "brgemm gated_mlp gnorm graph lnorm lrn prelu reduction rnn sdpa shuffle zeropad";
+constexpr const char *onednn_drivers = "brgemm gated_mlp graph rnn sdpa zeropad";
 
 // Only drivers among those take these.
 constexpr const char *onednn_driver_flags =

@@ -81,7 +81,13 @@ Drivers, each with a descriptor and its own flags
   --concat          2x8x7:2x5x7       --sdt --ddt --stag --dtag --axis
   --pool            mb1ic8ih9kh3sh2   --dir --dt --tag --dtag --mb --alg=max|avg_p|avg_np
   --resampling      mb1ic8ih4oh8      --dir --sdt --ddt --tag --dtag --mb --alg=nearest|linear
-  --bnorm           mb1ic8ih4eps0.01  --dir --dt --tag --mb --flags=GCHR --inplace
+  --bnorm           mb1ic8ih4eps0.01  --dir --dt --tag --mb --flags=GCHRA --inplace
+  --gnorm           g2mb1ic8ih4       --dir --dt --tag --mb --flags=GCH --inplace
+  --lnorm           8x768             --dir --dt --tag --stat_tag --ss_dt --flags=GCHM --inplace
+  --lrn             mb1ic8ih4ls5k2    --dir --dt --tag --mb --alg=across|within
+  --reduction       8x16:8x1          --sdt --ddt --stag --dtag --p --eps --alg=sum|max|...
+  --prelu           8x16:1x16         --dir --sdt --stag --inplace
+  --shuffle         1x12x7x7          --dir --dt --tag --dtag --axis --group
   --softmax         8x1000            --dir --sdt --ddt --stag --dtag --axis --inplace
                                       --alg=softmax|logsoftmax
 )";

@@ -23,6 +23,8 @@ void require_post_ops(const problem_t &p) {
         if (op.kind == post_op_t::eltwise) require_function(op.algorithm, op.alpha, op.beta);
         skip_if(op.kind == post_op_t::sum && among(p.driver, "pool softmax eltwise"),
                 "--" + p.driver + " takes no sum post-op");
+        skip_if(p.driver == "bnorm" && op.kind != post_op_t::eltwise,
+                "--bnorm takes only eltwise post-ops");
         skip_if(p.driver == "reorder" && (op.kind != post_op_t::sum || p.post_ops.size() > 1),
                 "a reorder takes one sum and no other post-op");
     }

@@ -31,8 +31,8 @@ struct range_t {
     fill_t fill = fill_t::uniform;
 };
 
-// Names are src, wei, bia, dst and their diff_ twins; src1, src2, mean, variance, scale, shift;
-// src.N for sum and concat; scales.X and zero_points.X for a tensor X; and, for post-op N,
+// Names are src, wei, bia, dst and their diff_ twins; src1, src2, mean, variance, scale, shift,
+// slopes; src.N for sum and concat; scales.X and zero_points.X for a tensor X; and, for post-op N,
 // operand.N, condition.N and slope.N.
 struct tensor_t {
     std::string name;
@@ -81,9 +81,12 @@ struct problem_t {
     std::vector<axis_t> axes;   // outermost first
     dim_t groups = 1;           // convolution
     int axis = 1;               // softmax and concat
-    float alpha = 0, beta = 0;  // eltwise; batch normalization keeps its epsilon in alpha
+    float alpha = 0, beta = 0;  // eltwise; a normalization keeps its epsilon in alpha
     std::vector<float> factors; // sum
     bool fused_relu = false;    // batch normalization
+    bool is_rms = false;        // layer normalization
+    dim_t local_size = 0;       // LRN, with alpha, beta and k
+    float k = 0;
 
     dim_t terms = 1;       // products summed into one output
     double operations = 0; // 0 for primitives that memory bounds

@@ -39,6 +39,9 @@ struct post_op_t {
     tensor_t condition; // select: arg::post_op(i, arg::src_2)
     int mask = 0;       // prelu
 
+    // A sum of scale 0 does not read the destination, which may hold anything, NaN included.
+    bool is_void() const { return kind == kind_t::sum && scale == 0; }
+
     // Implementations never see one: it starts the next layer of a chain_desc_t.
     fused_convolution_t convolution{};
 

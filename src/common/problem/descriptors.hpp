@@ -2,6 +2,7 @@
 // Gradients stand in the place of the tensors that they belong to.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "common/arithmetic.hpp"
@@ -141,8 +142,9 @@ struct reduction_desc_t {
     tensor_t src, dst;
     float p = 0, epsilon = 0;
 
-    // The result for `count` values, from their extreme, product, sum or sum of powers.
-    double result_of(double total, double count) const;
+    // Gives the result for each set of `count` values, from their extreme, product, sum or sum of
+    // powers.
+    void conclude(std::span<const double> totals, double count, float *results) const;
 };
 
 struct shuffle_desc_t {

@@ -5,13 +5,21 @@
 
 namespace kiln::impl {
 
-double reduction_desc_t::result_of(double total, double count) const {
+void reduction_desc_t::conclude(std::span<const double> totals, double count,
+                                float *results) const {
     using enum algorithm;
-    if (alg < reduction_norm_lp_max) return alg == reduction_mean ? total / count : total;
+    const auto each = [&](const auto &result_of) {
+#pragma omp simd
+        for (size_t i = 0; i < totals.size(); ++i) results[i] = float(result_of(totals[i]));
+    };
+    if (alg == reduction_mean) return each([&](double total) { return total / count; });
+    if (alg < reduction_norm_lp_max) return each([](double total) { return total; });
     const bool adds = alg == reduction_norm_lp_sum || alg == reduction_norm_lp_power_p_sum;
-    total = adds ? total + epsilon : std::max<double>(total, epsilon); // this order keeps a NaN
-    if (alg >= reduction_norm_lp_power_p_max || p == 1) return total;
-    return p == 2 ? std::sqrt(total) : std::pow(total, 1 / double(p));
+    each([&](double total) {
+        total = adds ? total + epsilon : std::max<double>(total, epsilon); // this order keeps a NaN
+        if (alg >= reduction_norm_lp_power_p_max || p == 1) return total;
+        return p == 2 ? std::sqrt(total) : std::pow(total, 1 / double(p));
+    });
 }
 
 } // namespace kiln::impl

@@ -103,8 +103,8 @@ float binary(algorithm alg, float x, float y, float condition) {
     case binary_sub: return x - y;
     case binary_mul: return x * y;
     case binary_div: return x / y;
-    case binary_max: return x > y ? x : y;
-    case binary_min: return x < y ? x : y;
+    case binary_max: return larger(x, y);
+    case binary_min: return smaller(x, y);
     case binary_ge: return float(x >= y);
     case binary_gt: return float(x > y);
     case binary_le: return float(x <= y);

@@ -15,6 +15,7 @@ output_t::output_t(const execution_t &execution, const attributes_t &attributes,
 
 float output_t::apply(int position, const dims_t &index, float x) const {
     const post_op_t &op = post_ops_[position];
+    if (op.is_void()) return x;
     if (op.kind == kind_t::eltwise) return eltwise(op.alg, x, op.alpha, op.beta);
     if (op.kind == kind_t::sum) {
         const data_type_t type = op.type == data_type_t::undef ? tensor().type : op.type;
@@ -47,14 +48,14 @@ void output_t::store_exact(const dims_t &index, int32_t x) const {
     const bool adds =
         tensor().type == data_type_t::s32 && post_ops_.size() == 1 && is_plain_sum(post_ops_[0]);
     if (!is_integer(tensor().type) || quantization_.has_scales() ||
-        quantization_.has_zero_points() || !(adds || post_ops_.empty()))
+        quantization_.has_zero_points() || !(adds || is_bare()))
         return store(index, float(x));
     if (adds) x = int32_t(uint32_t(x) + uint32_t(dst_.load_exact(index)));
     dst_.store_exact(index, x);
 }
 
 void output_t::copy(const dims_t &index, const elements_t &from, const dims_t &from_index) const {
-    if (post_ops_.empty() && is_integer(from.tensor().type))
+    if (is_bare() && is_integer(from.tensor().type))
         return store_exact(index, from.load_exact(from_index));
     store(index, from.load(from_index));
 }

@@ -19,6 +19,7 @@ public:
     void copy(const dims_t &index, const elements_t &from, const dims_t &from_index) const;
 
 private:
+    bool is_bare() const { return std::ranges::all_of(post_ops_, &post_op_t::is_void); }
     float apply(int position, const dims_t &index, float x) const;
 
     const execution_t &execution_;

@@ -132,7 +132,7 @@ void normalize_locally(const lrn_desc_t &d, const attributes_t &attributes,
     });
 }
 
-double reduced(const reduction_desc_t &d, const elements_t &src, const index_box_t &box) {
+float reduced(const reduction_desc_t &d, const elements_t &src, const index_box_t &box) {
     using enum algorithm;
     double total = d.alg == reduction_max   ? -HUGE_VAL
                    : d.alg == reduction_min ? HUGE_VAL
@@ -148,17 +148,18 @@ double reduced(const reduction_desc_t &d, const elements_t &src, const index_box
         default: total += std::pow(std::abs(x), double(d.p));
         }
     });
-    return d.result_of(total, box.size());
+    float result = 0;
+    d.conclude({&total, 1}, box.size(), &result);
+    return result;
 }
 
 void reduce(const reduction_desc_t &d, const attributes_t &attributes,
             const execution_t &execution) {
     const elements_t src(execution, arg::src);
     const output_t output(execution, attributes);
-    for_each_box(execution, attributes, d.src, d.dst,
-                 [&](const dims_t &at, const index_box_t &box) {
-                     output.store(at, float(reduced(d, src, box)));
-                 });
+    for_each_box(
+        execution, attributes, d.src, d.dst,
+        [&](const dims_t &at, const index_box_t &box) { output.store(at, reduced(d, src, box)); });
 }
 
 } // namespace

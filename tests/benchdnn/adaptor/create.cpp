@@ -67,14 +67,25 @@ struct creator_t {
                                             p.alpha, p.beta, hint);
     }
 
-    created_t batch_normalization() const {
+    created_t normalization() const {
         using flags_t = dnnl::normalization_flags;
-        flags_t flags = flags_t::use_global_stats;
+        flags_t flags = flags_t::none;
+        if (p.find("variance") && !p.at("variance").output) flags |= flags_t::use_global_stats;
         if (p.find("scale")) flags |= flags_t::use_scale;
         if (p.find("shift")) flags |= flags_t::use_shift;
-        if (p.fused_relu) flags |= flags_t::fuse_norm_relu;
-        return make<dnnl::batch_normalization_forward>(propagation, desc("src"), desc("dst"),
-                                                       p.alpha, flags);
+        if (p.fused_relu)
+            flags |= p.find("src1") ? flags_t::fuse_norm_add_relu : flags_t::fuse_norm_relu;
+        if (p.is_rms) flags |= flags_t::rms_norm;
+        const memory::desc src = desc("src"), dst = desc("dst");
+        if (p.driver == "bnorm")
+            return make<dnnl::batch_normalization_forward>(propagation, src, dst, p.alpha, flags);
+        if (p.driver == "gnorm")
+            return make<dnnl::group_normalization_forward>(propagation, src, dst, p.groups, p.alpha,
+                                                           flags);
+        const memory::desc scale = desc(p.find("scale") ? "scale" : "shift");
+        const auto scale_type = scale.is_zero() ? memory::data_type::f32 : scale.get_data_type();
+        return make<dnnl::layer_normalization_forward>(propagation, src, dst, desc("variance"),
+                                                       scale_type, p.alpha, flags);
     }
 
     created_t attention() const {
@@ -110,7 +121,7 @@ created_t create_primitive(const dnnl::engine &engine, const problem_t &p) {
                                                                  : algorithm::deconvolution_direct);
     if (p.driver == "eltwise") return c.eltwise();
     if (p.driver == "attention") return c.attention();
-    if (p.driver == "bnorm") return c.batch_normalization();
+    if (p.driver.ends_with("norm")) return c.normalization();
 
     const memory::desc src = c.desc("src"), dst = c.desc("dst");
     if (p.driver == "matmul") return c.make<matmul>(src, c.desc("wei"), c.desc("bia"), dst);
@@ -120,7 +131,16 @@ created_t create_primitive(const dnnl::engine &engine, const problem_t &p) {
     if (p.driver == "sum") return c.make<sum>(dst, p.factors, c.sources());
     if (p.driver == "concat") return c.make<concat>(dst, p.axis, c.sources());
 
+    if (p.driver == "prelu")
+        return c.make<prelu_forward>(c.propagation, src, c.desc("slopes"), dst);
+    if (p.driver == "shuffle")
+        return c.make<shuffle_forward>(c.propagation, src, dst, p.axis, int(p.groups));
+
     const algorithm method = to_algorithm(p.algorithm);
+    if (p.driver == "reduction") return c.make<reduction>(method, src, dst, p.alpha, p.beta);
+    if (p.driver == "lrn")
+        return c.make<lrn_forward>(c.propagation, method, src, dst, p.local_size, p.alpha, p.beta,
+                                   p.k);
     if (p.find("src2")) return c.make<binary>(method, src, c.desc("src1"), c.desc("src2"), dst);
     if (p.driver == "binary") return c.make<binary>(method, src, c.desc("src1"), dst);
     if (p.driver == "softmax")

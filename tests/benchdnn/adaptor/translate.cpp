@@ -28,6 +28,7 @@ const named_t<memory::format_tag> blocked_tags[] = {
 #define ELTWISE(name) {#name, algorithm::eltwise_##name}
 #define FROM_DST(name) {#name "_dst", algorithm::eltwise_##name##_use_dst_for_bwd}
 #define BINARY(name) {#name, algorithm::binary_##name}
+#define NAMED(name) {#name, algorithm::name}
 const named_t<algorithm> algorithms[] = {
     ELTWISE(relu), ELTWISE(abs), ELTWISE(square), ELTWISE(sqrt), ELTWISE(round), ELTWISE(clip),
     ELTWISE(clip_v2), ELTWISE(linear), ELTWISE(hardsigmoid), ELTWISE(hardswish), ELTWISE(exp),
@@ -42,8 +43,11 @@ const named_t<algorithm> algorithms[] = {
     {"avg_p", algorithm::pooling_avg_include_padding},
     {"avg_np", algorithm::pooling_avg_exclude_padding},
     {"softmax", algorithm::softmax_accurate}, {"logsoftmax", algorithm::softmax_log},
-    {"resampling_nearest", algorithm::resampling_nearest},
-    {"resampling_linear", algorithm::resampling_linear}};
+    NAMED(resampling_nearest), NAMED(resampling_linear), NAMED(lrn_across_channels),
+    NAMED(lrn_within_channel), NAMED(reduction_max), NAMED(reduction_min), NAMED(reduction_sum),
+    NAMED(reduction_mul), NAMED(reduction_mean), NAMED(reduction_norm_lp_max),
+    NAMED(reduction_norm_lp_sum), NAMED(reduction_norm_lp_power_p_max),
+    NAMED(reduction_norm_lp_power_p_sum)};
 
 const named_t<int> arguments[] = {
 #ifdef BENCHDNN_KILN
@@ -55,6 +59,7 @@ const named_t<int> arguments[] = {
     {"diff_bia", DNNL_ARG_DIFF_BIAS}, {"diff_dst", DNNL_ARG_DIFF_DST},
     {"src1", DNNL_ARG_SRC_1}, {"src2", DNNL_ARG_SRC_2}, {"mean", DNNL_ARG_MEAN},
     {"variance", DNNL_ARG_VARIANCE}, {"scale", DNNL_ARG_SCALE}, {"shift", DNNL_ARG_SHIFT},
+    {"slopes", DNNL_ARG_WEIGHTS},
     {"scratchpad", DNNL_ARG_SCRATCHPAD}, {"workspace", DNNL_ARG_WORKSPACE}};
 // clang-format on
 

@@ -1,8 +1,9 @@
 // Flags and descriptors that several drivers read and draw in the same way.
 #include "shared.hpp"
 
-#include "../geometry.hpp"
 #include "../layout.hpp"
+
+#include <cstring>
 
 namespace benchdnn {
 
@@ -25,6 +26,33 @@ void parse_strides(reader_t &in, problem_t &p, const strings_t &tensors) {
         if (tensor.format.strides.size() != tensor.dims.size())
             reject(std::to_string(tensor.dims.size()) + " strides for " + tensor.name, fields[i]);
     }
+}
+
+float cut_real(std::string &text, const std::string &key, float fallback) {
+    const std::size_t start = text.find(key), number = start + key.size();
+    if (start >= text.find('n')) return fallback;
+    std::size_t end = number;
+    while (end < text.size() && std::strchr("0123456789.e-", text[end]) &&
+           text.compare(end, 3, "eps") != 0)
+        ++end;
+    const float value = to_float(text.substr(number, end - number));
+    text.erase(start, end - start + (end < text.size() && text[end] == '_'));
+    return value;
+}
+
+dims_t parse_image(reader_t &in, problem_t &p, const descriptor_t &d) {
+    p.name = d.name;
+    dims_t dims{0, d.get("ic")};
+    for (const char letter : d.axis_letters()) dims.push_back(d.get({'i', letter}));
+    dims[0] = parse_batch(in, d);
+    return dims;
+}
+
+std::string describe_image(const dims_t &dims) {
+    std::string text = "mb" + std::to_string(dims[0]) + "ic" + std::to_string(dims[1]);
+    for (std::size_t d = 2; d < dims.size(); ++d)
+        text += std::string{'i', "dhw"[3 - dims.size() + d]} + std::to_string(dims[d]);
+    return text;
 }
 
 std::string draw_tag(sweep_t &s, std::size_t rank) {

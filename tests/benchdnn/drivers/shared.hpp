@@ -1,7 +1,7 @@
 // Flags and descriptors that several drivers read and draw in the same way.
 #pragma once
 
-#include "../case.hpp"
+#include "../geometry.hpp"
 
 namespace benchdnn {
 
@@ -17,6 +17,11 @@ std::string parse_forward(reader_t &reader, problem_t &problem, const std::strin
 // Reads --sdt, --stag, --ddt and --dtag.
 void add_source_and_result(reader_t &reader, problem_t &problem, const dims_t &dims,
                            const std::string &default_dtag);
+// Takes a key whose value need not be an integer out of a descriptor.
+float cut_real(std::string &descriptor, const std::string &key, float fallback);
+// The batch, the channels and the spatial sizes of a descriptor such as `mb1ic8ih4`.
+dims_t parse_image(reader_t &reader, problem_t &problem, const descriptor_t &descriptor);
+std::string describe_image(const dims_t &dims);
 // Reads --strides, with one field for each of these tensors.
 void parse_strides(reader_t &reader, problem_t &problem, const strings_t &tensors);
 // Reads --inplace, which has the output overwrite this input.

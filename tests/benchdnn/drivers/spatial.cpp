@@ -102,7 +102,7 @@ expected_t pool_reference(const reference_t &r) {
 
 std::string draw_batch_and_channels(sweep_t &s) {
     const dim_t mb = s.between(1, 3);
-    return "mb" + std::to_string(mb) + "ic" + std::to_string(s.channels(100));
+    return describe_image({mb, s.channels(100)});
 }
 
 void draw_layouts_and_post_ops(sweep_t &s, std::size_t rank, const std::string &dst_type,
@@ -165,17 +165,17 @@ taps_t resampling_taps(const problem_t &p, const axis_t &a, dim_t output) {
 
 expected_t resampling_reference(const reference_t &r) {
     const values_t &src = r.inputs.at("src");
-    double error = 0; // mostly that of a position held in f32
+    double error = 0; // unless results are exact, mostly that of a position held in f32
     if (r.problem.algorithm == "resampling_linear")
         for (const axis_t &axis : r.problem.axes)
-            error += double(axis.in + 2) * 0x1p-22 * largest_magnitude(src);
+            error += double(r.exact ? 2 : axis.in + 2) * 0x1p-22 * largest_magnitude(src);
     const values_t resampled = along_each_axis(r.problem, src, resampling_taps);
     return {{"dst", r.finish(within(resampled, 0, error), r.problem.at("dst"))}};
 }
 
 void draw_resampling(sweep_t &s) {
     const dim_t spatial = s.one_of({1, 2, 2, 2, 3}), largest = spatial == 1   ? 60
-                                                               : spatial == 2 ? 12
+                                                               : spatial == 2 ? 20
                                                                               : 5;
     std::string descriptor = draw_batch_and_channels(s);
     for (dim_t d = 3 - spatial; d < 3; ++d) {

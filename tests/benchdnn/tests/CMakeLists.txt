@@ -27,7 +27,8 @@ set(generated --expect-impl=^jit)
 
 # Each entry is a driver and the number of cases that it runs on every native ISA.
 foreach(entry conv:2000 deconv:800 matmul:500 ip:200 reorder:800 eltwise:300 binary:300 sum:100
-              concat:100 pool:200 resampling:120 bnorm:120 softmax:200 attention:150)
+              concat:100 pool:200 resampling:120 bnorm:120 softmax:200 lnorm:120 gnorm:120
+              reduction:150 lrn:60 prelu:40 shuffle:60 attention:150)
     string(REPLACE ":" ";" entry ${entry})
     list(POP_FRONT entry driver cases)
     add_slow_benchdnn_test(${driver}
@@ -50,7 +51,8 @@ add_benchdnn_test(hard_corners ${benchdnn} --isa=all ${generated} --batch=hard_c
 add_benchdnn_test(fast_products ${benchdnn} ${generated} --batch=fast_products)
 add_benchdnn_test(shares ${benchdnn} --sweep=60 --seed=9 --dir=FWD_B --shares=5)
 add_benchdnn_test(drawn_layers ${benchdnn} --layers=500 --mode=I ${generated})
-set(timed_batches attention weak_layers pointwise vocoder large_3x3 pointwise_matmuls)
+set(timed_batches attention normalization weak_layers pointwise vocoder large_3x3
+    pointwise_matmuls)
 list(TRANSFORM timed_batches PREPEND "--reset;--batch=")
 add_benchdnn_test(timed_batches ${benchdnn} --mode=I ${timed_batches})
 add_benchdnn_test(trailing_flag sh -c "\"$0\" mb1ic8ih8oc8kh3 --dt=nonsense\ntest $? = 2"

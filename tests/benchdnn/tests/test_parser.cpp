@@ -165,7 +165,7 @@ TEST_F(batch_files, that_include_themselves_or_are_missing_are_refused) {
 TEST(sweep, is_seeded_keeps_pinned_flags_and_prints_commands_that_parse) {
     for (const auto &driver :
          split("conv deconv matmul ip attention reorder eltwise binary sum concat pool "
-               "resampling bnorm softmax",
+               "resampling bnorm softmax lnorm gnorm lrn reduction prelu shuffle",
                ' ')) {
         const std::string text = "--" + driver + " --sweep=50 --threads=5";
         const strings_t drawn = commands(text);

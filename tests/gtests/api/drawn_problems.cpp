@@ -199,10 +199,11 @@ private:
         using enum algorithm;
         dims sizes(1 + below(pick({5, 5, 13})));
         for (dim &one : sizes) one = size(pick({2, 4, 20}));
-        const int family = below(7), axis = below(int(sizes.size())) - int(rarely());
+        const int family = below(13), axis = below(int(sizes.size())) - int(rarely());
         const desc src = tensor(sizes, src_type_, false),
                    dst = tensor(sizes, dst_type_, family > 0);
-        const desc other = tensor(family == 1 ? broadcast(sizes) : sizes, src_type_, false);
+        const desc other =
+            tensor(family == 1 || family == 9 ? broadcast(sizes) : sizes, src_type_, false);
         switch (family) {
         case 0: return reorder::primitive_desc(cpu, src, cpu, dst, attributes(sizes));
         case 1: return binary::primitive_desc(cpu, binary_sub, src, other, dst, attributes(sizes));
@@ -214,6 +215,26 @@ private:
         case 5:
             return batch_normalization_forward::primitive_desc(
                 cpu, inference, src, dst, 4, normalization_flags::use_global_stats, attr_);
+        case 6:
+            return layer_normalization_forward::primitive_desc(
+                cpu, inference, src, dst, 4, normalization_flags::none, attributes(sizes));
+        case 7:
+            return group_normalization_forward::primitive_desc(
+                cpu, inference, src, dst, size(3), 4, normalization_flags::none, attributes(sizes));
+        case 8: {
+            const dims reduced = broadcast(sizes);
+            const desc result = tensor(reduced, dst_type_);
+            return reduction::primitive_desc(cpu, pick({reduction_max, reduction_mean}), src,
+                                             result, 0, 0, attributes(reduced));
+        }
+        case 9: return prelu_forward::primitive_desc(cpu, inference, src, other, dst, attr_);
+        case 10:
+            return shuffle_forward::primitive_desc(cpu, inference, src, dst, axis, below(4), attr_);
+        case 11: {
+            const algorithm alg = pick({lrn_across_channels, lrn_within_channel});
+            return lrn_forward::primitive_desc(cpu, inference, alg, src, dst, size(7), 0.5F, 0.75F,
+                                               1, attr_);
+        }
         default:
             return eltwise_forward::primitive_desc(cpu, inference, eltwise_abs, src, dst,
                                                    attributes(sizes));

@@ -1,4 +1,6 @@
 // Normalizations and reductions: their arguments, and values that sweeps do not draw.
+#include <numeric>
+
 #include "api/glue.hpp"
 
 namespace kiln::test {
@@ -36,6 +38,33 @@ TEST(statistics, each_normalization_spans_its_own_axes) {
         const layer_normalization_forward::primitive_desc rms(cpu, inference, data, data, 0,
                                                               flags_t::rms_norm);
         EXPECT_TRUE(are_near(forward_values(rms, {1, 7}), {0.2F, 1.4F}));
+    });
+}
+
+TEST(statistics, variances_are_accurate_when_the_mean_is_a_thousand_deviations) {
+    const floats src{1001.3F, 998.9F, 1000.4F, 999.1F, 1000.7F};
+    const double mean = std::accumulate(src.begin(), src.end(), 0.) / 5;
+    double variance = 0;
+    for (const float x : src) variance += (x - mean) * (x - mean) / 5;
+    under_each_glue_isa([&] {
+        for (const tag layout : {tag::ncw, tag::nwc, tag::nCw8c})
+            for (const memory::dim length : {35, 20005}) {
+                const desc data({2, 6, length}, f32, layout);
+                for (const primitive_desc_base &pd : std::vector<primitive_desc_base>{
+                         layer_normalization_forward::primitive_desc(cpu, training, data, data, 0,
+                                                                     flags_t::none),
+                         group_normalization_forward::primitive_desc(cpu, training, data, data, 2,
+                                                                     0, flags_t::none),
+                         batch_normalization_forward::primitive_desc(cpu, training, data, data, 0,
+                                                                     flags_t::none)}) {
+                    const arguments args = statistics_for(pd);
+                    forward_values(pd, src, args);
+                    EXPECT_TRUE(
+                        are_near(values_of(args.at(KILN_ARG_VARIANCE)), {float(variance)}, 5e-6))
+                        << pd.impl_info_str();
+                    EXPECT_TRUE(are_near(values_of(args.at(KILN_ARG_MEAN)), {float(mean)}, 2e-7));
+                }
+            }
     });
 }
 

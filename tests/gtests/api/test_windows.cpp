@@ -84,6 +84,51 @@ TEST(windows, resampling_is_exact_on_long_signals) {
     });
 }
 
+TEST(windows, max_pooling_keeps_nan_and_infinity) {
+    const floats src{-5, NAN, -2, -3, -unbounded, -unbounded, NAN, 1};
+    under_each_glue_isa([&] {
+        for (const auto &[channels, layout] :
+             {std::pair{1, tag::ncw}, {3, tag::nwc}, {40, tag::nwc}}) {
+            const auto pooled = [&, in = signal(64, channels, layout)](
+                                    const desc &out, memory::dim kernel, memory::dim behind) {
+                return forward_values(
+                    pooling_forward::primitive_desc(cpu, inference, algorithm::pooling_max, in, out,
+                                                    {2}, {kernel}, {0}, {0}, {behind}),
+                    src);
+            };
+            EXPECT_TRUE(
+                are_near(pooled(signal(32, channels, layout), 2, 0), {NAN, -2, -unbounded, NAN}));
+            EXPECT_TRUE(are_near(pooled(signal(1, channels, layout), 64, 0), {NAN}));
+            EXPECT_EQ(pooled(signal(33, channels, layout), 2, 2).back(),
+                      std::numeric_limits<float>::lowest()); // all padding
+        }
+    });
+}
+
+TEST(windows, averages_are_accurate_on_any_length) {
+    under_each_glue_isa([] {
+        const auto averages = [](const memory::dims &in, const memory::dims &out,
+                                 const floats &values) {
+            return forward_values(pooling_forward::primitive_desc(
+                                      cpu, inference, algorithm::pooling_avg_exclude_padding,
+                                      {in, f32, tag::nhwc}, {out, f32, tag::nhwc}),
+                                  values);
+        };
+        EXPECT_TRUE(are_near(averages({1, 1, 2048, 2048}, {1, 1, 1, 1}, {0.1F}), {0.1F}, 1e-5));
+        EXPECT_TRUE(are_near(averages({1, 3, 500, 500}, {1, 3, 1, 1}, {0.1F}), {0.1F}, 1e-5));
+        EXPECT_TRUE(are_near(averages({1, 1, 1, 400000}, {1, 1, 1, 2}, {0.1F}), {0.1F}, 1e-5));
+        EXPECT_TRUE(are_near(averages({1, 1, 400000, 1}, {1, 1, 2, 1}, {0.1F}), {0.1F}, 1e-5));
+        EXPECT_TRUE(are_near(averages({1, 1, 1, 4000}, {1, 1, 1, 2}, {unbounded, 1}), {unbounded}));
+    });
+    // More ones than an f32 can count.
+    const desc ones({1, 1, 5000, 5000}, bf16, tag::nchw);
+    std::vector<uint16_t> bits(ones.get_size() / 2, 0x3f80);
+    const memory mean({{1, 1, 1, 1}, f32, tag::nchw}, cpu);
+    pooling_forward({cpu, inference, algorithm::pooling_avg_include_padding, ones, mean.get_desc()})
+        .execute(on, {{KILN_ARG_SRC, memory(ones, cpu, bits.data())}, {KILN_ARG_DST, mean}});
+    EXPECT_EQ(values_of(mean), floats{1});
+}
+
 TEST(windows, adaptive_pooling_takes_the_windows_of_pytorch) {
     under_each_glue_isa([] {
         const auto pooled = [](algorithm alg, const memory::dims &in, const memory::dims &out) {

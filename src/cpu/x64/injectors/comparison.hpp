@@ -7,10 +7,12 @@
 
 namespace kiln::impl::x64 {
 
-// The predicates of vcmpps. Only not_equal holds for NaN.
+// The predicates of vcmpps. Only not_equal and unordered hold for NaN.
 enum class predicate_t : uint8_t {
     equal = 0,
+    unordered = 3,
     not_equal = 4,
+    ordered = 7,
     less = 17,
     less_equal = 18,
     greater_equal = 29,
@@ -43,5 +45,24 @@ private:
     std::optional<lease_t<Opmask>> mask_;
     std::optional<lease_t<Vmm>> vector_;
 };
+
+enum class extreme_t { maximum, minimum };
+
+// x = the larger or smaller of x and y, and NaN if either is. On AVX2 it leases a vector register.
+inline void emit_extreme(jit_generator &g, extreme_t extreme, const Vmm &x, const Operand &y) {
+    // The instructions give y if either is NaN.
+    const auto choose = [&](const Vmm &to) {
+        extreme == extreme_t::maximum ? g.vmaxps(to, x, y) : g.vminps(to, x, y);
+    };
+    if (g.is_avx512()) {
+        const auto is_number = g.lease_mask();
+        g.vcmpps(is_number, x, x, uint8_t(predicate_t::ordered));
+        return choose(x | is_number);
+    }
+    const auto is_nan = g.lease_vector();
+    g.vcmpps(is_nan, x, x, uint8_t(predicate_t::unordered));
+    choose(x);
+    g.vorps(x, x, is_nan);
+}
 
 } // namespace kiln::impl::x64

@@ -51,8 +51,8 @@ void emit_binary(jit_generator &g, algorithm alg, const Vmm &x, const Operand &y
     case binary_sub: return g.vsubps(x, x, y);
     case binary_mul: return g.vmulps(x, x, y);
     case binary_div: return g.vdivps(x, x, y);
-    case binary_min: return g.vminps(x, x, y);
-    case binary_max: return g.vmaxps(x, x, y);
+    case binary_min: return emit_extreme(g, extreme_t::minimum, x, y);
+    case binary_max: return emit_extreme(g, extreme_t::maximum, x, y);
     case binary_ge: return compare(predicate_t::greater_equal);
     case binary_gt: return compare(predicate_t::greater);
     case binary_le: return compare(predicate_t::less_equal);

@@ -37,7 +37,7 @@ struct step_t {
         sum,           // x += (operand - shift) * factor
         integer_sum,   // x += operand, in s32
         prelu,
-        multiply_add, // x = x * operand + condition, fused; both are f32 and spread alike
+        multiply_add, // x = x * operand + condition, fused; both are spread alike
     };
     kind_t kind = kind_t::binary;
     eltwise_t function; // a binary step uses its algorithm alone

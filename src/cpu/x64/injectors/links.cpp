@@ -53,7 +53,8 @@ std::vector<link_t> links_of(const output_desc_t &desc, const attributes_t &attr
     if (!desc.bias.is_absent())
         links.push_back({kind_t::binary, {binary_add}, {arg::bias, desc.bias}});
     for (size_t i = 0; i < attributes.post_ops.size(); ++i)
-        links.push_back(post_op_link(attributes.post_ops[i], int(i), desc.dst.type));
+        if (!attributes.post_ops[i].is_void())
+            links.push_back(post_op_link(attributes.post_ops[i], int(i), desc.dst.type));
     if (attributes.has_scales(arg::dst))
         links.push_back({kind_t::binary, {binary_mul}, {}, {.divisor = arg::scales(arg::dst)}});
     const int zero_points = arg::zero_points(arg::dst);

@@ -37,6 +37,15 @@ struct link_t {
     bound_tensor_t condition = {};
 };
 
+// The commonest links: x = a tensor, x = x op a tensor, and x = a function of x.
+inline link_t load_link(const bound_tensor_t &source) { return {step_t::kind_t::load, {}, source}; }
+inline link_t binary_link(algorithm alg, const bound_tensor_t &operand) {
+    return {step_t::kind_t::binary, {alg}, operand};
+}
+inline link_t eltwise_link(algorithm alg, float alpha = 0, float beta = 0) {
+    return {step_t::kind_t::eltwise, make_eltwise(alg, alpha, beta)};
+}
+
 // The scales of src and weights, the bias, the post-ops, and dst's scale and zero points. Any
 // weights mask but 0 means one scale a column.
 std::vector<link_t> links_of(const output_desc_t &desc, const attributes_t &attributes);

@@ -178,6 +178,13 @@ output_t::writer_t::writer_t(const output_t &output, const execution_t &executio
             values_.steps[i].is_idle = is_idle(conf.epilogue_, values_, i);
 }
 
+void output_t::writer_t::move(int argument, char *data) {
+    const output_conf_t &conf = output_.conf_;
+    if (argument == conf.dst_.argument) dst_ = data;
+    for (size_t i = 0; i < conf.operands_.size(); ++i)
+        if (argument == conf.operands_[i].argument) operands_[i] = data;
+}
+
 char *output_t::writer_t::staging_of(const output_conf_t::binding_t &binding) const {
     return binding.staging.get(execution_, thread_);
 }

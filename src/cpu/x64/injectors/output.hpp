@@ -75,6 +75,9 @@ public:
     public:
         writer_t(const output_t &output, const execution_t &execution, int thread);
 
+        // From now on the tensor of this argument begins at `data`.
+        void move(int argument, char *data);
+
         // Readies a box for the kernels, which must then write all of it. The row of pixel i of the
         // box, counted from its origin in its steps, has the offset Σ i[axis] * strides[axis] with
         // the strides returned. Columns are channels of the whole tensor. Boxes of the same extent

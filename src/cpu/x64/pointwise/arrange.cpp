@@ -13,11 +13,8 @@ namespace {
 
 constexpr size_t view_axes = 5;
 
-// A loop over all tensors.
-struct piece_t {
-    dim_t extent = 1;
-    std::vector<dim_t> strides;
-    bool is_kept = false, has_blocks = false;
+struct piece_t : tensor_loop_t {
+    bool is_kept = false, is_reduced = false;
 };
 
 // The distances between indices at which some tensor's stride changes.
@@ -43,7 +40,7 @@ dim_t offset_or_zero(const tensor_t &tensor, int axis, dim_t index) {
 }
 
 piece_t piece_of(const tensors_t &tensors, int axis, dim_t unit, dim_t extent) {
-    piece_t piece{extent, {}};
+    piece_t piece{{extent, {}}};
     for (const bound_tensor_t *bound : tensors)
         piece.strides.push_back(offset_or_zero(bound->tensor, axis, unit));
     return piece;
@@ -69,19 +66,34 @@ void add_pieces(std::vector<piece_t> &pieces, const tensors_t &tensors, int axis
               " may lie in blocks only if it is the channels and no other axis does");
 }
 
-// Innermost first, and enough for a view.
-std::vector<piece_t> merged(std::vector<piece_t> pieces, size_t tensors) {
+// Innermost first.
+std::vector<piece_t> merged(std::vector<piece_t> pieces) {
     std::ranges::stable_sort(
         pieces, {}, [](const piece_t &piece) { return piece.has_blocks ? -1 : piece.strides[0]; });
     std::vector<joint_axis_t> axes;
     axes.reserve(pieces.size());
-    for (piece_t &piece : pieces)
-        axes.push_back({piece.extent, std::move(piece.strides), piece.is_kept || piece.has_blocks});
+    for (piece_t &piece : pieces) {
+        // One more tensor, which broadcasts along what is reduced, keeps that apart from the rest.
+        const dim_t stride = piece.strides[0];
+        piece.strides.push_back(piece.is_reduced ? 0 : stride);
+        axes.push_back({piece.extent, std::move(piece.strides),
+                        piece.is_kept || piece.has_blocks || (piece.is_reduced && stride == 0)});
+    }
     std::vector<piece_t> fewer;
-    for (joint_axis_t &axis : merged_axes(std::move(axes)))
-        fewer.push_back({axis.size, std::move(axis.strides), pieces[axis.first].is_kept,
-                         pieces[axis.first].has_blocks});
-    if (fewer.size() < view_axes) fewer.resize(view_axes, {1, std::vector<dim_t>(tensors)});
+    for (joint_axis_t &axis : merged_axes(std::move(axes))) {
+        piece_t &piece = fewer.emplace_back(pieces[axis.first]);
+        piece.extent = axis.size;
+        piece.strides.assign(axis.strides.begin(), axis.strides.end() - 1);
+    }
+    return fewer;
+}
+
+piece_t one_pass(const tensors_t &tensors) { return {{1, std::vector<dim_t>(tensors.size())}}; }
+
+std::vector<piece_t> merged_for_a_view(const std::vector<piece_t> &pieces,
+                                       const tensors_t &tensors) {
+    std::vector<piece_t> fewer = merged(pieces);
+    if (fewer.size() < view_axes) fewer.resize(view_axes, one_pass(tensors));
     return fewer;
 }
 
@@ -178,7 +190,7 @@ outer_loops_t arrange(const tensors_t &tensors, const tensor_region_t &region) {
     std::vector<piece_t> pieces;
     for (int axis = 0; axis < tensors[0]->tensor.ndims; ++axis)
         add_pieces(pieces, tensors, axis, region.sizes[axis], treatment);
-    return rewrite(tensors, merged(pieces, tensors.size()), region.origin);
+    return rewrite(tensors, merged_for_a_view(pieces, tensors), region.origin);
 }
 
 arrangement_t arrange_around(int axis, dim_t min_channels, const tensors_t &tensors) {
@@ -188,7 +200,7 @@ arrangement_t arrange_around(int axis, dim_t min_channels, const tensors_t &tens
     for (int i = 0; i < dst.ndims; ++i)
         add_pieces(pieces, tensors, i, dst.dims[i],
                    i == axis ? treatment_t::keep : treatment_t::split);
-    pieces = merged(pieces, tensors.size());
+    pieces = merged_for_a_view(pieces, tensors);
     const auto kept = std::ranges::find(pieces, true, &piece_t::is_kept);
     const bool as_channels =
         kept == pieces.begin() && (kept->has_blocks || kept->extent >= min_channels);
@@ -197,6 +209,31 @@ arrangement_t arrange_around(int axis, dim_t min_channels, const tensors_t &tens
     else if (!as_channels)
         std::swap(pieces[0], pieces[1]);
     return {rewrite(tensors, pieces, {}), as_channels ? channel_axis : width_axis};
+}
+
+reduced_loops_t arrange_reduced(const tensors_t &tensors, int reduced_axes, int slot_axis) {
+    replace_if_empty(tensors);
+    const tensor_t &src = tensors[0]->tensor;
+    std::vector<piece_t> pieces;
+    for (int axis = 0; axis < src.ndims; ++axis) {
+        const size_t first = pieces.size();
+        add_pieces(pieces, tensors, axis, src.dims[axis],
+                   axis == slot_axis ? treatment_t::keep : treatment_t::split);
+        for (size_t i = first; i < pieces.size(); ++i)
+            pieces[i].is_reduced = (reduced_axes >> axis & 1) != 0;
+    }
+    pieces = merged(pieces);
+    const auto values = std::ranges::find(pieces, true, &piece_t::is_reduced);
+    const auto slots = slot_axis >= 0 ? std::ranges::find(pieces, true, &piece_t::is_kept)
+                                      : std::ranges::find(pieces, false, &piece_t::is_reduced);
+    const auto or_one_pass = [&](auto piece) {
+        return piece != pieces.end() ? *piece : one_pass(tensors);
+    };
+    reduced_loops_t loops{or_one_pass(slots), or_one_pass(values), values < slots, {}, {}};
+    for (auto piece = pieces.begin(); piece != pieces.end(); ++piece)
+        if (piece != slots && piece != values)
+            (piece->is_reduced ? loops.reduced : loops.kept).push_back(*piece);
+    return loops;
 }
 
 } // namespace kiln::impl::x64

@@ -38,4 +38,23 @@ struct arrangement_t {
 // and has at least `min_channels`, or has blocks; else as width.
 arrangement_t arrange_around(int axis, dim_t min_channels, const tensors_t &tensors);
 
+// A loop over all tensors.
+struct tensor_loop_t {
+    dim_t extent = 1;
+    std::vector<dim_t> strides; // one a tensor, in elements
+    bool has_blocks = false;    // it is the channels, which some tensor does not space evenly
+};
+
+// The loops of a matrix, and those around it, innermost first.
+struct reduced_loops_t {
+    tensor_loop_t slots, values; // the innermost that is kept, and the innermost that is reduced
+    bool slots_are_rows;
+    std::vector<tensor_loop_t> kept, reduced;
+};
+
+// Splits and merges the axes as `arrange` does, but in the order of the first tensor, which here is
+// the source. `reduced_axes` has a bit for each. `slot_axis`, unless it is -1, stays whole and
+// gives the slots.
+reduced_loops_t arrange_reduced(const tensors_t &tensors, int reduced_axes, int slot_axis);
+
 } // namespace kiln::impl::x64

@@ -1,21 +1,25 @@
 // The choice of boxes and threads for primitives that memory bounds.
 #include "cpu/x64/pointwise/boxes.hpp"
 
-#include "common/runtime/threading.hpp"
+#include "cpu/x64/machine/machine.hpp"
+#include "cpu/x64/machine/tuning.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
 
-// Less work than this does not repay waking a thread.
-constexpr dim_t thread_elements = 16384;
 // With so many boxes a thread, one more or less hardly matters.
 constexpr dim_t ample_boxes = 16;
 
 } // namespace
 
+int threads_for_elements(dim_t work, int max_threads) {
+    const machine_t machine = this_machine(max_threads);
+    return machine.for_work(double(work) * sizeof(float) * machine.tuning->read_cycles).threads;
+}
+
 box_grid_t::box_grid_t(const point_t &sizes, const point_t &extent,
                        std::initializer_list<int> divisible, dim_t work, int max_threads)
-    : threads_(threads_for(work, thread_elements, max_threads)) {
+    : threads_(threads_for_elements(work, max_threads)) {
     for (int axis = 0; axis <= channel_axis; ++axis) {
         sizes_[axis] = std::max<dim_t>(sizes[axis], 1);
         extent_[axis] = std::clamp<dim_t>(extent[axis], 1, sizes_[axis]);
@@ -48,21 +52,15 @@ point_t box_grid_t::origin_of(dim_t index) const {
 }
 
 input_t::input_t(cpu_isa isa, const input_conf_t &conf) : conf_(conf) {
-    if (conf.is_staged()) copier_ = {isa, conf.view, staging_view(conf.view.type)};
+    if (conf.is_staged()) stager_ = {isa, conf.view, conf.view.type};
 }
 
-opened_input_t input_t::open(const char *src, const box_t &box, const execution_t &execution,
+located_view_t input_t::open(const char *src, const box_t &box, const execution_t &execution,
                              int thread) const {
-    const int size = size_of(conf_.view.type);
-    opened_input_t input{src, conf_.view.strides};
-    if (conf_.is_staged()) {
-        const view_t dense = dense_view(conf_.view.type, box.extent);
-        char *staging = conf_.staging.get(execution, thread);
-        copier_(src, conf_.view, box, staging, dense, {{}, box.extent});
-        input = {staging - dense.offset_of(box.origin) * size, dense.strides};
-    }
-    for (dim_t &stride : input.strides) stride *= size;
-    return input;
+    const located_view_t source{src, conf_.view};
+    if (!conf_.is_staged()) return source;
+    return stager_.stage(source, box, conf_.staging.get(execution, thread),
+                         box.extent[channel_axis]);
 }
 
 } // namespace kiln::impl::x64

@@ -2,12 +2,19 @@
 #pragma once
 
 #include "common/runtime/scratchpad.hpp"
-#include "cpu/x64/copy/box_copier.hpp"
+#include "cpu/x64/copy/stager.hpp"
 
 namespace kiln::impl::x64 {
 
 // The elements of a box whose staging buffers should stay in L1.
 constexpr dim_t staged_box_elements = 4096;
+
+// The threads that repay waking for `work`, which is counted in elements of a plain copy.
+int threads_for_elements(dim_t work, int max_threads);
+
+inline range_t range_along(const box_t &box, int axis) {
+    return {box.origin[axis], box.origin[axis] + box.extent[axis]};
+}
 
 // Boxes of one extent, smaller at the far edges, that cover a tensor.
 class box_grid_t {
@@ -58,27 +65,16 @@ struct input_conf_t {
     }
 };
 
-// Channels-last memory that is valid within one box.
-struct opened_input_t {
-    const char *point_zero;
-    point_t strides; // in bytes
-
-    const char *first_pixel(const point_t &at) const {
-        const char *pixel = point_zero;
-        for (int axis = 0; axis < channel_axis; ++axis) pixel += at[axis] * strides[axis];
-        return pixel;
-    }
-};
-
 class input_t {
 public:
     input_t(cpu_isa isa, const input_conf_t &conf);
-    opened_input_t open(const char *src, const box_t &box, const execution_t &execution,
+    // Channels-last memory that is valid within the box.
+    located_view_t open(const char *src, const box_t &box, const execution_t &execution,
                         int thread) const;
 
 private:
     input_conf_t conf_;
-    box_copier_t copier_;
+    stager_t stager_;
 };
 
 } // namespace kiln::impl::x64

@@ -9,7 +9,8 @@ plan_t jit_eltwise(eltwise_desc_t &desc, const attributes_t &attributes);
 plan_t jit_binary(binary_desc_t &desc, const attributes_t &attributes);
 plan_t jit_sum(sum_desc_t &desc, const attributes_t &attributes);
 plan_t jit_prelu(prelu_desc_t &desc, const attributes_t &attributes);
-plan_t jit_normalization(normalization_desc_t &desc, const attributes_t &attributes);
+plan_t jit_given_batch_normalization(normalization_desc_t &desc, const attributes_t &attributes);
 plan_t jit_concat(concat_desc_t &desc, const attributes_t &attributes);
+plan_t jit_shuffle(shuffle_desc_t &desc, const attributes_t &attributes);
 
 } // namespace kiln::impl::x64

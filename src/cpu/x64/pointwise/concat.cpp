@@ -4,14 +4,15 @@
 #include "common/runtime/threading.hpp"
 #include "common/tensor/layout.hpp"
 #include "cpu/x64/copy/nest_copier.hpp"
+#include "cpu/x64/pointwise/boxes.hpp"
 #include "cpu/x64/pointwise/candidates.hpp"
+#include "cpu/x64/pointwise/thin_concat.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
 
 // Sources that interleave in the destination find a slice of this size still in the cache.
 constexpr dim_t slice_bytes = 128 << 10;
-constexpr dim_t thread_bytes = 32 << 10;
 
 struct concat_conf_t {
     cpu_isa isa;
@@ -109,9 +110,10 @@ int axis_to_slice(const tensor_t &dst, int threads) {
 } // namespace
 
 plan_t jit_concat(concat_desc_t &desc, const attributes_t &attributes) {
+    if (std::optional<plan_t> thin = plan_thin_concat(desc, attributes)) return *thin;
     concat_conf_t conf{isa_for_generated_code(), desc, attributes};
     const dim_t bytes = desc.dst.elements() * size_of(desc.dst.type);
-    conf.threads = threads_for(bytes, thread_bytes, attributes.max_threads);
+    conf.threads = threads_for_elements(bytes / 2, attributes.max_threads);
     conf.sliced_axis = axis_to_slice(desc.dst, conf.threads);
     conf.block = block_of(desc.dst, conf.sliced_axis);
     conf.blocks = div_up(desc.dst.dims[conf.sliced_axis], conf.block);

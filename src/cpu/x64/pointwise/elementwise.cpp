@@ -1,4 +1,5 @@
-// Eltwise, prelu, binary, sum and batch normalization, each as a chain for the pointwise kernel.
+// Eltwise, prelu, binary, sum and batch normalization with given statistics, each as a chain for
+// the pointwise kernel.
 #include "common/problem/signature.hpp"
 #include "common/runtime/edited_execution.hpp"
 #include "common/runtime/threading.hpp"
@@ -10,16 +11,6 @@ namespace {
 
 using enum algorithm;
 using kind_t = step_t::kind_t;
-
-link_t load(int argument, const tensor_t &tensor) { return {kind_t::load, {}, {argument, tensor}}; }
-
-link_t combine(algorithm alg, int argument, const tensor_t &tensor) {
-    return {kind_t::binary, {alg}, {argument, tensor}};
-}
-
-link_t apply(algorithm alg, float alpha = 0, float beta = 0) {
-    return {kind_t::eltwise, make_eltwise(alg, alpha, beta)};
-}
 
 std::vector<link_t> with_post_ops(std::vector<link_t> links, const tensor_t &dst,
                                   attributes_t attributes) {
@@ -81,24 +72,26 @@ tensor_t one_float_a_channel(tensor_t tensor) {
 
 plan_t jit_eltwise(eltwise_desc_t &desc, const attributes_t &attributes) {
     if (desc.data.is_absent())
-        return plan_chain("jit_eltwise", {arg::dst, desc.dst},
-                          {load(arg::src, desc.src), apply(desc.alg, desc.alpha, desc.beta)},
-                          attributes);
+        return plan_chain(
+            "jit_eltwise", {arg::dst, desc.dst},
+            {load_link({arg::src, desc.src}), eltwise_link(desc.alg, desc.alpha, desc.beta)},
+            attributes);
     eltwise_t function = make_eltwise(desc.alg, desc.alpha, desc.beta);
     function.alg = desc.alg;
-    return plan_chain("jit_eltwise", {arg::diff_src, desc.src},
-                      {load(uses_dst_for_backward(desc.alg) ? arg::dst : arg::src, desc.data),
-                       {kind_t::derivative, function},
-                       combine(binary_mul, arg::diff_dst, desc.dst)},
-                      attributes);
+    return plan_chain(
+        "jit_eltwise", {arg::diff_src, desc.src},
+        {load_link({uses_dst_for_backward(desc.alg) ? arg::dst : arg::src, desc.data}),
+         {kind_t::derivative, function},
+         binary_link(binary_mul, {arg::diff_dst, desc.dst})},
+        attributes);
 }
 
 plan_t jit_binary(binary_desc_t &desc, const attributes_t &attributes) {
-    std::vector<link_t> links = {load(arg::src, desc.src0)};
+    std::vector<link_t> links = {load_link({arg::src, desc.src0})};
     if (attributes.has_scales(arg::src))
         links.push_back(
             {kind_t::binary, {binary_mul}, {}, {.multipliers = {arg::scales(arg::src)}}});
-    link_t &operation = links.emplace_back(combine(desc.alg, arg::src_1, desc.src1));
+    link_t &operation = links.emplace_back(binary_link(desc.alg, {arg::src_1, desc.src1}));
     operation.condition = {arg::src_2, desc.condition};
     if (attributes.has_scales(arg::src_1)) {
         operation.kind = kind_t::scaled_binary;
@@ -108,7 +101,7 @@ plan_t jit_binary(binary_desc_t &desc, const attributes_t &attributes) {
 }
 
 plan_t jit_sum(sum_desc_t &desc, const attributes_t &attributes) {
-    std::vector<link_t> links = {load(arg::multiple_src(0), desc.srcs[0]),
+    std::vector<link_t> links = {load_link({arg::multiple_src(0), desc.srcs[0]}),
                                  {kind_t::binary, {binary_mul}, {}, {desc.scales[0]}}};
     for (int i = 1; i < int(desc.srcs.size()); ++i)
         links.push_back({kind_t::scaled_binary,
@@ -119,41 +112,43 @@ plan_t jit_sum(sum_desc_t &desc, const attributes_t &attributes) {
 }
 
 plan_t jit_prelu(prelu_desc_t &desc, const attributes_t &attributes) {
-    return plan_chain("jit_prelu", {arg::dst, desc.dst},
-                      {load(arg::src, desc.src), {kind_t::prelu, {}, {arg::weights, desc.weights}}},
-                      attributes);
+    return plan_chain(
+        "jit_prelu", {arg::dst, desc.dst},
+        {load_link({arg::src, desc.src}), {kind_t::prelu, {}, {arg::weights, desc.weights}}},
+        attributes);
 }
 
-plan_t jit_normalization(normalization_desc_t &desc, const attributes_t &attributes) {
-    supported(desc.kind == normalization_desc_t::kind_t::batch && desc.reads_statistics,
-              "it takes batch normalization with given statistics");
+plan_t jit_given_batch_normalization(normalization_desc_t &desc, const attributes_t &attributes) {
     const bool has_scale = !desc.scale.is_absent(), has_shift = !desc.shift.is_absent();
     const tensor_t channels = one_float_a_channel(desc.src);
     const bound_tensor_t multipliers{normalization_t::multipliers_argument, channels};
     const bound_tensor_t addends{normalization_t::addends_argument, channels};
     scratchpad_t scratchpad;
     std::vector<pointwise_conf_t> of_channels;
-    std::vector<link_t> links = {load(arg::variance, channels),
+    std::vector<link_t> links = {load_link({arg::variance, channels}),
                                  {kind_t::binary, {binary_add}, {}, {desc.epsilon}},
-                                 apply(eltwise_sqrt),
-                                 apply(eltwise_pow, 1, -1)};
-    if (has_scale) links.push_back(combine(binary_mul, arg::scale, channels));
+                                 eltwise_link(eltwise_sqrt),
+                                 eltwise_link(eltwise_pow, 1, -1)};
+    if (has_scale) links.push_back(binary_link(binary_mul, {arg::scale, channels}));
     of_channels.emplace_back(multipliers, links, 1, scratchpad);
 
     const link_t multiply{kind_t::binary, {binary_mul}, multipliers};
     // A narrow type has too few digits to lose any when the mean is folded into the addend.
     if (size_of(desc.src.type) < 4) {
-        links = {load(arg::mean, channels), multiply, {kind_t::binary, {binary_mul}, {}, {-1}}};
-        if (has_shift) links.push_back(combine(binary_add, arg::shift, channels));
+        links = {
+            load_link({arg::mean, channels}), multiply, {kind_t::binary, {binary_mul}, {}, {-1}}};
+        if (has_shift) links.push_back(binary_link(binary_add, {arg::shift, channels}));
         of_channels.emplace_back(addends, links, 1, scratchpad);
-        links = {load(arg::src, desc.src), {kind_t::multiply_add, {}, multipliers, {}, addends}};
+        links = {load_link({arg::src, desc.src}),
+                 {kind_t::multiply_add, {}, multipliers, {}, addends}};
     } else {
-        links = {load(arg::src, desc.src), combine(binary_sub, arg::mean, channels), multiply};
+        links = {load_link({arg::src, desc.src}), binary_link(binary_sub, {arg::mean, channels}),
+                 multiply};
         if (has_shift)
             links.back() = {kind_t::multiply_add, {}, multipliers, {}, {arg::shift, channels}};
     }
-    if (desc.fuses_add) links.push_back(combine(binary_add, arg::src_1, desc.src));
-    if (desc.fuses_relu) links.push_back(apply(eltwise_relu));
+    if (desc.fuses_add) links.push_back(binary_link(binary_add, {arg::src_1, desc.src}));
+    if (desc.fuses_relu) links.push_back(eltwise_link(eltwise_relu));
 
     const pointwise_conf_t outputs({arg::dst, desc.dst}, with_post_ops(links, desc.dst, attributes),
                                    attributes.max_threads, scratchpad);

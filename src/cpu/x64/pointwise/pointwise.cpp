@@ -29,31 +29,15 @@ public:
     void generate() {
         strips_t strips(*this, argument(offsetof(args_t, first_column)),
                         argument(offsetof(args_t, columns)));
-        const auto row = lease_gpr(), rows_left = lease_argument(offsetof(args_t, rows));
-        xor_(row, row);
-        const auto finish_in_tiles_of = [&](int rows) {
-            loop_while(
-                condition_t::greater_equal, [&] { cmp(rows_left, rows); },
-                [&] {
-                    finish_rows(strips, row, rows);
-                    add(row, rows);
-                    sub(rows_left, rows);
-                });
-        };
-        if (conf_.tile_rows > 1) finish_in_tiles_of(conf_.tile_rows);
-        finish_in_tiles_of(1);
+        for_each_row_tile(*this, argument(offsetof(args_t, rows)),
+                          argument(offsetof(args_t, row_stride)), conf_.tile_rows,
+                          [&](int rows, const Reg64 &row, const RegExp &offsets) {
+                              finish_rows(strips, rows, row, offsets);
+                          });
     }
 
 private:
-    void finish_rows(strips_t &strips, const Reg64 &row, int rows) {
-        const RegExp offsets = reserve_stack(8 * rows);
-        const auto offset = lease_gpr();
-        mov(offset, row);
-        imul(offset, argument(offsetof(args_t, row_stride)));
-        for (int i = 0; i < rows; ++i) {
-            if (i > 0) add(offset, argument(offsetof(args_t, row_stride)));
-            mov(qword[offsets + 8 * i], offset);
-        }
+    void finish_rows(strips_t &strips, int rows, const Reg64 &row, const RegExp &offsets) {
         const auto finish_tile = [&](int vectors, const lanes_t &lanes) {
             emit_epilogue(
                 *this, conf_.epilogue, lease_tile(rows, vectors),
@@ -66,6 +50,11 @@ private:
 
     conf_t conf_;
 };
+
+// A staged box is near square, as a transpose likes it.
+dim_t staged_columns(dim_t rows, dim_t columns) {
+    return std::min(columns, staged_box_elements / std::min<dim_t>(rows, 64) / 16 * 16);
+}
 
 // Each stage but the last leaves its values in `carried`, where the next finds them.
 std::vector<output_conf_t> stages_of(cpu_isa isa, const bound_tensor_t &dst,
@@ -97,25 +86,50 @@ pointwise_conf_t::part_t part_of(cpu_isa isa, const tensor_region_t &region, bou
 
     const point_t sizes = sizes_of(dst.tensor);
     const dim_t rows = sizes[width_axis], columns = sizes[channel_axis];
-    // A staged box is near square, as a transpose likes it.
     const bool is_staged = std::ranges::any_of(part.stages, &output_conf_t::is_staged);
     const dim_t elements = is_staged ? staged_box_elements : box_elements;
-    const dim_t box_columns = std::min(
-        columns, is_staged ? round_up(elements / std::min<dim_t>(rows, 64), 16) : elements);
+    const dim_t box_columns =
+        is_staged ? staged_columns(rows, columns) : std::min(columns, elements);
     part.grid = {sizes,
                  {1, 1, 1, elements / box_columns, box_columns},
                  {width_axis, channel_axis},
                  work,
                  max_threads};
 
-    // Rows share a tile where much of a row would be left over after its wide strips.
-    const dim_t wide = wide_strip * vector_lanes(isa);
-    if (rows >= short_rows && box_columns < 4 * wide && box_columns % wide != 0)
-        part.tile_rows = short_rows;
+    part.tile_rows = tile_rows_for(isa, rows, box_columns);
     return part;
 }
 
 } // namespace
+
+// Rows share a tile where much of a row would be left over after its wide strips.
+int tile_rows_for(cpu_isa isa, dim_t rows, dim_t columns) {
+    const dim_t wide = wide_strip * vector_lanes(isa);
+    return rows >= short_rows && columns < 4 * wide && columns % wide != 0 ? short_rows : 1;
+}
+
+matrix_chain_t::matrix_chain_t(cpu_isa isa, const output_conf_t &output, int tile_rows)
+    : output_(output), kernel_(fetch_kernel<pointwise_kernel_t>(
+                           pointwise_kernel_t::conf_t{isa, tile_rows, output.epilogue()})),
+      is_staged_(output.is_staged()) {}
+
+void matrix_chain_t::run(output_t::writer_t &writer, const box_t &box) const {
+    const point_t strides = writer.open(box);
+    kernel_({&writer.values(), box.extent[width_axis], strides[width_axis],
+             box.origin[channel_axis], box.extent[channel_axis]});
+    writer.close();
+}
+
+void matrix_chain_t::run(output_t::writer_t &writer, range_t rows, range_t columns) const {
+    const dim_t box_columns =
+        is_staged_ ? staged_columns(rows.size(), columns.size()) : columns.size();
+    const dim_t box_rows = is_staged_ ? staged_box_elements / box_columns : rows.size();
+    for (dim_t row = rows.begin; row < rows.end; row += box_rows)
+        for (dim_t column = columns.begin; column < columns.end; column += box_columns)
+            run(writer, {{0, 0, 0, row, column},
+                         {1, 1, 1, std::min(box_rows, rows.end - row),
+                          std::min(box_columns, columns.end - column)}});
+}
 
 pointwise_conf_t::pointwise_conf_t(bound_tensor_t dst, std::vector<link_t> links, int max_threads,
                                    scratchpad_t &scratchpad)
@@ -143,9 +157,7 @@ pointwise_t::pointwise_t(const pointwise_conf_t &conf)
         const range_t range{first, first + given.outer.passes() * given.grid.boxes()};
         part_t &part = parts_.emplace_back(part_t{given.outer, given.grid, range, {}});
         for (const output_conf_t &stage : given.stages)
-            part.stages.push_back(
-                {output_t(stage), fetch_kernel<pointwise_kernel_t>(pointwise_kernel_t::conf_t{
-                                      conf.isa, given.tile_rows, stage.epilogue()})});
+            part.stages.emplace_back(conf.isa, stage, given.tile_rows);
     }
 }
 
@@ -171,14 +183,9 @@ void pointwise_t::run(const execution_t &execution, range_t items, int thread) c
 }
 
 void pointwise_t::part_t::run(const execution_t &execution, range_t boxes, int thread) const {
-    for (const stage_t &stage : stages) {
-        output_t::writer_t writer(stage.output, execution, thread);
-        grid.for_each(boxes, [&](const box_t &box) {
-            const point_t strides = writer.open(box);
-            stage.kernel({&writer.values(), box.extent[width_axis], strides[width_axis],
-                          box.origin[channel_axis], box.extent[channel_axis]});
-            writer.close();
-        });
+    for (const matrix_chain_t &stage : stages) {
+        output_t::writer_t writer(stage.output(), execution, thread);
+        grid.for_each(boxes, [&](const box_t &box) { stage.run(writer, box); });
     }
 }
 

@@ -35,6 +35,25 @@ struct pointwise_args_t {
     dim_t rows, row_stride, first_column, columns;
 };
 
+// The rows that share a tile, in a matrix of this size.
+int tile_rows_for(cpu_isa isa, dim_t rows, dim_t columns);
+
+// A chain with its kernel, for an output of box_shape_t::matrix.
+class matrix_chain_t {
+public:
+    matrix_chain_t(cpu_isa isa, const output_conf_t &output, int tile_rows);
+
+    const output_t &output() const { return output_; }
+    void run(output_t::writer_t &writer, const box_t &box) const;
+    // For a tensor that is one matrix. What is staged is cut into boxes of staged_box_elements.
+    void run(output_t::writer_t &writer, range_t rows, range_t columns) const;
+
+private:
+    output_t output_;
+    kernel_t<pointwise_args_t> kernel_;
+    bool is_staged_;
+};
+
 class pointwise_t : public executor_t {
 public:
     explicit pointwise_t(const pointwise_conf_t &conf);
@@ -47,15 +66,11 @@ public:
     void run(const execution_t &execution, range_t items, int thread) const;
 
 private:
-    struct stage_t {
-        output_t output;
-        kernel_t<pointwise_args_t> kernel;
-    };
     struct part_t {
         outer_loops_t outer;
         box_grid_t grid;
         range_t items;
-        std::vector<stage_t> stages;
+        std::vector<matrix_chain_t> stages;
 
         void run(const execution_t &execution, range_t boxes, int thread) const;
     };

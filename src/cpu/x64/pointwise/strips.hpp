@@ -1,4 +1,4 @@
-// The loop of a kernel over a run of columns whose length is known at run time only.
+// The loops of a kernel over rows and columns whose numbers are known at run time only.
 #pragma once
 
 #include <functional>
@@ -14,6 +14,9 @@ inline std::vector<int> strips_of_short_rows(cpu_isa isa) {
     return has_avx512(isa) ? std::vector{4, 2, 1} : std::vector{2, 1};
 }
 
+// Orders of the four parts of a shuffle.
+constexpr uint8_t swap_halves = 0b01001110, swap_neighbours = 0b10110001;
+
 class strips_t {
 public:
     strips_t(jit_generator &g, const Address &first, const Address &count)
@@ -22,7 +25,15 @@ public:
 
     // The first column of the strip that a body is given.
     const Reg64 &column() const { return column_; }
-    const Reg64 &tail_count() const { return tail_count_; }
+
+    // Sets all bits in the lanes that the last vector lacks, and clears the others.
+    void mark_missing_lanes(const Vmm &to) const {
+        g_.vmovd(xmm_of(to), tail_count_.cvt32());
+        g_.vpbroadcastd(to, xmm_of(to));
+        g_.vpsubd(to, to,
+                  g_.constant_table({1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}));
+        g_.vpsrad(to, to, 31);
+    }
 
     // Emits body(vectors, last_lanes) for strips of each width in turn, down to one vector, and
     // then for a partial vector.
@@ -57,5 +68,48 @@ private:
     lease_t<Reg64> column_, left_, tail_count_;
     lanes_t tail_;
 };
+
+// Emits body(rows, first row, offsets) for tiles of `tile_rows` rows, and then for single ones.
+// `offsets` is the place of a dim_t for each row of the tile: its number times `row_stride`.
+inline void for_each_row_tile(jit_generator &g, const Address &count, const Address &row_stride,
+                              int tile_rows,
+                              const std::function<void(int, const Reg64 &, const RegExp &)> &body) {
+    const auto row = g.lease_gpr(), rows_left = g.lease_copy(count);
+    const RegExp offsets = g.reserve_stack(8 * tile_rows);
+    const auto set_offsets = [&](int rows) {
+        const auto offset = g.lease_copy(row);
+        g.imul(offset, row_stride);
+        for (int i = 0; i < rows; ++i) {
+            if (i > 0) g.add(offset, row_stride);
+            g.mov(g.qword[offsets + 8 * i], offset);
+        }
+    };
+    const auto in_tiles_of = [&](int rows) {
+        g.loop_while(
+            condition_t::greater_equal, [&] { g.cmp(rows_left, rows); },
+            [&] {
+                set_offsets(rows);
+                body(rows, row, offsets);
+                g.add(row, rows);
+                g.sub(rows_left, rows);
+            });
+    };
+    g.xor_(row, row);
+    if (tile_rows > 1) in_tiles_of(tile_rows);
+    in_tiles_of(1);
+}
+
+// Calls combine() so that each 128 bits of `all` meet all the others, which come in `other`.
+inline void combine_quarters(jit_generator &g, const Vmm &all, const Vmm &other,
+                             const std::function<void()> &combine) {
+    if (!g.is_avx512()) {
+        g.vperm2f128(ymm_of(other), ymm_of(all), all, 1);
+        return combine();
+    }
+    for (const uint8_t order : {swap_halves, swap_neighbours}) {
+        g.vshuff32x4(zmm_of(other), zmm_of(all), all, order);
+        combine();
+    }
+}
 
 } // namespace kiln::impl::x64

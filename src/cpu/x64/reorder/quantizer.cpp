@@ -77,6 +77,7 @@ quantization_conf_t::quantization_conf_t(const reorder_desc_t &desc, const attri
                 {term_arguments[term], term, masked_tensor(desc.src, found->second, type)});
     }
     for (const post_op_t &post_op : attributes.post_ops) {
+        if (post_op.is_void()) continue;
         operands.push_back({arg::dst, sum, desc.dst});
         if (post_op.type != data_type_t::undef) operands.back().tensor.type = post_op.type;
         sum_scale = post_op.scale;

@@ -1,5 +1,7 @@
 // Softmax in three passes: the maximum, the sum of exponentials, and the division. The axis either
-// runs along the lanes of a vector, or across vectors whose lanes are independent.
+// runs along the lanes of a vector, or across vectors whose lanes are independent. The
+// exponentials are kept for the division, so an axis that is too long for that goes to the
+// normalizer.
 #include <cmath>
 
 #include "common/runtime/threading.hpp"
@@ -9,6 +11,7 @@
 #include "cpu/x64/pointwise/boxes.hpp"
 #include "cpu/x64/pointwise/strips.hpp"
 #include "cpu/x64/rows/candidates.hpp"
+#include "cpu/x64/rows/normalizer.hpp"
 
 namespace kiln::impl::x64 {
 namespace {
@@ -16,6 +19,10 @@ namespace {
 constexpr int unrolled_vectors = 4;
 // Transposing a shorter axis costs less than combining the lanes of each row.
 constexpr dim_t min_axis_along_lanes = 48;
+// The longest axes whose exponentials are kept, in 256 KiB.
+constexpr dim_t max_axis_along_lanes = 65536, max_axis_across_lanes = 1024;
+// A lane's sum is set aside after so many terms, so that no sum has many more.
+constexpr int terms_of_a_block = 32;
 
 class softmax_kernel_t : public jit_generator {
 public:
@@ -78,13 +85,8 @@ private:
 
     void normalize_rows() {
         const Vmm &beyond = beyond_the_end_.emplace(lease_vector());
-        vmovd(xmm_of(beyond), strips_.tail_count().cvt32());
-        vpbroadcastd(beyond, xmm_of(beyond));
-        vcvtdq2ps(beyond, beyond);
-        std::array<uint32_t, 16> lanes{};
-        for (int i = 0; i < 16; ++i) lanes[i] = std::bit_cast<uint32_t>(float(i));
-        comparison_t(*this, beyond, predicate_t::less_equal, constant_table(lanes))
-            .value_or_zero(beyond, constant(-INFINITY));
+        strips_.mark_missing_lanes(beyond);
+        vandps(beyond, beyond, constant(-INFINITY));
         for_each_row([&] {
             normalize(unrolled_vectors, [&](const body_t &body) {
                 strips_.for_each({unrolled_vectors, 1}, [&](int vectors, const lanes_t &live) {
@@ -126,7 +128,16 @@ private:
         });
         combine_lanes(maxima, [&](const Vmm &a, const Vmm &b) { vmaxps(a, a, b); });
 
-        for (const Vmm &sum : sums.all()) zero(sum);
+        const RegExp earlier = reserve_stack(sums.columns() * vector_bytes());
+        const auto for_each_sum =
+            [&](const std::function<void(const Vmm &, const Address &)> &emit) {
+                for (int i = 0; i < sums.columns(); ++i)
+                    emit(sums(0, i), ptr[earlier + i * vector_bytes()]);
+            };
+        for_each_sum([&](const Vmm &sum, const Address &blocks) {
+            zero(sum);
+            vmovaps(blocks, sum);
+        });
         pass([&](int vectors, const lanes_t &lanes, const RegExp &kept) {
             const int size = is_avx512() ? vectors : std::min(vectors, 2);
             for (int first = 0; first < vectors; first += size) {
@@ -145,8 +156,25 @@ private:
                 if (!is_log()) keep();
                 for (int i = 0; i < size; ++i) vaddps(sums(0, first + i), sums(0, first + i), x[i]);
             }
+            if (vectors < sums.columns()) return;
+            when_block_ends([&] {
+                for_each_sum([&](const Vmm &sum, const Address &blocks) {
+                    vaddps(sum, sum, blocks);
+                    vmovaps(blocks, sum);
+                    zero(sum);
+                });
+            });
         });
+        for_each_sum([&](const Vmm &sum, const Address &blocks) { vaddps(sum, sum, blocks); });
         combine_lanes(sums, [&](const Vmm &a, const Vmm &b) { vaddps(a, a, b); });
+    }
+
+    void when_block_ends(const std::function<void()> &body) {
+        const int step = is_along_lanes() ? unrolled_vectors * vector_lanes() : 1;
+        const auto next = lease_gpr();
+        lea(next, ptr[(is_along_lanes() ? strips_.column() : row_) + step]);
+        test(next, (terms_of_a_block - 1) * step);
+        when(condition_t::equal, body);
     }
 
     void load(const Vmm &x, int vector, const lanes_t &lanes) {
@@ -162,16 +190,7 @@ private:
         for (int half = parts.columns() / 2; half > 0; half /= 2)
             for (int i = 0; i < half; ++i) operation(parts(0, i), parts(0, i + half));
         const Vmm &all = parts(0, 0), &other = parts(0, 1);
-        constexpr uint8_t swap_halves = 0b01001110, swap_neighbours = 0b10110001;
-        if (is_avx512()) {
-            for (const uint8_t order : {swap_halves, swap_neighbours}) {
-                vshuff32x4(zmm_of(other), zmm_of(all), all, order);
-                operation(all, other);
-            }
-        } else {
-            vperm2f128(ymm_of(other), ymm_of(all), all, 1);
-            operation(all, other);
-        }
+        combine_quarters(*this, all, other, [&] { operation(all, other); });
         for (const uint8_t order : {swap_halves, swap_neighbours}) {
             vshufps(other, all, all, order);
             operation(all, other);
@@ -220,10 +239,12 @@ private:
         const char *src = execution.input(arg::src);
         output_t::writer_t writer(output_, execution, thread);
         grid_.for_each(boxes, [&](const box_t &box) {
-            const opened_input_t input = input_.open(src, box, execution, thread);
+            const located_view_t input = input_.open(src, box, execution, thread);
             const point_t strides = writer.open(box);
-            kernel_({&writer.values(), input.first_pixel(box.origin), kept_.get(execution, thread),
-                     input.strides[width_axis], box.extent[width_axis], strides[width_axis],
+            point_t first_pixel = box.origin;
+            first_pixel[channel_axis] = 0;
+            kernel_({&writer.values(), input.at(first_pixel), kept_.get(execution, thread),
+                     input.stride_bytes(width_axis), box.extent[width_axis], strides[width_axis],
                      box.origin[channel_axis], box.extent[channel_axis]});
             writer.close();
         });
@@ -237,6 +258,24 @@ private:
     kernel_t<softmax_kernel_t::args_t> kernel_;
 };
 
+plan_t plan_long_softmax(const softmax_desc_t &desc, const attributes_t &attributes) {
+    using enum algorithm;
+    const bool is_log = desc.alg == softmax_log;
+    std::vector<link_t> links = {load_link({arg::src, desc.src}),
+                                 binary_link(binary_sub, {first_of_slot})};
+    if (!is_log) links.push_back(eltwise_link(eltwise_exp));
+    links.push_back(binary_link(is_log ? binary_sub : binary_mul, {second_of_slot}));
+    for (const link_t &link : links_of({desc.dst, arg::dst, data_type_t::f32, {}}, attributes))
+        links.push_back(link);
+    return plan_normalizer(
+        {.family = "jit_softmax",
+         .conclusion = is_log ? conclusion_t::log_softmax : conclusion_t::softmax,
+         .dst = desc.dst,
+         .links = links,
+         .reduced_axes = 1 << desc.axis},
+        attributes.max_threads);
+}
+
 } // namespace
 
 plan_t jit_softmax(softmax_desc_t &desc, const attributes_t &attributes) {
@@ -247,6 +286,9 @@ plan_t jit_softmax(softmax_desc_t &desc, const attributes_t &attributes) {
     tensors_t tensors = tensors_of(result, links);
     tensors.push_back(&source);
     const auto [outer, axis] = arrange_around(desc.axis, min_axis_along_lanes, tensors);
+    if (desc.dst.dims[desc.axis] >
+        (axis == channel_axis ? max_axis_along_lanes : max_axis_across_lanes))
+        return plan_long_softmax(desc, attributes);
     const int other = axis == channel_axis ? width_axis : channel_axis;
 
     const output_conf_t output(isa, {dst, arg::dst, data_type_t::f32, {}}, links,

@@ -1,6 +1,10 @@
 // Loops over pixels, strips of channels, input lines and taps, none of whose counts is baked in.
 #include "cpu/x64/window/window_kernel.hpp"
 
+#include <cmath>
+#include <utility>
+
+#include "cpu/x64/injectors/comparison.hpp"
 #include "cpu/x64/pointwise/strips.hpp"
 
 namespace kiln::impl::x64 {
@@ -16,6 +20,56 @@ uint32_t lowest_bits(data_type_t type) {
     return type == data_type_t::u8 ? 0 : type == data_type_t::s8 ? -128 : INT32_MIN;
 }
 
+// Watches vectors for NaN, two to an instruction. That costs half of what a maximum that keeps NaN
+// would add.
+class nan_watch_t {
+public:
+    explicit nan_watch_t(jit_generator &g) : g_(g), loaded_(g.lease_tile(1, 2)) {
+        if (!g.is_avx512()) {
+            g.zero(seen_.emplace(g.lease_vector()));
+            return;
+        }
+        for (auto &lanes : numbers_) {
+            const Opmask &mask = lanes.emplace(g.lease_mask());
+            g.kxnorw(mask, mask, mask);
+        }
+    }
+
+    // The register that the next vector must be loaded to.
+    const Vmm &next() {
+        if (waiting_ == 2) look();
+        return loaded_(0, waiting_++);
+    }
+
+    // Looks at the vectors that were loaded since the last time, and destroys them.
+    void look() {
+        const Vmm &a = loaded_(0, 0), &b = loaded_(0, std::exchange(waiting_, 0) - 1);
+        if (seen_) {
+            g_.vcmpps(a, a, b, uint8_t(predicate_t::unordered));
+            return g_.vorps(*seen_, *seen_, a);
+        }
+        const Opmask &numbers = *numbers_[looks_++ % numbers_.size()];
+        g_.vcmpps(numbers | numbers, a, b, uint8_t(predicate_t::ordered));
+    }
+
+    // Sets the flags to not_equal if there was a NaN.
+    void test() {
+        if (seen_) return g_.vtestps(*seen_, *seen_);
+        const Opmask &all = *numbers_[0];
+        g_.kandw(all, all, *numbers_[1]);
+        g_.knotw(all, all);
+        g_.kortestw(all, all);
+    }
+
+private:
+    jit_generator &g_;
+    register_tile_t loaded_;
+    std::optional<lease_t<Vmm>> seen_;
+    std::array<std::optional<lease_t<Opmask>>, 2> numbers_; // two, for shorter chains
+    int waiting_ = 0;
+    size_t looks_ = 0;
+};
+
 class window_kernel_t : public jit_generator {
 public:
     using args_t = window_args_t;
@@ -29,6 +83,7 @@ public:
 
     void generate() {
         do_while(condition_t::not_equal, [&] {
+            if (conf_.has_long_sums != 0) return finish_pixels(1, {4, 1});
             if (conf_.tile_pixels == 1) return finish_pixels(1, {wide_strip, 4, 2, 1});
             compare_alike_pixels_with(conf_.tile_pixels);
             when(
@@ -108,7 +163,8 @@ private:
 
     bool holds_integers() const {
         return conf_.epilogue.sums == data_type_t::s32 ||
-               (conf_.combination == average && is_int8(conf_.src));
+               ((conf_.combination == average || conf_.combination == sum) && is_int8(conf_.src) &&
+                conf_.has_long_sums == 0);
     }
 
     void compare_window_with_square() {
@@ -156,35 +212,118 @@ private:
             mov(first, qword[taps_of(pixel, offsetof(taps_t, first))]);
             imul(first, argument(offsetof(args_t, pixel_bytes)));
         }
-        const auto start_line = [&] {
-            mov(at.tap, qword[at.line + offsetof(line_t, pixel_zero)]);
-            lea(at.tap, ptr[at.tap + strips_.column() * size_of(conf_.src)]);
-        };
         if (conf_.combination == only_tap) {
-            start_line();
+            start_line(at);
             for (int pixel = 0; pixel < results.rows(); ++pixel)
                 for (int i = 0; i < results.columns(); ++i)
                     load(results(pixel, i), at.tap + at.firsts[pixel], i, lanes);
             return;
         }
+        if (conf_.combination == maximum && !holds_integers()) return find_maxima(results, at);
         start(results);
-        const Address count = qword[taps_of(0, offsetof(taps_t, count))];
+        if (conf_.has_long_sums != 0)
+            add_long_sums(results, at);
+        else
+            for_each_tap(at, [&] { add_tap(results, at); });
+        if (holds_integers() && conf_.epilogue.sums == data_type_t::f32)
+            for (const Vmm &result : results.all()) vcvtdq2ps(result, result);
+        if (conf_.combination == average) divide(results);
+    }
+
+    void start_line(const reader_t &at) {
+        mov(at.tap, qword[at.line + offsetof(line_t, pixel_zero)]);
+        lea(at.tap, ptr[at.tap + strips_.column() * size_of(conf_.src)]);
+    }
+
+    Address tap_count() { return qword[taps_of(0, offsetof(taps_t, count))]; }
+
+    void for_each_tap(
+        const reader_t &at, const std::function<void()> &body,
+        const std::function<void()> &after_line = [] {}) {
         const auto more_lines = [&] { cmp(at.line, argument(offsetof(args_t, lines_end))); };
-        cmp(count, 0);
+        cmp(tap_count(), 0);
         when(condition_t::not_equal, [&] {
             loop_while(condition_t::not_equal, more_lines, [&] {
-                start_line();
+                start_line(at);
                 xor_(at.index, at.index);
                 do_while(condition_t::less, [&] {
-                    add_tap(results, at);
+                    body();
                     add(at.tap, argument(offsetof(args_t, tap_bytes)));
                     inc(at.index);
-                    cmp(at.index, count);
+                    cmp(at.index, tap_count());
                 });
+                after_line();
                 add(at.line, sizeof(line_t));
             });
         });
-        if (conf_.combination == average) divide(results);
+    }
+
+    // The rare tile that meets a NaN is done again, with a slower maximum that keeps it.
+    void find_maxima(const register_tile_t &results, const reader_t &at) {
+        const auto load_each = [&](const auto &place, const auto &use) {
+            for (int pixel = 0; pixel < results.rows(); ++pixel)
+                for (int i = 0; i < results.columns(); ++i) {
+                    const Vmm x = place();
+                    load(x, at.tap + at.firsts[pixel], i, at.lanes);
+                    use(results(pixel, i), x);
+                }
+        };
+        for (const Vmm &result : results.all()) vmovaps(result, constant(-INFINITY));
+        {
+            nan_watch_t watch(*this);
+            for_each_tap(at, [&] {
+                load_each([&] { return watch.next(); },
+                          [&](const Vmm &result, const Vmm &x) { vmaxps(result, result, x); });
+                watch.look();
+            });
+            // A window of padding alone has read no line, and gives the lowest finite value.
+            cmp(at.line, argument(offsetof(args_t, lines)));
+            when(condition_t::equal, [&] { start(results); });
+            watch.test();
+        }
+        when(condition_t::not_equal, [&] {
+            const auto loaded = lease_vector();
+            mov(at.line, argument(offsetof(args_t, lines)));
+            for_each_tap(at, [&] {
+                load_each([&] { return Vmm(loaded); },
+                          [&](const Vmm &result, const Vmm &x) {
+                              emit_extreme(*this, extreme_t::maximum, result, x);
+                          });
+            });
+        });
+    }
+
+    void add_long_sums(const register_tile_t &results, const reader_t &at) {
+        const auto totals = lease_tile(2, results.columns()); // of the low and the high lanes
+        for (const Vmm &total : totals.all()) zero(total);
+        const auto move_to_totals = [&] {
+            const auto half = lease_vector();
+            for (int i = 0; i < results.columns(); ++i) {
+                const Vmm &low = results(0, i);
+                is_avx512() ? vextractf32x8(half_of(half), zmm_of(low), 1)
+                            : vextractf128(half_of(half), ymm_of(low), 1);
+                for (const int side : {0, 1}) {
+                    const Vmm &x = side == 0 ? low : half;
+                    vcvtps2pd(x, half_of(x));
+                    vaddpd(totals(side, i), totals(side, i), x);
+                }
+                zero(low);
+            }
+        };
+        const auto add_and_move = [&] {
+            add_tap(results, at);
+            static_assert(max_short_sum == 256, "the index's low byte counts the taps");
+            cmp(at.index.cvt8(), -1);
+            when(condition_t::equal, move_to_totals);
+        };
+        for_each_tap(at, add_and_move, move_to_totals);
+        for (int i = 0; i < results.columns(); ++i) {
+            const Vmm &low = results(0, i), high = half_of(totals(1, i));
+            vcvtpd2ps(half_of(low), totals(0, i));
+            vcvtpd2ps(high, totals(1, i));
+            is_avx512() ? vinsertf32x8(zmm_of(low), zmm_of(low), high, 1)
+                        : vinsertf128(ymm_of(low), ymm_of(low), high, 1);
+        }
     }
 
     void start(const register_tile_t &results) {
@@ -221,9 +360,9 @@ private:
     // Combines a run of channels with the results of one pixel.
     void add_run(const register_tile_t &results, int pixel, const RegExp &run, const lanes_t &lanes,
                  const Vmm &weight) {
-        // vmaxps skips a NaN only as its first operand, which cannot be memory.
+
         const bool from_memory =
-            conf_.src == data_type_t::f32 && lanes.all() && conf_.combination != maximum;
+            conf_.src == data_type_t::f32 && lanes.all() && conf_.combination != sum_of_squares;
         const auto x = lease_vector();
         for (int i = 0; i < results.columns(); ++i)
             if (from_memory) {
@@ -239,8 +378,8 @@ private:
         case weighted_sum: return vfmadd231ps(result, weight, x);
         case maximum_of_s8: return vpmaxsb(result, result, x);
         case maximum_of_u8: return vpmaxub(result, result, x);
-        case maximum:
-            return holds_integers() ? vpmaxsd(result, result, x) : vmaxps(result, x, result);
+        case maximum: return vpmaxsd(result, result, x); // floats take find_maxima
+        case sum_of_squares: return vfmadd231ps(result, static_cast<const Vmm &>(x), x);
         default: return holds_integers() ? vpaddd(result, result, x) : vaddps(result, result, x);
         }
     }
@@ -250,10 +389,7 @@ private:
         vbroadcastss(divisor, dword[argument_address(offsetof(args_t, divisor))]);
         vbroadcastss(factor, dword[taps_of(0, offsetof(taps_t, weights))]);
         vmulps(divisor, divisor, factor);
-        for (const Vmm &result : results.all()) {
-            if (holds_integers()) vcvtdq2ps(result, result);
-            vdivps(result, result, divisor);
-        }
+        for (const Vmm &result : results.all()) vdivps(result, result, divisor);
     }
 
     window_kernel_conf_t conf_;

@@ -1,4 +1,4 @@
-// The kernel of pooling and resampling: each output pixel combines a window of input pixels.
+// The kernel of pooling, resampling and LRN: each output pixel combines a window of input pixels.
 #pragma once
 
 #include "common/problem/taps.hpp"
@@ -10,6 +10,8 @@ enum class combination_t {
     maximum,
     maximum_of_s8, // of the four bytes in each lane
     maximum_of_u8,
+    sum,
+    sum_of_squares,
     average,
     only_tap,
     weighted_sum,
@@ -27,12 +29,16 @@ struct line_t {
     float weight;
 };
 
+// One f32 sum of so many terms is within 1e-5 of their magnitudes.
+constexpr int max_short_sum = 256;
+
 struct window_kernel_conf_t {
     cpu_isa isa;
     combination_t combination;
     data_type_t src;
     int tile_pixels; // 1 or short_rows
     int prefetches_outputs;
+    int has_long_sums; // they move to f64 after each line, and after max_short_sum taps
     epilogue_conf_t epilogue;
 };
 
