@@ -52,6 +52,20 @@ bool is_plain_product(const node_t *node) {
 
 } // namespace
 
+void fold_attention_scales(node_t *node) {
+    if (!node->is(op_t::attention)) return;
+    for (const int place : {slot::src, slot::keys}) {
+        node_t *x = node->operands[place];
+        while (x->is_view() && x->users.size() == 1) x = x->source();
+        const std::optional<affine_t> line = affine_of(x);
+        if (!line || line->shift != 0 || x->users.size() != 1) continue;
+        const auto scale = float(node->attributes.alpha * line->scale);
+        if (!std::isnormal(scale)) continue;
+        node->attributes.alpha = scale;
+        node->net->replace(x, x->source());
+    }
+}
+
 void recognize_attention(node_t *node) {
     if (!node->is(op_t::softmax) || node->attributes.algorithm != algorithm::softmax_accurate ||
         node->attributes.axis != node->rank() - 1 || node->rank() < 2 || node->rank() > 4 ||

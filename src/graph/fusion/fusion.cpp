@@ -38,9 +38,14 @@ void fuse(net_t &net, const options_t &options) {
                 if (!node->users.empty()) pass(node);
         });
         nest_concats(net);
+        if (options.algorithms == algorithms::fast) net.for_each_operation(fold_upsampling);
     }
     net.for_each_operation(spell_out_padding);
-    if (options.fuses) fill_epilogues(net);
+    if (options.fuses) {
+        net.for_each_operation(fold_attention_scales);
+        fill_epilogues(net);
+        merge_projections(net);
+    }
 
     start_chains(net, options.fuses);
     if (options.precision == precision_t::bf16) narrow_to_bf16(net);

@@ -19,6 +19,9 @@ void fold_padding(node_t *node);
 // A `pad` that no convolution took becomes a concat of its source and its borders.
 void spell_out_padding(node_t *node);
 
+// upsampling.cpp: a convolution takes in the repetition of pixels before it.
+void fold_upsampling(node_t *node);
+
 // int8.cpp: moves `dequantize` behind what can work on the integers, and into products.
 void keep_int8(node_t *node);
 // The primitives multiply by s8, so u8 weights and their zero points move down by 128.
@@ -29,6 +32,8 @@ void recognize_activation(node_t *node);
 void recognize_layer_norm(node_t *node);
 void recognize_group_norm(node_t *node);
 void recognize_attention(node_t *node);
+// attention.cpp: a factor of the queries or keys becomes one of the scores.
+void fold_attention_scales(node_t *node);
 
 // These see the whole net.
 
@@ -36,6 +41,8 @@ void recognize_attention(node_t *node);
 void nest_concats(net_t &net);
 // epilogues.cpp: gives nodes the pointwise operators that follow them.
 void fill_epilogues(net_t &net);
+// siblings.cpp: the projections of attention become one product.
+void merge_projections(net_t &net);
 // epilogues.cpp: each pointwise operator that is left starts a chain, which others may then join.
 void start_chains(net_t &net, bool lets_others_join);
 // precision.cpp: gives f32 products bf16 operands.

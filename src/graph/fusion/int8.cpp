@@ -162,9 +162,9 @@ void make_weights_signed(node_t *node) {
         zero_points = combined(algorithm::binary_add, given, zero_points);
     net.set_operand(node, slot::weights_zero_points, is_zero(zero_points) ? nullptr : zero_points);
     net.set_operand(node, slot::weights,
-                    pointwise(op_t::quantize, type_t::s8,
-                              {node->operands[slot::weights], scalar(net, type_t::f32, 1),
-                               scalar(net, type_t::s8, -128)}));
+                    labelled(pointwise(op_t::quantize, type_t::s8,
+                                       {node->operands[slot::weights], scalar(net, type_t::f32, 1),
+                                        scalar(net, type_t::s8, -128)})));
 }
 
 } // namespace kiln::graph

@@ -37,6 +37,7 @@ struct weights_terms_t {
 
 struct draft_t {
     const node_t *node = nullptr;
+    std::vector<const node_t *> followers{}; // that run in bands with it
     bool is_copy = false; // it only moves an operand of the node to where it must lie
     layout_t result{};
     std::vector<std::pair<int, place_t>> arguments{}; // by KILN_ARG_ number
@@ -55,8 +56,17 @@ struct settings_t {
     bool shares_places = true; // false: each result gets new memory, and is copied from there
 };
 
-// drafts.cpp. `operands` has a place for each of the node's, except for weights that it packs.
-draft_t draft_step(const node_t &node, std::span<const place_t> operands, const place_t &result,
+// A node, with a place for each operand that its step reads as it is.
+struct layer_t {
+    const node_t *node;
+    std::vector<place_t> operands;
+};
+
+// bands.cpp. The convolutions that run as one step with this node, it among them; or none.
+std::vector<const node_t *> banded_around(const node_t &node, int threads);
+
+// drafts.cpp. A step is one layer, or several that run in bands to a dense channels-last result.
+draft_t draft_step(std::span<const layer_t> layers, const place_t &result,
                    const settings_t &settings);
 draft_t draft_copy(const node_t &node, const place_t &from, const place_t &to,
                    const settings_t &settings);

@@ -1,4 +1,5 @@
 // Says which primitive, with which arguments, does the work of each kind of node.
+#include "api/fusion.hpp"
 #include "common/tensor/layout.hpp"
 #include "graph/fusion/fusion.hpp"
 #include "graph/program/draft.hpp"
@@ -65,11 +66,15 @@ public:
         return std::move(draft_);
     }
 
-    draft_t step() && {
+    draft_t step(std::span<const layer_t> followers) && {
         if (node_.is(op_t::cast) && node_.epilogue.empty()) return std::move(*this).copy();
-        if (node_.is(op_t::cast))
+        if (node_.is(op_t::cast)) {
             draft_.chosen = chain();
-        else if (set_post_ops(node_.epilogue); node_.is_product())
+            return std::move(draft_);
+        }
+        append_post_ops(node_.epilogue, operands_);
+        for (const layer_t &follower : followers) append_convolution(follower);
+        if (node_.is_product())
             describe_product();
         else
             draft_.chosen = layer();
@@ -86,21 +91,38 @@ private:
         return place < 0 ? memory::desc() : bind(id, operands_[place]);
     }
 
-    void set_post_ops(std::span<const link_t> links) {
-        post_ops ops;
+    void append_post_ops(std::span<const link_t> links, std::span<const place_t> operands) {
         for (const link_t &link : links) {
-            const auto id = [&](int operand) { return arg::post_op(ops.len(), operand); };
-            if (link.operand < 0) {
-                ops.append_eltwise(link.function, link.alpha, link.beta);
-            } else if (link.function == algorithm::eltwise_relu) {
-                bind(id(arg::weights), link.operand);
-                ops.append_prelu(mask_of(operands_[link.operand].layout.dims));
-            } else {
-                ops.append_binary(link.function, bind(id(arg::src_1), link.operand),
-                                  bind(id(arg::src_2), link.condition));
-            }
+            const auto bound = [&](int id, int place) {
+                return place < 0 ? memory::desc()
+                                 : bind(arg::post_op(ops_.len(), id), operands[place]);
+            };
+            if (link.operand < 0)
+                ops_.append_eltwise(link.function, link.alpha, link.beta);
+            else if (link.function == algorithm::eltwise_relu)
+                ops_.append_prelu(mask_of(bound(arg::weights, link.operand).get_dims()));
+            else
+                ops_.append_binary(link.function, bound(arg::src_1, link.operand),
+                                   bound(arg::src_2, link.condition));
         }
-        attr_.set_post_ops(ops);
+        attr_.set_post_ops(ops_);
+    }
+
+    // The descriptor's dst is then that of the first convolution.
+    void append_convolution(const layer_t &layer) {
+        const node_t &node = *layer.node;
+        const attributes_t &a = node.attributes;
+        const int key = a.groups > 1 ? arg::depthwise(0) : arg::post_op(ops_.len(), 0);
+        const type_t weights = node.operands[slot::weights]->type;
+        const type_t bias = bind(key | arg::bias, layer.operands[slot::bias]).get_data_type();
+        if (a.groups > 1)
+            ops_.append_dw(weights, bias, node.type, a.kernel[0], a.strides[0], a.pads_begin[0]);
+        else
+            impl::append_pointwise(ops_, weights, bias, node.type, node.dims[1]);
+        append_post_ops(node.epilogue, layer.operands);
+        draft_.followers.push_back(&node);
+        draft_.weights.push_back({key | arg::weights, &node});
+        dst_ = memory::desc(node_.dims, node_.type, memory::format_tag::nhwc);
     }
 
     static int mask_of(const dims_t &dims) {
@@ -114,7 +136,7 @@ private:
         const std::span<const link_t> links = node_.epilogue;
         const bool is_prelu = links[0].function == algorithm::eltwise_relu && links[0].operand >= 0;
         const link_t first = is_prelu ? link_t{algorithm::eltwise_linear, 1, 0} : links[0];
-        set_post_ops(links.subspan(is_prelu ? 0 : 1));
+        append_post_ops(links.subspan(is_prelu ? 0 : 1), operands_);
         if (first.operand < 0)
             return eltwise_forward::primitive_desc(the_cpu(), inference, first.function, src_, dst_,
                                                    first.alpha, first.beta, attr_);
@@ -159,13 +181,15 @@ private:
         draft_.describe = [&node = node_, src = src_, weights, bias, dst = dst_, attr = attr_,
                            usual,
                            open = settings_.algorithms](const weights_terms_t &terms) mutable {
-            attr.set_algorithms(terms.form != nullptr ? open : usual);
+            attr.set_algorithms(terms.form != nullptr  ? open
+                                : terms.max_growth > 1 ? usual
+                                                       : algorithms::direct);
             attr.set_max_weights_growth(terms.max_growth);
             return product(node, src, terms.form != nullptr ? *terms.form : weights, bias, dst,
                            attr);
         };
         if (is_packed)
-            draft_.weights.push_back({arg::weights, &node_});
+            draft_.weights.insert(draft_.weights.begin(), {arg::weights, &node_});
         else
             draft_.chosen = draft_.describe({});
     }
@@ -234,6 +258,7 @@ private:
     const settings_t &settings_;
     draft_t draft_;
     primitive_attr attr_;
+    post_ops ops_;
     memory::desc src_, dst_;
 };
 
@@ -252,11 +277,12 @@ draft_t draft_portable(const node_t &node, const operation_t &operation,
 
 } // namespace
 
-draft_t draft_step(const node_t &node, std::span<const place_t> operands, const place_t &result,
+draft_t draft_step(std::span<const layer_t> layers, const place_t &result,
                    const settings_t &settings) {
+    const node_t &node = *layers[0].node;
     if (has_portable_form(node.op) && !takes_epilogue(node))
-        return draft_portable(node, node, operands, result);
-    return drafter_t(node, operands, result, settings).step();
+        return draft_portable(node, node, layers[0].operands, result);
+    return drafter_t(node, layers[0].operands, result, settings).step(layers.subspan(1));
 }
 
 draft_t draft_copy(const node_t &node, const place_t &from, const place_t &to,

@@ -43,10 +43,23 @@ layout_t layout_of_copy(const node_t &reshape) {
 class planner_t {
 public:
     planner_t(const net_t &net, const interface_t &interface, const settings_t &settings)
-        : interface_(interface), settings_(settings), places_(net.order().size()) {}
+        : interface_(interface), settings_(settings), places_(net.order().size()),
+          steps_(net.order().size()) {
+        for (const node_t *node : net.order()) steps_[node->position] = {node};
+        if (!settings.shares_places) return;
+        for (const node_t *node : net.order()) {
+            const std::vector<const node_t *> layers = banded_around(*node, settings.threads);
+            const auto is_taken = [&](const node_t *layer) {
+                return steps_[layer->position].size() != 1;
+            };
+            if (layers.empty() || std::ranges::any_of(layers, is_taken)) continue;
+            for (const node_t *layer : layers) steps_[layer->position].clear();
+            steps_[layers.back()->position] = layers;
+        }
+    }
 
     void add(const node_t &node) {
-        if (node.role == role_t::constant) return;
+        if (node.role == role_t::constant || steps_[node.position].empty()) return;
         if (node.role == role_t::input)
             places_[node.position] = external(node, interface_.inputs);
         else if (node.role == role_t::output)
@@ -58,9 +71,10 @@ public:
         else
             add_operation(node);
         places_[node.position].storage->readers += std::ssize(node.users);
-        for (const node_t *operand : node.operands)
-            if (operand != nullptr && !operand->constant)
-                --places_[operand->position].storage->readers;
+        for (const node_t *layer : steps_[node.position])
+            for (const node_t *operand : layer->operands)
+                if (operand != nullptr && places_[operand->position].storage != nullptr)
+                    --places_[operand->position].storage->readers;
     }
 
     plan_t finish() && { return std::move(plan_); }
@@ -196,18 +210,28 @@ private:
         return copy;
     }
 
-    void add_operation(const node_t &node) {
+    layer_t with_operands(const node_t &node) {
         std::vector<place_t> operands(node.operands.size());
         for (size_t place = 0; place < operands.size(); ++place) {
-            if (node.operands[place] == nullptr || packs(node, place, settings_)) continue;
-            operands[place] = place_of(*node.operands[place]);
+            const node_t *operand = node.operands[place];
+            if (operand == nullptr || packs(node, place, settings_) ||
+                steps_[operand->position].empty())
+                continue;
+            operands[place] = place_of(*operand);
             if (reads_as_list(node, place)) operands[place] = as_list(node, operands[place]);
         }
-        const layout_t natural = natural_layout(node, operands);
-        std::optional<place_t> found = home(node, natural);
-        if (!found && settings_.shares_places) found = dying_operand(node, operands, natural);
+        return {&node, std::move(operands)};
+    }
+
+    void add_operation(const node_t &node) {
+        std::vector<layer_t> layers;
+        for (const node_t *layer : steps_[node.position]) layers.push_back(with_operands(*layer));
+        const layout_t natural = natural_layout(node, layers.back().operands);
+        std::optional<place_t> found = layers.size() == 1 ? home(node, natural) : std::nullopt;
+        if (!found && settings_.shares_places)
+            found = dying_operand(node, layers.back().operands, natural);
         const place_t &result = places_[node.position] = found ? *found : fresh(natural);
-        if (node.elements() > 0) append(draft_step(node, operands, result, settings_));
+        if (node.elements() > 0) append(draft_step(layers, result, settings_));
     }
 
     void add_view(const node_t &view) {
@@ -247,7 +271,9 @@ private:
 
     const interface_t &interface_;
     const settings_t &settings_;
-    std::vector<place_t> places_; // by the nodes' positions
+    // Both by the nodes' positions. A step is made at its last node, and the others have none.
+    std::vector<place_t> places_;
+    std::vector<std::vector<const node_t *>> steps_;
     plan_t plan_;
 };
 

@@ -12,16 +12,22 @@ namespace {
 // A product's own, and two for each post-op.
 constexpr size_t most_arguments = 16 + 2 * impl::max_post_ops;
 
-std::string work_of(const draft_t &draft) {
-    const node_t &node = *draft.node;
-    if (draft.is_copy && !node.is(op_t::concat))
-        return node.role == role_t::output ? "copy to an output" : "copy for " + name_of(node.op);
+std::string work_of(const node_t &node) {
     std::string what;
     for (const std::string &label : node.labels) what += (what.empty() ? "" : " + ") + label;
     if (!what.empty()) return what;
     if (node.is(op_t::cast) && !node.epilogue.empty())
         return label_of(op_t::eltwise, {.algorithm = node.epilogue[0].function});
     return label_of(node.op, node.attributes);
+}
+
+std::string work_of(const draft_t &draft) {
+    const node_t &node = *draft.node;
+    if (draft.is_copy && !node.is(op_t::concat))
+        return node.role == role_t::output ? "copy to an output" : "copy for " + name_of(node.op);
+    std::string what = work_of(node);
+    for (const node_t *follower : draft.followers) what += " + " + work_of(*follower);
+    return what;
 }
 
 } // namespace
@@ -42,6 +48,8 @@ program_t::program_t(plan_t plan, int threads) {
 program_t::step_t program_t::make_step(draft_t &draft) {
     step_t step{draft.chosen,   std::move(draft.portable), {},
                 work_of(draft), draft.node->origins,       draft.result};
+    for (const node_t *follower : draft.followers)
+        step.origins.insert(step.origins.end(), follower->origins.begin(), follower->origins.end());
     const impl::choice_t *choice = step.chosen.get(true);
     if (choice != nullptr) {
         const impl::float_mode_t mode;

@@ -76,7 +76,7 @@ private:
 
     primitive_desc_base cheapest(const draft_t &draft) const {
         const auto form = paid_.find(layer_of(*draft.weights[0].product));
-        if (form == paid_.end()) return offer(draft, {.max_growth = 1});
+        if (form == paid_.end() || draft.weights.size() > 1) return offer(draft, {.max_growth = 1});
         return offer(draft, {.form = &form->second->desc});
     }
 

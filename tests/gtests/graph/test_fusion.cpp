@@ -30,6 +30,43 @@ TEST(fusion, mirrored_padding_joins_a_convolution) {
         }));
 }
 
+TEST(fusion, repeated_pixels_join_a_convolution) {
+    const auto upsampled = [](rounding_t rounding, const dims_t &sizes) {
+        return [=](builder_t &b) {
+            const value_t x = b.add(op_t::resize, {b.input(f32), b.integers(sizes)},
+                                    {.algorithm = resampling_nearest,
+                                     .coordinates = coordinates_t::asymmetric,
+                                     .rounding = rounding});
+            b.output(b.batch_norm(
+                b.convolution(x, {6, 4, 3, 4}, {.pads_begin = {1, 0}, .pads_end = {1, 3}}), 6));
+        };
+    };
+    const tensors_t inputs{drawn({2, 4, 5, 3})};
+    EXPECT_TRUE(fuses_to("resize + convolution + batch_norm", inputs,
+                         upsampled(rounding_t::down, {10, 9})));
+    EXPECT_TRUE(
+        fuses_to("resize | convolution + batch_norm", inputs, upsampled(rounding_t::up, {10, 9})));
+    EXPECT_TRUE(fuses_to("resize | convolution + batch_norm", inputs,
+                         upsampled(rounding_t::down, {10, 7})));
+}
+
+TEST(fusion, large_inverted_residuals_run_in_bands) {
+    const recipe_t recipe = [](builder_t &b) {
+        const value_t x = b.convolution(b.input(f32), {16, 3, 3, 3});
+        value_t y = b.unary(eltwise_relu, b.convolution(x, {96, 16, 1, 1}));
+        y = b.convolution(y, {96, 1, 3, 3}, {.groups = 96, .padding = padding_t::same_upper});
+        y = b.convolution(b.unary(eltwise_clip, y, 0, 1), {16, 96, 1, 1});
+        b.output(b.mean(b.binary(binary_add, x, y), {3}));
+    };
+    const tensors_t inputs{drawn({1, 3, 130, 120})};
+    report_t report;
+    const tensors_t got = model_t(recipe).run(inputs, {.count = 2}, &report);
+    EXPECT_EQ(steps_of(report),
+              "convolution | convolution + relu + convolution + clip + convolution + add | reduce");
+    EXPECT_TRUE(agree(got, model_t(recipe, {.fuses = false}).run(inputs)));
+    EXPECT_EQ(model_t(recipe).report({drawn({1, 3, 8, 8})}).steps.size(), 5U);
+}
+
 TEST(fusion, batch_norm_folds_into_a_grouped_deconvolution) {
     EXPECT_TRUE(fuses_to("deconvolution + batch_norm", {drawn({1, 6, 5, 4})}, [](builder_t &b) {
         const value_t y = b.add(op_t::deconvolution, {b.input(f32), b.uniform({6, 4, 3, 3})},
@@ -146,6 +183,23 @@ TEST(fusion, a_transformer_layer_copies_nothing) {
                      y = b.linear(b.reshape(b.transpose(y, {0, 2, 1, 3}), {-1, 32}), 32, 32);
                      b.output(b.binary(binary_add, x, b.reshape(y, {2, -1, 32})));
                  }));
+}
+
+TEST(fusion, projections_are_one_product_and_guards_against_masked_rows_go) {
+    const tensors_t inputs{drawn({3, 16}), {f32, {3, 1}, {0, -INFINITY, 0}}};
+    EXPECT_TRUE(fuses_to(
+        "matmul + add + matmul + add + matmul + add | attention", inputs, [](builder_t &b) {
+            const value_t x = b.input(f32), mask = b.input(f32);
+            const auto heads = [&](double factor) {
+                const value_t y = b.binary(binary_mul, b.linear(x, 16, 24), b.number(factor));
+                return b.transpose(b.reshape(y, {3, 2, 12}), {1, 0, 2});
+            };
+            const value_t queries = heads(0.3), keys = b.transpose(heads(1), {0, 2, 1});
+            value_t y = b.binary(binary_add, b.add(op_t::matmul, {queries, keys}), mask);
+            y = b.add(op_t::softmax, {y}, {.axis = -1});
+            y = b.add(op_t::select, {b.binary(binary_ne, y, y), b.number(0), y});
+            b.output(b.add(op_t::matmul, {y, heads(1)}));
+        }));
 }
 
 TEST(fusion, epilogues_reach_through_transposes) {
