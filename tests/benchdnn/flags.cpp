@@ -91,8 +91,7 @@ bool is_inert_option(const std::string &name) {
 }
 
 bool survives_reset(const std::string &name) {
-    return among(name, "threads fill guard shares cold-cache global-impl global-skip-impl "
-                       "attr-algorithms attr-max-weights-growth");
+    return among(name, "threads fill guard shares cold-cache global-impl global-skip-impl");
 }
 
 strings_t values_of(const std::string &name, const std::string &text) {

@@ -58,8 +58,16 @@ public:
         const auto [name, value] = to_flag(token.text);
         if (name == "reset") {
             check_unused_flags();
-            std::erase_if(flags_, [](const auto &flag) { return !survives_reset(flag.first); });
-            if (match_.origin != command_line || token.origin == command_line) match_ = {};
+            // A batch file cannot know of these, so it leaves those that the command line gave.
+            const auto outlasts_file = [&](const token_t &given) {
+                return given.origin == command_line && token.origin != command_line;
+            };
+            std::erase_if(flags_, [&](const auto &flag) {
+                if (among(flag.first, "attr-algorithms attr-max-weights-growth"))
+                    return !outlasts_file(flag.second);
+                return !survives_reset(flag.first);
+            });
+            if (!outlasts_file(match_)) match_ = {};
         } else if (name == "match") {
             match_ = {value, token.origin};
         } else if (is_driver(name)) {

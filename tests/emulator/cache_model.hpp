@@ -25,7 +25,7 @@ public:
             if (found == set.end()) {
                 ++misses;
                 *--found = line;
- if (use == use_t::once) continue;
+                if (use == use_t::once) continue;
             }
             std::rotate(set.begin(), found, found + 1);
         }

@@ -23,7 +23,7 @@ opcode_t opcode_of(ZydisMnemonic mnemonic) {
     case ZYDIS_MNEMONIC_TILERELEASE: return opcode_t::tilerelease;
     case ZYDIS_MNEMONIC_TILEZERO: return opcode_t::tilezero;
     case ZYDIS_MNEMONIC_TILELOADD: return opcode_t::tileloadd;
- case ZYDIS_MNEMONIC_TILELOADDT1: return opcode_t::tileloaddt1;
+    case ZYDIS_MNEMONIC_TILELOADDT1: return opcode_t::tileloaddt1;
     case ZYDIS_MNEMONIC_TILESTORED: return opcode_t::tilestored;
     case ZYDIS_MNEMONIC_TDPBSSD: return opcode_t::tdpbssd;
     case ZYDIS_MNEMONIC_TDPBSUD: return opcode_t::tdpbsud;

@@ -22,7 +22,7 @@ enum class opcode_t : uint8_t {
     tilerelease,
     tilezero,
     tileloadd,
- tileloaddt1,
+    tileloaddt1,
     tilestored,
     tdpbssd,
     tdpbsud,

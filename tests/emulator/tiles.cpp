@@ -92,7 +92,8 @@ fault_t load_or_store(const instruction_t &instruction, const context_t &context
         return invalid_opcode("the start row is past the tile's last row");
 
     const bool load = instruction.opcode != opcode_t::tilestored;
- const auto use = instruction.opcode == opcode_t::tileloaddt1 ? cache_model_t::use_t::once : cache_model_t::use_t::again;
+    const auto use = instruction.opcode == opcode_t::tileloaddt1 ? cache_model_t::use_t::once
+                                                                 : cache_model_t::use_t::again;
     const uint64_t base = context.base_address(instruction);
     const uint64_t stride = context.scaled_index(instruction);
     int misses = 0;
@@ -135,7 +136,7 @@ fault_t execute_on_tiles(const instruction_t &instruction, const context_t &cont
     case opcode_t::tilerelease: return release();
     case opcode_t::tilezero: return zero(instruction.registers[0]);
     case opcode_t::tileloadd:
- case opcode_t::tileloaddt1:
+    case opcode_t::tileloaddt1:
     case opcode_t::tilestored: return load_or_store(instruction, context);
     default: return multiply(instruction);
     }

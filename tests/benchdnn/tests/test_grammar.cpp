@@ -123,6 +123,11 @@ TEST(backslash, joins_the_parts_of_a_word_and_never_two_words) {
         EXPECT_EQ(cases_of(continued), cases_of(plain)) << continued;
 }
 
+TEST(reset, clears_the_choice_of_algorithms) {
+    EXPECT_EQ(cases_of("--attr-algorithms=fast --attr-max-weights-growth=2 --reset" + conv),
+              cases_of(conv));
+}
+
 TEST(selection, a_sample_is_seeded_and_keeps_the_order) {
     const std::string text = " --mb=1,2,3,4,5 a b c d e f";
     const strings_t all = cases_of(text), sample = cases_of("--sample=7" + text);

@@ -229,7 +229,7 @@ private:
     void finish_slices(const Operand &stop) {
         do_while(less, [&] {
             finish_slice();
-            add(next_row_, amx_slice_rows * sizeof(amx_row_t));
+            add(next_row_, conf_.slice_rows * sizeof(amx_row_t));
             cmp(next_row_, stop);
         });
     }
@@ -272,7 +272,7 @@ private:
     }
 
     void finish_slice() {
-        const register_tile_t slice = lease_tile(amx_slice_rows, vectors_);
+        const register_tile_t slice = lease_tile(conf_.slice_rows, vectors_);
         if (is_int8(conf_.src)) {
             cmp(argument(offsetof(args_t, corrections)), 0);
             when(
@@ -287,7 +287,7 @@ private:
         cmp(argument(offsetof(args_t, outputs_ahead)), 0);
         when(not_equal, [&] {
             emit_output_prefetch(*this, conf_.epilogue,
-                                 lease_argument(offsetof(args_t, outputs_ahead)), amx_slice_rows,
+                                 lease_argument(offsetof(args_t, outputs_ahead)), conf_.slice_rows,
                                  conf_.columns, block);
         });
         emit_epilogue(*this, conf_.epilogue, slice, block);

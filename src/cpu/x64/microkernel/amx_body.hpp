@@ -17,6 +17,7 @@ struct amx_conf_t {
     data_type_t src = data_type_t::u8; // u8, s8 or bf16
     int columns = 0;                   // at most two tiles
     int step_bytes = 0;                // of the panel
+    int slice_rows = 4;                // that pass through the epilogue together
     int streams_weights = 0;           // they are too large for L1, and should not evict the source
     epilogue_conf_t epilogue{};
 };
@@ -24,8 +25,6 @@ struct amx_conf_t {
 constexpr int amx_block_rows = 2 * max_tile_rows;
 // The bytes between the rows of a block's sums.
 constexpr int amx_slot_bytes = 2 * max_tile_row_bytes;
-// A slice is the rows that pass through the epilogue together.
-constexpr int amx_slice_rows = 4;
 
 struct amx_row_t {
     dim_t output;             // the epilogue's row offset

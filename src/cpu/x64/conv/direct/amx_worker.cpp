@@ -86,10 +86,11 @@ private:
         amx_block_t *block = blocks_;
         amx_row_t *row = rows_;
         *block = {.rows = row};
+        const int slice_rows = conf_.slice_rows();
         int tiles = 0;
         dim_t start = 0;
         const auto close_block = [&] {
-            for (; (row - block->rows) % amx_slice_rows != 0; ++row) *row = row[-1];
+            for (; (row - block->rows) % slice_rows != 0; ++row) *row = row[-1];
             (block++)->rows_end = row;
         };
         const auto start_tile = [&](dim_t at) {
@@ -183,7 +184,7 @@ private:
         const dim_t rounds =
             (args_.rounds_end - rounds_) * (args_.blocks_end - blocks_) * pass.panels;
         const auto spread_out = [&](const char *at, dim_t bytes) {
-            const dim_t most_lines = 8; // a quarter of what a round reads of the weights
+            constexpr dim_t most_lines = 8; // a quarter of what a round reads of the weights
             const dim_t step = std::min(div_up(bytes, rounds), most_lines * 64);
             return amx_prefetch_t{at, div_up(step, 64), step};
         };
@@ -199,8 +200,8 @@ private:
         args_.prefetches[1] = spread_out(next_source_, next_source_share_ * pass.panels);
         next_source_ += next_source_share_ * pass.panels;
         if (conf_.blocking.prefetches_outputs)
-            args_.outputs_ahead =
-                writer_.values().dst + 32 * table_.output_steps()[3] * size_of(p_.dst.type);
+            args_.outputs_ahead = writer_.values().dst +
+                                  amx_block_rows * table_.output_steps()[3] * size_of(p_.dst.type);
     }
 
     void correct() {
@@ -237,6 +238,7 @@ amx_stage_t::amx_stage_t(const jit_conv_conf_t &conf)
           return fetch_amx_body({.src = conf.source.type,
                                  .columns = columns,
                                  .step_bytes = int(packing.step_bytes()),
+                                 .slice_rows = conf.slice_rows(),
                                  .streams_weights = int(conf.streams_weights()),
                                  .epilogue = conf.output.epilogue()});
       }) {}

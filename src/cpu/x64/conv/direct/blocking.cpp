@@ -24,8 +24,7 @@ public:
         const dim_t least_items =
             machine_.threads > 1 ? machine_.threads * tuning_.thread_items : 1;
         for (const dim_t blocks : block_counts()) {
-            if (0 && blocks != std::min<dim_t>(0, packing_.panels()) && !(0 > 1 && blocks > 1))
-                continue;
+
             // The fewest slabs that fit, then counts that share out evenly.
             const dim_t spread_over = tuning_.thread_items > 1 ? div_up(least_items, blocks) : 1;
             const dim_t fewest = std::max(fewest_slabs(blocks), spread_over);
@@ -65,19 +64,20 @@ private:
                p_.src.is_channels_last() && machine_.overflows_l2(p_.src_bytes());
     }
 
-    // The source of a block comes from L2 once for each pass, so a pass has several panels. A
-    // longer one would wait for its weights, which are fetched only during the pass before.
+    // The source of a block comes from L2 once for each pass, so a pass has as many panels as stay
+    // in L1, or else in L2 while those of the next pass are fetched.
     blocking_t for_tiles(const work_grid_t &grid, blocking_t b) const {
         const dim_t panels = std::min(div_up(packing_.panels(), grid.panel_blocks),
                                       packing_.panels_per_run() * conf_.source.groups);
-        const dim_t most = std::max<dim_t>(
-            ((conf_.streams_weights() ? 400 : 28) << 10) / packing_.panel_bytes(), 1);
-        b.pass_panels = div_up(panels, div_up(panels, most));
-        b.refetches_weights = packing_.bytes() > machine_.l2_bytes * grid.panel_blocks * 3 / 4;
-        b.prefetches_slabs = grid.slabs.count() > 1 && p_.src.is_channels_last() &&
-                             machine_.overflows_l2((p_.src_bytes() + p_.dst_bytes()));
-        b.prefetches_outputs =
-            !conf_.output.is_staged() && machine_.overflows_l2((p_.src_bytes() + p_.dst_bytes()));
+        const dim_t room = conf_.streams_weights()
+                               ? cache_share() / 2
+                               : dim_t(double(machine_.l1_bytes) * tuning_.l1_share);
+        b.pass_panels =
+            div_up(panels, div_up(panels, std::max<dim_t>(room / packing_.panel_bytes(), 1)));
+        b.refetches_weights = packing_.bytes() > 2 * cache_share() * grid.panel_blocks;
+        const bool streams = machine_.overflows_l2(p_.src_bytes() + p_.dst_bytes());
+        b.prefetches_slabs = streams && grid.slabs.count() > 1 && p_.src.is_channels_last();
+        b.prefetches_outputs = streams && !conf_.output.is_staged();
         return b;
     }
 
@@ -151,17 +151,13 @@ private:
         }
     }
 
-    // The rows that the tiles of a slab multiply, for each that is an output. They run on through
-    // the padding between image rows, and a block of one tile takes nearly as long as one of two.
+    // The rows that the tiles of a slab multiply, for each that is an output.
     double tile_overhead(const extents_t &slab) const {
         if (!conf_.uses_tiles()) return 1;
-        const dim_t rows = volume(slab), lines = rows / slab[3];
-        const dim_t gap = packing_.folded_taps || slab[3] == 1
-                              ? 0
-                              : (phases_[2].taps - 1) * phases_[2].tap_step / phases_[2].in_step;
-        const dim_t tiles = std::min(div_up(rows + (lines - 1) * gap, max_tile_rows),
-                                     lines * div_up(slab[3], max_tile_rows));
-        return (double(tiles) + (tiles % 2 != 0 ? 0.5 : 0)) * max_tile_rows / double(rows);
+        const bool has_gaps = !packing_.folded_taps && !conf_.source.spreads_taps && slab[3] > 1;
+        const dim_t gap =
+            has_gaps ? (phases_[2].taps - 1) * phases_[2].tap_step / phases_[2].in_step : 0;
+        return tiled_rows(volume(slab) / slab[3], slab[3], gap) / double(volume(slab));
     }
 
     // The cycles that the products take, beside those of one instruction for every tap and step.
@@ -207,8 +203,10 @@ private:
         const double bytes = double(conf_.source.slab_bytes(p_, slab) * groups);
         // The bytes of a recoded source are counted twice: as they are read, and as they are
         // written.
-        return bytes * (conf_.source.is_copied() ? tuning_.copy_cycles * double(phase_count_)
-                                                 : tuning_.read_cycles);
+        return bytes *
+               (conf_.source.is_copied()
+                    ? tuning_.copy_cycles * double(conf_.source.shares_phases ? 1 : phase_count_)
+                    : tuning_.read_cycles);
     }
 
     // A block that stays in L2 is read once by each thread, and others by every item.

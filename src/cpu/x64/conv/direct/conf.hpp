@@ -53,6 +53,7 @@ struct jit_conv_conf_t : stage_conf_t {
     bool streams_weights() const {
         return packing().panel_bytes() > (packing().taps > 1 ? 20 : 9) << 10;
     }
+    int slice_rows() const { return 8 / panel_vectors(); } // of the AMX body
     const packing_t &packing() const { return weights.packing; }
     dim_t tap_steps() const { return packing().padded_k() / packing().v; }
     int panel_vectors() const { return int(div_up(packing().n_block, vector_lanes(isa))); }

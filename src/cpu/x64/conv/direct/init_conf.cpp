@@ -124,6 +124,26 @@ bool is_unpadded_row(const forward_problem_t &p) {
            !width.meets_padding({0, width.outputs}) && p.src.strides[width_axis] != 0;
 }
 
+// Tiles run on through the padding between image rows, and multiply it too. On narrow images with
+// many columns it is faster to give each output its own copy of a row of taps, which leaves no gap.
+bool repays_spreading(const jit_conv_conf_t &conf) {
+    const forward_problem_t &p = conf.problem;
+    const axis_t &width = p.axes[2];
+    if (p.transposed || conf.packing().folded_taps || conf.joined_taps > 1 || width.kernel == 1 ||
+        width.dilation > 1 || !p.src.is_channels_last() || width.out == 0)
+        return false;
+    const dim_t lines = std::max<dim_t>(p.axes[1].out, 1), gap = (width.kernel - 1) / width.stride;
+    // In cycles, for 64 bytes of one tap. Spread taps find less of their source in L1.
+    const auto cycles = [&](dim_t between_lines, dim_t copies) {
+        constexpr double cycles_per_copy = 8;
+        const auto multiplies = double(p.taps() * div_up(p.oc, 16));
+        return multiplies * tiled_rows(lines, width.out, between_lines) +
+               cycles_per_copy * double(copies * lines * width.out);
+    };
+    constexpr double slowing = 1.15;
+    return slowing * cycles(0, width.kernel) < cycles(gap, width.stride);
+}
+
 source_conf_t tile_source(const jit_conv_conf_t &conf, const attributes_t &attributes) {
     const forward_problem_t &p = conf.problem;
     const packing_t &packing = conf.packing();
@@ -135,6 +155,11 @@ source_conf_t tile_source(const jit_conv_conf_t &conf, const attributes_t &attri
     source_conf_t source{p, type, packing.folded_taps ? p.ic : packing.padded_k(),
                          lies_evenly ? padding_t::skipped : padding_t::for_tiles};
     if (packing.folded_taps) source.folded_channels = packing.padded_k();
+    source.shares_phases =
+        p.phase_count() > 1 && !lies_evenly && std::ranges::all_of(p.axes, [](const axis_t &a) {
+            return a.dilation == 1 && a.pad >= 0 && a.kernel >= a.stride;
+        });
+    source.spreads_taps = repays_spreading(conf);
     // Zero points that vary are weighed one group at a time.
     if (joins_groups(p) && source.channels == p.ic && attributes.zero_point_mask(arg::src) == 0 &&
         !attributes.has_zero_points(arg::weights))
@@ -183,7 +208,7 @@ void book(jit_conv_conf_t &conf, scratchpad_t &scratchpad) {
     conf.regions = scratchpad.book<region_t>(most_regions(phases, slab));
     if (conf.uses_tiles()) {
         // At worst every row is a block, and is repeated to fill a slice.
-        conf.tile_rows = scratchpad.book<amx_row_t>(rows * amx_slice_rows);
+        conf.tile_rows = scratchpad.book<amx_row_t>(rows * conf.slice_rows());
         conf.tile_blocks = scratchpad.book<amx_block_t>(rows);
         conf.tile_rounds = scratchpad.book<amx_round_t>(conf.tile_layout().rounds() + 1);
         conf.correction_places = scratchpad.book<int32_t>(conf.zero_points.any() ? rows : 0);
@@ -265,8 +290,9 @@ std::string describe(const jit_conv_conf_t &conf) {
         sizes(conf.grid.slabs.largest()), " blocks ", conf.grid.panel_blocks, " pass ",
         b.pass_panels, " chunk ", sizes(b.chunk), " threads ", conf.grid.threads,
         conf.source.is_staged ? " src staged" : "", conf.packing().folded_taps ? " and folded" : "",
-        conf.joined_taps > 1 ? " taps joined" : "", conf.source.groups > 1 ? " groups joined" : "",
-        conf.packing().has_pairs ? " paired" : "", conf.least_width > 1 ? " with padding" : "",
+        conf.joined_taps > 1 ? " taps joined" : "", conf.source.spreads_taps ? " taps spread" : "",
+        conf.source.groups > 1 ? " groups joined" : "", conf.packing().has_pairs ? " paired" : "",
+        conf.least_width > 1 ? " with padding" : "",
         conf.weights.in_place() ? " weights in place" : "",
         conf.weights.is_staged() ? " weights staged" : "",
         conf.output.is_staged() ? " dst staged" : "");

@@ -15,6 +15,11 @@ namespace {
 struct strips_t {
     dim_t count, length, step;
     dim_t output_places, tap_places; // between neighbours, in the pbuffer
+    bool are_interleaved = false;    // the strips' first inputs come first, then their second ones
+
+    dim_t place_of(dim_t strip, dim_t i) const {
+        return are_interleaved ? i * count + strip : strip * length + i;
+    }
 
     dim_t places() const { return count * length; }
 };
@@ -30,10 +35,15 @@ struct layouts_t {
 // run on into the next row only if each tap has a strip, and so a copy, of its own.
 bool wastes_tiles(dim_t width) { return round_up(width, max_tile_rows) * 100 > (width + 1) * 113; }
 
-layouts_t layouts_of(const forward_problem_t &p, padding_t padding, int axis, const phase_t &phase,
-                     dim_t outputs) {
+layouts_t layouts_of(const forward_problem_t &p, const source_conf_t &conf, int axis,
+                     const phase_t &phase, dim_t outputs) {
+    const padding_t padding = conf.padding;
     const dim_t taps = std::max<dim_t>(phase.taps, 1);
     const strips_t apart{taps, outputs, phase.in_step, 1, outputs};
+    if (axis == 2 && conf.spreads_taps) {
+        const strips_t spread{taps, outputs, phase.in_step, taps, 1, true};
+        return {spread, spread, spread.places()};
+    }
     // A transposing copy reads whole vectors along the row, so it gains nothing by skipping.
     const bool transposes = axis == 2 && !p.src.is_channels_last();
     const dim_t step = transposes ? 1 : std::gcd(phase.in_step, phase.tap_step);
@@ -64,7 +74,8 @@ void for_each_strip(const phases_t &phases, const slab_t &slab,
         if (valid.empty()) continue;
         from.origin[axis + 1] = first + valid.begin * s.step;
         from.step[axis + 1] = s.step;
-        to.origin[axis + 1] = strip * s.length + valid.begin;
+        to.origin[axis + 1] = s.place_of(strip, valid.begin);
+        to.step[axis + 1] = s.place_of(0, 1);
         from.extent[axis + 1] = to.extent[axis + 1] = valid.size();
         for_each_strip(phases, slab, strips, axis + 1, from, to, copy);
     }
@@ -82,17 +93,34 @@ void fill_padding(const padded_slab_t &padded, int axis, char *to, dim_t bytes) 
     const strips_t &s = padded.strips[axis];
     const phase_t &phase = padded.phases[axis];
     const dim_t place = bytes / s.places();
-    for (dim_t strip = 0; strip < s.count; ++strip, to += s.length * place) {
+    for (dim_t strip = 0; strip < s.count; ++strip) {
         const dim_t first = phase.input_of(padded.slab[axis + 1].begin, strip);
         range_t valid = steps_within(first, s.step, s.length, phase.inputs);
         if (valid.empty()) valid = {};
-        if (valid.begin > 0) std::memset(to, padded.padding_byte, valid.begin * place);
-        if (valid.end < s.length)
-            std::memset(to + valid.end * place, padded.padding_byte,
-                        (s.length - valid.end) * place);
+        const auto fill = [&](dim_t begin, dim_t end) {
+            const dim_t run = s.are_interleaved ? 1 : end - begin;
+            for (dim_t i = begin; i < end; i += run)
+                std::memset(to + s.place_of(strip, i) * place, padded.padding_byte, run * place);
+        };
+        fill(0, valid.begin);
+        fill(valid.end, s.length);
         for (dim_t i = valid.begin; i < valid.end && axis < 2; ++i)
-            fill_padding(padded, axis + 1, to + i * place, place);
+            fill_padding(padded, axis + 1, to + s.place_of(strip, i) * place, place);
     }
+}
+
+// Phases whose taps reach all that those of any real phase do. The problem is transposed and dense.
+phases_t all_phases_as_one(const forward_problem_t &p) {
+    phases_t phases;
+    for (int axis = 0; axis < 3; ++axis) {
+        const axis_t &a = p.axes[axis];
+        phases[axis] = p.phase(axis, 0);
+        // Output r + j * stride takes tap k from input j + (r + pad - k) / stride.
+        const dim_t lead = a.kernel - 1 - a.pad;
+        phases[axis].in_first = lead >= 0 ? -(lead / a.stride) : div_up(-lead, a.stride);
+        phases[axis].taps = div_up(a.pad, a.stride) - phases[axis].in_first + 1;
+    }
+    return phases;
 }
 
 } // namespace
@@ -104,10 +132,10 @@ source_conf_t::source_conf_t(const forward_problem_t &p, data_type_t type, dim_t
                 padding != padding_t::skipped) {}
 
 dim_t source_conf_t::places(const forward_problem_t &p, const extents_t &slab) const {
-    const phases_t phases = largest_phases(p);
+    const phases_t phases = shares_phases ? all_phases_as_one(p) : largest_phases(p);
     dim_t places = slab[0];
     for (int axis = 0; axis < 3; ++axis) {
-        const layouts_t layouts = layouts_of(p, padding, axis, phases[axis], slab[axis + 1]);
+        const layouts_t layouts = layouts_of(p, *this, axis, phases[axis], slab[axis + 1]);
         places *= std::min(layouts.shared.places(), layouts.most_shared);
     }
     return places;
@@ -149,12 +177,31 @@ source_reader_t::source_reader_t(const forward_problem_t &p, const source_conf_t
 
 window_t source_reader_t::read(const phases_t &phases, const slab_t &slab, range_t channels) {
     if (!conf_.is_staged) return in_place(phases, slab, channels);
+    if (conf_.shares_phases) return part_of_all_phases(phases, slab, channels);
     if (slab == held_slab_ && channels == held_channels_ && p_.phase_count() == 1) return held_;
     held_slab_ = slab;
     held_channels_ = channels;
     held_ = staged(phases, slab, channels);
     if (conf_.folded_channels != 0) held_ = folded(phases, slab, held_);
     return held_;
+}
+
+// The first phase has all outputs of the slab, and the later ones start with the same.
+window_t source_reader_t::part_of_all_phases(const phases_t &phases, const slab_t &slab,
+                                             range_t channels) {
+    const phases_t all = all_phases_as_one(p_);
+    const auto is_within = [](range_t part, range_t held) {
+        return part.begin == held.begin && part.end <= held.end;
+    };
+    if (channels != held_channels_ || !std::ranges::equal(slab, held_slab_, is_within)) {
+        held_slab_ = slab;
+        held_channels_ = channels;
+        held_ = staged(all, slab, channels);
+    }
+    window_t window = held_;
+    for (int axis = 0; axis < 3; ++axis)
+        window.origin += (phases[axis].in_first - all[axis].in_first) * window.tap_bytes[axis];
+    return window;
 }
 
 std::span<const char> source_reader_t::bytes_of(const slab_t &slab) const {
@@ -224,8 +271,7 @@ window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, ran
     bool has_taps = true, has_padding = false;
     decltype(padding_key_) key{};
     for (int axis = 0; axis < 3; ++axis) {
-        strips[axis] =
-            layouts_of(p_, conf_.padding, axis, phases[axis], slab[axis + 1].size()).best();
+        strips[axis] = layouts_of(p_, conf_, axis, phases[axis], slab[axis + 1].size()).best();
         sizes[axis + 1] = strips[axis].places();
         has_taps &= phases[axis].taps > 0;
         const bool is_padded = conf_.padding == padding_t::for_tiles ||
@@ -250,8 +296,12 @@ window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, ran
                      pbuffer_ + image * window.output_bytes[0], window.output_bytes[0]);
     box_t from{{slab[0].begin, 0, 0, 0, channels.begin}, {sizes[0], 1, 1, 1, channels.size()}};
     box_t to{{}, from.extent};
-    for_each_strip(phases, slab, strips, 0, from, to,
-                   [&] { copiers_.stager.stage_part(src_, from, pbuffer_, view, to.origin); });
+    for_each_strip(phases, slab, strips, 0, from, to, [&] {
+        view_t stepped = view;
+        stepped.strides[width_axis] *= to.step[width_axis];
+        copiers_.stager.stage_part(src_, from, pbuffer_ + view.offset_of(to.origin) * size, stepped,
+                                   {});
+    });
     return window;
 }
 

@@ -32,6 +32,8 @@ struct source_conf_t {
     dim_t groups = 1; // that a pixel of the pbuffer has room for
     dim_t gap = 0;    // unused channels after those
     bool is_staged = false;
+    bool shares_phases = false; // one copy holds what all phases of a transposed problem read
+    bool spreads_taps = false;  // each output has its own copy of its taps along the width
     scratch_t<char> pbuffer, folded, recoded;
 
     source_conf_t() = default;
@@ -74,6 +76,7 @@ public:
 private:
     window_t in_place(const phases_t &phases, const slab_t &slab, range_t channels) const;
     window_t staged(const phases_t &phases, const slab_t &slab, range_t channels);
+    window_t part_of_all_phases(const phases_t &phases, const slab_t &slab, range_t channels);
     window_t folded(const phases_t &phases, const slab_t &slab, const window_t &window) const;
 
     const forward_problem_t &p_;

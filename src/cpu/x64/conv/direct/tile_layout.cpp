@@ -2,7 +2,6 @@
 // however shallow or narrow its tiles are.
 #include "cpu/x64/conv/direct/tile_layout.hpp"
 
-#include "cpu/x64/conv/direct/conf.hpp"
 #include "cpu/x64/jit/amx_tiles.hpp"
 
 namespace kiln::impl::x64 {
@@ -18,7 +17,7 @@ double pixel_cycles(const forward_problem_t &p, const tile_layout_t &layout) {
         layout.run_bytes() / layout.joined_taps % max_tile_row_bytes != 0 ? 1.15 : 1;
     const double cycles = double(layout.rounds() * vectors) * slowing;
     if (packing.folded_taps) {
-        const double cycles_per_copy = 8;
+        constexpr double cycles_per_copy = 8;
         const axis_t &width = p.axes[2];
         const dim_t run = width.dilation == 1 ? width.kernel : 1;
         return cycles + cycles_per_copy * double(p.taps() / run * div_up(run * p.ic * size, 64));
@@ -34,6 +33,13 @@ int tile_layout_t::depth() const {
     int depth = max_tile_row_bytes;
     while (run_bytes() % depth != 0) depth -= 4;
     return depth;
+}
+
+double tiled_rows(dim_t lines, dim_t width, dim_t gap) {
+    const dim_t tiles = std::min(div_up(lines * (width + gap) - gap, max_tile_rows),
+                                 lines * div_up(width, max_tile_rows));
+    // A block of one tile takes nearly as long as one of two.
+    return (double(tiles) + (tiles % 2 != 0 ? 0.5 : 0)) * max_tile_rows;
 }
 
 bool joins_groups(const forward_problem_t &p) {
@@ -74,9 +80,9 @@ bool repays_tiles(const forward_problem_t &p, dot_t dot, data_type_t element) {
                                                               : round_up(p.oc, tile_columns);
     const double on_vectors = double(p.taps() * p.ic * columns) / (is_int8(element) ? 128 : 32);
     // With so little work for each output, the way through the stack to the epilogue counts.
-    const double passage = 10 / 10. * double(p.phase_count() * div_up(p.oc, tile_columns));
+    const auto passage = double(p.phase_count() * div_up(p.oc, tile_columns));
     const double on_tiles = pixel_cycles(p, choose_tile_layout(p, dot, element)) + passage;
-    return on_tiles * 100 / 100 < on_vectors && tiles_permitted();
+    return on_tiles < on_vectors && tiles_permitted();
 }
 
 } // namespace kiln::impl::x64

@@ -23,6 +23,9 @@ struct tile_layout_t {
 
 tile_layout_t choose_tile_layout(const forward_problem_t &p, dot_t dot, data_type_t element);
 
+// The rows that tiles take, in time, to cover image rows with `gap` places between them.
+double tiled_rows(dim_t lines, dim_t width, dim_t gap);
+
 // Whether groups are so narrow that a pass should run over several, each being one panel.
 bool joins_groups(const forward_problem_t &p);
 
