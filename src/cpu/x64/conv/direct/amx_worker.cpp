@@ -88,7 +88,7 @@ private:
         *block = {.rows = row};
         const int slice_rows = conf_.slice_rows();
         int tiles = 0;
-        dim_t start = 0;
+        dim_t start = 0, end = 0; // of the last tile, and of the outputs in it
         const auto close_block = [&] {
             for (; (row - block->rows) % slice_rows != 0; ++row) *row = row[-1];
             (block++)->rows_end = row;
@@ -105,7 +105,7 @@ private:
             tiles = 1;
         };
         for_each_line(extent, [&](dim_t at, dim_t output) {
-            const bool follows = tiles > 0 && at >= start && (at - start) % lda == 0;
+            const bool follows = tiles > 0 && at >= end && (at - start) % lda == 0;
             dim_t slot = follows ? (at - start) / lda : max_tile_rows;
             for (dim_t left = extent[3]; left > 0; slot = max_tile_rows) {
                 if (slot >= max_tile_rows) {
@@ -117,7 +117,7 @@ private:
                 for (dim_t i = 0; i < count; ++i, output += step, place += amx_slot_bytes)
                     *row++ = {output, place, 0};
                 left -= count;
-                at += count * lda;
+                end = at += count * lda;
             }
         });
         close_block();

@@ -155,8 +155,10 @@ private:
     double tile_overhead(const extents_t &slab) const {
         if (!conf_.uses_tiles()) return 1;
         const bool has_gaps = !packing_.folded_taps && !conf_.source.spreads_taps && slab[3] > 1;
-        const dim_t gap =
-            has_gaps ? (phases_[2].taps - 1) * phases_[2].tap_step / phases_[2].in_step : 0;
+        const dim_t gap = has_gaps
+                              ? (phases_[2].taps - 1) * phases_[2].tap_step / phases_[2].in_step -
+                                    shared_padding(phases_[2], slab[3])
+                              : 0;
         return tiled_rows(volume(slab) / slab[3], slab[3], gap) / double(volume(slab));
     }
 
@@ -200,7 +202,7 @@ private:
     double source_cycles(const extents_t &slab, dim_t panels) const {
         const dim_t groups =
             needs_slabs_ahead() ? p_.groups : div_up(panels, packing_.panels_per_run());
-        const double bytes = double(conf_.source.slab_bytes(p_, slab) * groups);
+        const double bytes = double(conf_.source.slab_bytes(p_, slab)) * double(groups);
         // The bytes of a recoded source are counted twice: as they are read, and as they are
         // written.
         return bytes *
@@ -239,7 +241,8 @@ private:
             double(packing_.groups * div_up(packing_.n, vector_lanes(conf_.isa))) /
             double(conf_.panel_vectors());
         const double mean_panels =
-            std::min(double(div_up(packing_.panels() * blocks, b.panel_blocks)), all_panels) /
+            std::min(std::ceil(double(packing_.panels()) * double(blocks) / double(b.panel_blocks)),
+                     all_panels) /
             double(blocks);
         // Sizes alternate, so a thread's share passes the mean by one large item's excess at most.
         const double products =

@@ -132,7 +132,8 @@ bool repays_spreading(const jit_conv_conf_t &conf) {
     if (p.transposed || conf.packing().folded_taps || conf.joined_taps > 1 || width.kernel == 1 ||
         width.dilation > 1 || !p.src.is_channels_last() || width.out == 0)
         return false;
-    const dim_t lines = std::max<dim_t>(p.axes[1].out, 1), gap = (width.kernel - 1) / width.stride;
+    const dim_t lines = std::max<dim_t>(p.axes[1].out, 1),
+                gap = (width.kernel - 1) / width.stride - shared_padding(p.phase(2, 0), width.out);
     // In cycles, for 64 bytes of one tap. Spread taps find less of their source in L1.
     const auto cycles = [&](dim_t between_lines, dim_t copies) {
         constexpr double cycles_per_copy = 8;
@@ -160,12 +161,15 @@ source_conf_t tile_source(const jit_conv_conf_t &conf, const attributes_t &attri
             return a.dilation == 1 && a.pad >= 0 && a.kernel >= a.stride;
         });
     source.spreads_taps = repays_spreading(conf);
+    source.shares_padding = !packing.folded_taps && !source.spreads_taps;
     // Zero points that vary are weighed one group at a time.
     if (joins_groups(p) && source.channels == p.ic && attributes.zero_point_mask(arg::src) == 0 &&
         !attributes.has_zero_points(arg::weights))
         source.groups = p.groups;
     // The rows of a tile would otherwise fall into a few sets of L1.
-    if (source.pixel_channels() * size_of(type) % 512 == 0) source.gap = 64 / size_of(type);
+    const dim_t pixel = source.pixel_channels() * size_of(type);
+    if (pixel % 128 == 0 && pixel * p.phase(2, 0).in_step % 512 == 0 && conf.joined_taps == 1)
+        source.gap = 64 / size_of(type);
     return source;
 }
 

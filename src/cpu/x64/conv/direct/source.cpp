@@ -33,7 +33,7 @@ struct layouts_t {
 
 // Whether image rows of this width leave much of their last tile empty. Under a stride, a tile can
 // run on into the next row only if each tap has a strip, and so a copy, of its own.
-bool wastes_tiles(dim_t width) { return round_up(width, max_tile_rows) * 100 > (width + 1) * 113; }
+bool wastes_tiles(dim_t width) { return round_up(width, max_tile_rows) * 100 > (width + 1) * 108; }
 
 layouts_t layouts_of(const forward_problem_t &p, const source_conf_t &conf, int axis,
                      const phase_t &phase, dim_t outputs) {
@@ -124,6 +124,13 @@ phases_t all_phases_as_one(const forward_problem_t &p) {
 }
 
 } // namespace
+
+dim_t shared_padding(const phase_t &width, dim_t outputs) {
+    if (outputs != width.outputs || width.in_step != 1 || width.taps == 0) return 0;
+    const dim_t after = width.input_of(outputs - 1, width.taps - 1) - (width.inputs - 1);
+    return std::clamp<dim_t>(std::min(-width.in_first, after), 0,
+                             (width.taps - 1) * width.tap_step);
+}
 
 source_conf_t::source_conf_t(const forward_problem_t &p, data_type_t type, dim_t channels,
                              padding_t padding)
@@ -270,8 +277,14 @@ window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, ran
     point_t sizes{slab[0].size(), 0, 0, 0, conf_.pixel_channels()};
     bool has_taps = true, has_padding = false;
     decltype(padding_key_) key{};
+    dim_t shared = 0; // places of padding
     for (int axis = 0; axis < 3; ++axis) {
         strips[axis] = layouts_of(p_, conf_, axis, phases[axis], slab[axis + 1].size()).best();
+        if (axis == 2 && conf_.shares_padding) {
+            shared = shared_padding(phases[2], slab[3].size());
+            if (strips[2].count > 1 || strips[2].step > 1) shared = 0;
+            strips[2].length -= shared;
+        }
         sizes[axis + 1] = strips[axis].places();
         has_taps &= phases[axis].taps > 0;
         const bool is_padded = conf_.padding == padding_t::for_tiles ||
@@ -294,6 +307,8 @@ window_t source_reader_t::staged(const phases_t &phases, const slab_t &slab, ran
     for (dim_t image = 0; image < sizes[0] && has_padding && !is_filled; ++image)
         fill_padding({phases, slab, strips, padding_byte_}, 0,
                      pbuffer_ + image * window.output_bytes[0], window.output_bytes[0]);
+    std::memset(pbuffer_ + sizes[0] * window.output_bytes[0], padding_byte_,
+                shared * view.strides[width_axis] * size);
     box_t from{{slab[0].begin, 0, 0, 0, channels.begin}, {sizes[0], 1, 1, 1, channels.size()}};
     box_t to{{}, from.extent};
     for_each_strip(phases, slab, strips, 0, from, to, [&] {

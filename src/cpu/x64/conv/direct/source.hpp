@@ -32,8 +32,9 @@ struct source_conf_t {
     dim_t groups = 1; // that a pixel of the pbuffer has room for
     dim_t gap = 0;    // unused channels after those
     bool is_staged = false;
-    bool shares_phases = false; // one copy holds what all phases of a transposed problem read
-    bool spreads_taps = false;  // each output has its own copy of its taps along the width
+    bool shares_padding = false; // the padding after an image row is also that before the next
+    bool shares_phases = false;  // one copy holds what all phases of a transposed problem read
+    bool spreads_taps = false;   // each output has its own copy of its taps along the width
     scratch_t<char> pbuffer, folded, recoded;
 
     source_conf_t() = default;
@@ -51,6 +52,9 @@ struct source_conf_t {
         return p.src.type == data_type_t::s8 && type == data_type_t::u8 ? 128 : 0;
     }
 };
+
+// The places of padding that image rows of so many outputs can share with their neighbours.
+dim_t shared_padding(const phase_t &width, dim_t outputs);
 
 struct source_copiers_t {
     source_copiers_t(cpu_isa isa, const forward_problem_t &p, const source_conf_t &conf);
