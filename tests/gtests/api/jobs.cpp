@@ -88,6 +88,9 @@ std::vector<recipe_t> recipes() {
                                                        any, image, ones, ones, ones, fused);
         },
         [] {
+            return convolve({{2, 2, 60, 60}, f32, tag::nhwc}, {{2, 2, 3, 3}, f32, tag::oihw});
+        },
+        [] {
             return deconvolution_forward::primitive_desc(
                 cpu, inference, deconvolution_direct, small, any, image, twos, zeros, zeros, attr);
         },

@@ -8,6 +8,7 @@
 #include "common/error.hpp"
 #include "cpu/x64/conv/direct/stage.hpp"
 #include "cpu/x64/conv/narrow/stage.hpp"
+#include "cpu/x64/conv/planar/stage.hpp"
 #include "cpu/x64/conv/split/stage.hpp"
 #include "cpu/x64/conv/winograd/stage.hpp"
 #include "cpu/x64/machine/tuning.hpp"
@@ -19,7 +20,8 @@ using algorithm_kind_t = conv_algorithm_t::kind_t;
 
 // Of the direct ones, the most special comes first.
 constexpr std::array all_algorithms{
-    &winograd_algorithm, &paired_algorithm, &split_algorithm, &narrow_algorithm, &dense_algorithm,
+    &winograd_algorithm, &paired_algorithm, &split_algorithm,
+    &planar_algorithm,   &narrow_algorithm, &dense_algorithm,
 };
 
 bool asks_for_winograd(const layer_t &layer) {

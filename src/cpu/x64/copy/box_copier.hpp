@@ -21,6 +21,10 @@ public:
                  conversion_t conversion = conversion_t::by_value);
     // From now on a copy of all channels may also zero the padding of its pixels.
     void expect_padding(const view_t &from, channel_padding_t padding);
+    // For copies to planes of `channels` channels, of pixels that lie so many elements apart.
+    void expect_picking(dim_t pixel_stride, dim_t channels) {
+        copier_.expect_picking(pixel_stride, channels);
+    }
 
     // The boxes have the same extent, which may be empty. The pointers are those of point zero.
     // Nothing outside the boxes is written, and nothing beyond their ends is read. The source

@@ -41,10 +41,17 @@ copy_kernel_t fetch_broadcast_kernel(const element_conf_t &element);
 copy_kernel_t fetch_transpose_kernel(const element_conf_t &element);
 
 // Transpositions whose one side has dense rows of `width` elements, such as the colours of a pixel.
-// The other extent is a whole number of vectors.
-constexpr int max_narrow_width = 4;
-copy_kernel_t fetch_interleave_kernel(const element_conf_t &element, int width);   // rows = width
-copy_kernel_t fetch_deinterleave_kernel(const element_conf_t &element, int width); // count = width
+// The other extent is at least a vector.
+constexpr int max_narrow_width = 8;
+// Whether they are faster than the general one, where `count` elements of each row are copied.
+constexpr bool repays_permuting(cpu_isa isa, dim_t width, dim_t count) {
+    return width >= 2 && width <= max_narrow_width && count <= width &&
+           width * count <= (has_avx512(isa) ? 64 : 18);
+}
+copy_kernel_t fetch_interleave_kernel(const element_conf_t &element, int width); // rows = width
+// It takes the first `count` elements of each row, and reads nothing after the last that it takes.
+
+copy_kernel_t fetch_deinterleave_kernel(const element_conf_t &element, int width, int count);
 
 // Each pixel of a destination has room for `padded` channels, and those beyond its own may be
 // zeroed.

@@ -60,8 +60,6 @@ void repeat_over(std::span<const copy_loop_t> loops, dim_t from_size, dim_t to_s
     }
 }
 
-bool is_narrow(dim_t width) { return width > 1 && width <= max_narrow_width; }
-
 } // namespace
 
 nest_copier_t::nest_copier_t(const element_conf_t &element)
@@ -76,14 +74,11 @@ void nest_copier_t::expect(const copy_nest_t &nest) {
         for (const copy_loop_t &read : loops) {
             if (written.from == 0 || read.from != 1 || read.to <= 1) continue;
             if (!transpose_) transpose_ = fetch_transpose_kernel(element_);
-            if (is_narrow(read.to) && !interleave_) {
+            if (repays_permuting(element_.isa, read.to, read.to) && !interleave_) {
                 interleave_ = fetch_interleave_kernel(element_, int(read.to));
                 interleaved_width_ = read.to;
             }
-            if (is_narrow(written.from) && !deinterleave_) {
-                deinterleave_ = fetch_deinterleave_kernel(element_, int(written.from));
-                deinterleaved_width_ = written.from;
-            }
+            if (!deinterleave_) expect_picking(written.from, written.from);
         }
     }
 }
@@ -92,6 +87,13 @@ void nest_copier_t::expect(std::span<const copy_range_t> ranges) {
     copy_nest_t nest;
     for (const copy_range_t &range : ranges) add_loops(nest, range);
     expect(nest);
+}
+
+void nest_copier_t::expect_picking(dim_t width, dim_t count) {
+    if (!repays_permuting(element_.isa, width, count)) return;
+    deinterleave_ = fetch_deinterleave_kernel(element_, int(width), int(count));
+    deinterleaved_width_ = width;
+    picked_count_ = count;
 }
 
 void nest_copier_t::expect(channel_padding_t padding, colours_t colours) {
@@ -122,12 +124,17 @@ void nest_copier_t::operator()(const char *from, char *to, const copy_nest_t &ne
     const bool writes_runs = inner.to == 1;
     const bool broadcasts = writes_runs && inner.from == 0 && broadcast_;
     const bool has_runs = broadcasts || (writes_runs && inner.from == 1);
-    const bool transposes =
-        writes_runs && !has_runs && transpose_ && (loops.bring_second(1) || loops.bring_second(2));
+    // Picking one element of several is a transposition with one column.
+    const bool picks_one = writes_runs && picked_count_ == 1 &&
+                           inner.from == deinterleaved_width_ &&
+                           inner.extent >= vector_lanes(element_.isa);
+    const bool transposes = picks_one || (writes_runs && !has_runs && transpose_ &&
+                                          (loops.bring_second(1) || loops.bring_second(2)));
 
     // Where nothing lies side by side, the rows are one element long.
     const copy_loop_t first = has_runs || transposes ? loops.take() : copy_loop_t{1, 0, 0};
-    const copy_loop_t second = loops.take(), planes = loops.take();
+    const copy_loop_t second = picks_one ? copy_loop_t{1, 1, 0} : loops.take();
+    const copy_loop_t planes = loops.take();
     const copy_loop_t &rows = transposes ? first : second, &count = transposes ? second : first;
     copy_args_t args{.from = from + nest.from * from_size_,
                      .to = to + nest.to * to_size_,
@@ -148,25 +155,15 @@ void nest_copier_t::operator()(const char *from, char *to, const copy_nest_t &ne
     repeat_over(loops.rest(), from_size_, to_size_, args, broadcasts ? broadcast_ : run_);
 }
 
-// The narrow kernels take whole vectors, and leave the rest to the general one.
 void nest_copier_t::transpose(const copy_args_t &args) const {
     const dim_t lanes = vector_lanes(element_.isa);
-    const bool interleaves = args.rows == interleaved_width_ && args.count >= lanes &&
-                             args.to_row == args.rows * to_size_;
-    const bool deinterleaves = args.count == deinterleaved_width_ && args.rows >= lanes &&
-                               args.from_row == args.count * from_size_;
-    if (args.step != 1 || !(interleaves || deinterleaves)) return transpose_(args);
-
-    copy_args_t part = args;
-    dim_t &length = interleaves ? part.count : part.rows;
-    const dim_t rest = length & (lanes - 1), done = length - rest;
-    length = done;
-    (interleaves ? interleave_ : deinterleave_)(part);
-    if (rest == 0) return;
-    length = rest;
-    part.from += done * (interleaves ? from_size_ : args.from_row);
-    part.to += done * (interleaves ? args.to_row : to_size_);
-    transpose_(part);
+    if (args.step == 1 && args.rows == interleaved_width_ && args.count >= lanes &&
+        args.to_row == args.rows * to_size_)
+        return interleave_(args);
+    if (args.step == 1 && args.count == picked_count_ && args.rows >= lanes &&
+        args.from_row == deinterleaved_width_ * from_size_)
+        return deinterleave_(args);
+    transpose_(args);
 }
 
 } // namespace kiln::impl::x64

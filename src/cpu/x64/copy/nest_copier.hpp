@@ -18,6 +18,9 @@ public:
     // Allows the padding of pixels in the destination to be zeroed, where that is faster.
     void expect(channel_padding_t padding, colours_t colours);
 
+    // For runs that are gathered from the first `count` of every `width` elements of the source.
+    void expect_picking(dim_t width, dim_t count);
+
     void operator()(const char *from, char *to, const copy_nest_t &nest,
                     const term_values_t *terms = nullptr) const;
     void operator()(const char *from, char *to, std::span<const copy_range_t> ranges,
@@ -30,7 +33,7 @@ private:
     element_conf_t element_;
     dim_t from_size_ = 0, to_size_ = 0;
     copy_kernel_t run_, broadcast_, transpose_, interleave_, deinterleave_, pad_;
-    dim_t interleaved_width_ = 0, deinterleaved_width_ = 0;
+    dim_t interleaved_width_ = 0, deinterleaved_width_ = 0, picked_count_ = 0;
     channel_padding_t padding_;
     colours_t colours_ = colours_t::by_pixel;
 };

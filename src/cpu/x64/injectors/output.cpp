@@ -26,13 +26,13 @@ view_t operand_view(const tensor_t &tensor) {
 
 // The strides that matter within a box.
 point_t strides_within(box_shape_t shape, const view_t &view) {
-    if (shape == box_shape_t::any) return view.strides;
+    if (shape != box_shape_t::matrix) return view.strides;
     return {0, 0, 0, view.strides[width_axis], view.strides[channel_axis]};
 }
 
 spread_t spread_of(box_shape_t shape, const view_t &view) {
     const point_t strides = strides_within(shape, view);
-    if (shape == box_shape_t::matrix && strides[width_axis] == 1 && strides[channel_axis] == 0)
+    if (shape != box_shape_t::any && strides == point_t{strides[batch_axis], 0, 0, 1, 0})
         return spread_t::by_row;
     if (strides[depth_axis] != 0 || strides[height_axis] != 0 || strides[width_axis] != 0)
         return spread_t::by_element;

@@ -13,7 +13,8 @@ namespace kiln::impl::x64 {
 // What the boxes of a primitive's kernels may span.
 enum class box_shape_t {
     any,
-    matrix, // width and channels only; the kernels give the epilogue their row
+    matrix,   // width and channels only; the kernels give the epilogue their row
+    matrices, // any axes; the kernels give the epilogue their row along the width
 };
 
 // Kernels write in place when dst is channels-last and each operand either has dst's strides or is

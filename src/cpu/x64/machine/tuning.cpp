@@ -39,7 +39,8 @@ constexpr std::array rows{
              .l1_bytes = 48 * kib,
              .l2_bytes = 2 * mib,
              .last_cache_bytes = 15 * mib,
-             .bf16_dot_instructions = 4},
+             .bf16_dot_instructions = 4,
+             .follows_rows = true},
     // Unmeasured. The caches are those of an efficient core, four of which share their L2.
     tuning_t{.family = "intel_hybrid", .l2_bytes = mib, .thread_items = 3},
 };

@@ -58,6 +58,8 @@ struct tuning_t {
     double l2_share = 0.4, l1_share = 0.6;
     // How far ahead prefetches must run to cover the latency of memory.
     dim_t source_lead_bytes = 8 << 10, outputs_lead_bytes = 16 << 10;
+    // Whether the hardware fetches the rows of a large image into L2 faster than prefetches do.
+    bool follows_rows = false;
 };
 
 // The default first.

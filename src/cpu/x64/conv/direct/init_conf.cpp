@@ -14,7 +14,7 @@ using detail::data_type::bf16, detail::data_type::f32;
 int shared_steps(const packing_t &packing, int lanes) {
     constexpr dim_t least = 16; // to repay the adding up of the lanes
     const dim_t steps = packing.padded_k() / packing.v;
-    if (packing.k < least || packing.taps * steps < least || steps % reduction_unroll != 0)
+    if (packing.k < least / 2 || packing.taps * steps < least || steps % reduction_unroll != 0)
         return 1;
     return 4 * packing.n <= lanes ? 4 : 2 * packing.n <= lanes ? 2 : 1;
 }

@@ -16,23 +16,48 @@ using enum detail::data_type;
 // With these limits, every displacement in the kernel fits 32 bits.
 constexpr dim_t max_window = 1 << 12, max_pixel_bytes = 1 << 14;
 
+// The pixels that a first-level cache of this size can hold one line of. A stride that is a
+// multiple of a large power of two reaches few of its sets.
+dim_t cached_pixels(dim_t pixel_bytes, dim_t l1_bytes) {
+    constexpr dim_t line_bytes = 64, way_bytes = 4096;
+    return l1_bytes / std::max(std::gcd(pixel_bytes, way_bytes), line_bytes);
+}
+
+// Each step of a group reads the inputs under the tile again, so they must stay in that cache.
+bool thrashes(const forward_problem_t &p, int v, dim_t pixel_bytes, dim_t l1_bytes) {
+    const axis_t &a = p.axes[2];
+    const dim_t inputs =
+        p.transposed ? max_tile_width + a.extent() / a.stride : a.extent(max_tile_width);
+    return p.ic > v && std::min(inputs, a.in) > cached_pixels(pixel_bytes, l1_bytes);
+}
+
 // The most panels in a staged pixel. Channels-first planes are best copied a few at a time.
 dim_t staged_panels(const forward_problem_t &p) {
-    if (p.src.is_channels_last() && p.dst.is_channels_last()) return 8;
+
+    if (p.src.has_close_channels() && p.dst.is_channels_last()) return 8;
     return is_int8(p.src.type) ? 4 : 2;
 }
 
-packing_t choose_packing(const forward_problem_t &p, cpu_isa isa) {
+bool has_narrow_groups(const forward_problem_t &p, cpu_isa isa) {
+    return p.groups > 1 && std::max(p.ic, p.oc) <= vector_lanes(isa);
+}
+
+packing_t choose_packing(const forward_problem_t &p, const machine_t &machine) {
+    const cpu_isa isa = machine.isa;
     packing_t packing = p.packing();
+    packing.element = p.weights_type;
+    if (!has_narrow_groups(p, isa)) { // as the dense algorithm packs it, which takes small images
+        packing.n_block = vector_lanes(isa);
+        return packing;
+    }
     packing.merged_groups = true;
     packing.n_block = int(vector_lanes(isa) / std::max(p.ic, p.oc) * p.oc);
-    packing.element = p.weights_type;
     if (p.weights_type == s8) {
         packing.has_sums = true;
         if (p.ic > 1) packing.v = has_vnni(isa) ? 4 : 2;
         if (packing.v == 2) packing.element = s16;
     }
-    if (p.src.type == bf16 && p.weights_type == bf16 && has_bf16(isa) && p.ic % 2 == 0)
+    if (p.src.type == bf16 && p.weights_type == bf16 && machine.multiplies_bf16() && p.ic % 2 == 0)
         packing.v = 2;
     packing.k_multiple = packing.v;
     return packing;
@@ -58,6 +83,7 @@ void choose_kernel(narrow_conf_t &c, const attributes_t &attributes, cpu_isa isa
     k.isa = isa;
     k.src = operand_type_of(p, c.weights.packing);
     c.stages_src = k.src != p.src.type || !has_close_pixels(p.src);
+
     k.bundle = is_int8(k.src) && p.ic == 1
                    ? int(std::min<dim_t>(largest_phases(p)[1].taps, has_vnni(isa) ? 4 : 2))
                    : 1;
@@ -65,7 +91,8 @@ void choose_kernel(narrow_conf_t &c, const attributes_t &attributes, cpu_isa isa
     k.v = c.weights.packing.v;
     k.ic = int(p.ic);
     k.oc = int(p.oc);
-    k.groups = k.panel_groups = c.weights.packing.n_block / k.oc;
+    k.step_columns = c.weights.packing.n_block;
+    k.groups = k.panel_groups = c.weights.packing.merged_groups ? k.step_columns / k.oc : 1;
 
     const dim_t channels = p.groups * p.ic, stride = p.src.strides[width_axis];
     k.pixel_bytes =
@@ -130,7 +157,8 @@ dim_t choose_blocks(const narrow_conf_t &c, const machine_t &machine) {
 
 // Slabs as large as the buffers allow, and then as many more as give the threads even shares.
 void cut_slabs(narrow_conf_t &c, const machine_t &machine) {
-    constexpr dim_t most_slab_width = 512, ample_items = 16;
+    constexpr dim_t ample_items = 16;
+    const dim_t most_slab_width = c.folds_row() ? 4096 : 512;
     work_grid_t &grid = c.grid;
     const extents_t &sizes = grid.slabs.sizes;
     grid.slabs.parts = {sizes[0], sizes[1], div_up(sizes[2], c.slab_rows),
@@ -147,16 +175,10 @@ void cut_slabs(narrow_conf_t &c, const machine_t &machine) {
     grid.evens_out = !c.weights.is_staged();
 }
 
-// The pixels that the first-level cache can hold one line of. A stride that is a multiple of a
-// large power of two reaches few of its sets.
-dim_t cached_pixels(dim_t pixel_bytes, const machine_t &machine) {
-    constexpr dim_t line_bytes = 64, way_bytes = 4096;
-    return machine.l1_bytes / std::max(std::gcd(pixel_bytes, way_bytes), line_bytes);
-}
-
 // A slab is swept row by row once for each pass. The inputs that neighbouring rows share should
 // stay in the first-level cache, while copies go best in long runs.
 dim_t widest_strip(const narrow_conf_t &c) {
+
     if (c.outputs[1] == 1 || c.streams || c.stages_src || c.output.is_staged())
         return max_strip_width;
     if (c.problem.ic > 1 || is_integer(c.kernel.src)) return 64;
@@ -174,10 +196,12 @@ void choose_strips(narrow_conf_t &c, const machine_t &machine) {
     c.grid.slabs.sizes = {std::max<dim_t>(p.mb, 1), std::max<dim_t>(c.outputs[0], 1),
                           std::max<dim_t>(c.outputs[1], 1), div_up(width, c.strip_width)};
 
-    // Each step of a group reads the inputs under the tile again.
-    const bool thrashes = p.ic > c.kernel.v && inputs_under(p, 2, max_tile_width) >
-                                                   cached_pixels(c.kernel.pixel_bytes, machine);
-    c.widest_tile = thrashes ? max_tile_width / 2 : max_tile_width;
+    const bool is_thrashed = thrashes(p, c.kernel.v, c.kernel.pixel_bytes, machine.l1_bytes);
+    c.widest_tile = is_thrashed ? max_tile_width / 2 : max_tile_width;
+    // The hardware follows a few streams well, and each pixel of a tile is one.
+    if (c.streams && c.kernel.claims_outputs != 0 && p.ic == 1 && p.taps() <= 9 &&
+        c.kernel.pixel_bytes > 64)
+        c.widest_tile = p.axes[2].stride > 1 ? 4 : 8;
 }
 
 // Strips suit the caches, but memory is several times faster in long runs that are asked for early.
@@ -190,12 +214,17 @@ bool streams(const narrow_conf_t &c, const machine_t &machine) {
 dim_t choose_pass(const narrow_conf_t &c, const machine_t &machine) {
     const forward_problem_t &p = c.problem;
     // The phases of a strided row each write a share of its pixels, in runs of one pass.
-    const dim_t run_bytes = c.streams || p.phases(2) > 1 ? 1024 : p.ic == 1 ? 256 : 512;
+    const dim_t run_bytes = c.streams && c.kernel.claims_outputs != 0 ? 4096
+                            : c.streams || p.phases(2) > 1            ? 1024
+                            : p.ic == 1                               ? 256
+                                                                      : 512;
     const dim_t bytes = c.kernel.panel_groups * std::max(p.ic, p.oc) * size_of(c.kernel.src);
     const dim_t wanted = std::clamp<dim_t>(machine.l2_bytes / 8 / c.weights.packing.panel_bytes(),
-                                           1, run_bytes / bytes);
+                                           1, std::max<dim_t>(run_bytes / bytes, 1));
     const dim_t panels = bank_panels(c), passes = div_up(2 * panels + wanted, 2 * wanted) - 1;
-    return std::min(round_up(div_up(panels, std::max<dim_t>(passes, 1)), 64 / bytes), panels);
+    return std::min(
+        round_up(div_up(panels, std::max<dim_t>(passes, 1)), std::max<dim_t>(64 / bytes, 1)),
+        panels);
 }
 
 void choose_blocking(narrow_conf_t &c, const machine_t &whole_machine) {
@@ -247,11 +276,26 @@ void book(narrow_conf_t &c, scratchpad_t &scratchpad) {
         c.corrections = scratchpad.book<uint32_t>(columns * p.taps());
 }
 
+// A dense register tile that is one vector wide takes a load for each product, and has just enough
+// sums to keep two pipes busy. Here it is twice as long, if the rows are, and the taps of a row
+// share their loads. With half a vector of columns, the dense algorithm puts two channels in one.
+bool has_one_vector_a_group(const layer_t &layer, cpu_isa isa) {
+    constexpr dim_t least_width = 10;
+    constexpr dim_t most_channels = 512; // beyond which the weights should be taken in chunks
+    const forward_problem_t &p = layer.problem;
+    const dim_t lanes = vector_lanes(isa);
+    const bool shares_steps = 2 * p.oc <= lanes && p.ic >= 8 && p.ic % 4 == 0;
+    return has_avx512(isa) && layer.desc.is_whole_image && p.src.type == f32 &&
+           layer.attributes.fpmath == fpmath_mode::strict && p.oc <= lanes && !shares_steps &&
+           p.ic <= most_channels && layer.merged_problem().phase(2, 0).outputs >= least_width;
+}
+
 } // namespace
 
 const char *narrow_refusal(const layer_t &layer, const machine_t &machine) {
     const forward_problem_t &p = layer.problem;
-    if (p.groups == 1 || std::max(p.ic, p.oc) > vector_lanes(machine.isa))
+
+    if (!has_narrow_groups(p, machine.isa) && !has_one_vector_a_group(layer, machine.isa))
         return "there are no groups that fit a vector";
     if (const dot_t dot = dot_for(machine.isa, p.src.type); has_amx(machine.isa) &&
                                                             dot != dot_t::fma && joins_groups(p) &&
@@ -265,17 +309,18 @@ const char *narrow_refusal(const layer_t &layer, const machine_t &machine) {
 
 estimate_t estimate_narrow(const layer_t &layer, const machine_t &machine) {
     // Its inputs serve several products each, where the groups are wide enough for Winograd.
-    return {product_cycles(layer.problem, choose_packing(layer.problem, machine.isa)) / 2};
+    return {product_cycles(layer.problem, choose_packing(layer.problem, machine)) / 2};
 }
 
 narrow_conf_t init_narrow_conf(const layer_t &layer, const machine_t &machine,
                                scratchpad_t &scratchpad) {
     narrow_conf_t c{};
     c.isa = machine.isa;
-    const forward_problem_t &p = c.problem = layer.problem;
-    c.weights = {layer.desc.weights, choose_packing(p, c.isa)};
+    const forward_problem_t &p = c.problem = layer.merged_problem();
+    c.weights = {layer.desc.weights, choose_packing(p, machine)};
     c.output = layer.output(c.isa, is_int8(p.src.type) ? s32 : f32);
     choose_kernel(c, layer.attributes, c.isa);
+    c.kernel.claims_outputs = int(machine.tuning->follows_rows);
     choose_blocking(c, machine);
     book(c, scratchpad);
     return c;

@@ -24,6 +24,11 @@ struct narrow_conf_t : stage_conf_t {
     dim_t banks;       // of all blocks together
     dim_t pass_panels; // that are done for one tile before the next
 
+    // Whether the strips of an image's only row can run as if each were a row below the one before.
+    bool folds_row() const {
+        return outputs[1] == 1 && problem.phase_count() == 1 && !stages_src && !output.is_staged();
+    }
+
     scratch_t<char> pbuffer, prepared, ones;
     scratch_t<uint32_t> corrections, multipliers;
 };

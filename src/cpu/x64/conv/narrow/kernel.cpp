@@ -2,6 +2,7 @@
 // and spread over its group's lanes once for all the taps that meet it. Padding is jumped over.
 #include "cpu/x64/conv/narrow/kernel.hpp"
 
+#include <list>
 #include <map>
 
 #include "cpu/x64/conv/narrow/operands.hpp"
@@ -13,6 +14,9 @@ namespace {
 using enum condition_t;
 using cursor_t = tap_loops_t::cursor_t;
 using emit_t = tap_loops_t::emit_t;
+
+// The loop over the steps of a tile that meets no padding has about so many taps in a round.
+constexpr int unrolled_taps = 9;
 
 class narrow_generator_t : public jit_generator {
 public:
@@ -26,9 +30,15 @@ public:
     void generate() {
         for_each_entry(band_, offsetof(args_t, bands), offsetof(args_t, bands_end),
                        sizeof(narrow_band_t), [&] { run_band(); });
+        xbyak::Label end;
+        jmp(end, T_NEAR);
+        for (entries_t &entries : entries_) search(entries);
+        L(end);
     }
 
 private:
+    enum class place_t { anywhere, inside }; // of a tile, in the row of inputs
+
     // The taps of a row that are in registers together, and the sums and taps that meet at each
     // position of the inputs.
     struct meeting_t {
@@ -40,7 +50,15 @@ private:
         const register_tile_t &taps;
         std::map<int, meetings_t> positions;
         const Reg64 &begin, &end;
+        bool is_inside;     // all positions are known to lie in [begin, end)
         int first_doubtful; // the positions before it are known to lie before `end`
+    };
+
+    // The places at which the run over a piece's positions can start.
+    struct entries_t {
+        Reg64 begin;
+        xbyak::Label search{}, done{};
+        std::map<int, xbyak::Label> positions{};
     };
 
     Address of_band(size_t offset) const { return qword[band_ + offset]; }
@@ -171,9 +189,9 @@ private:
         add(src_, of_tile(offsetof(narrow_tile_t, src)));
         for_each_panel([&] {
             start(sums);
-            prefetch_inputs(width);
+            if (c_.claims_outputs == 0) prefetch_inputs(width);
             prefetch_outputs(width);
-            if (c_.taps != 0) reduce(sums);
+            if (c_.taps != 0) reduce_anywhere(sums);
             emit_epilogue(*this, c_.epilogue, sums, output_block());
             add(src_, c_.panel_groups * c_.ic * size_of(c_.src));
         });
@@ -206,7 +224,16 @@ private:
     void prefetch_outputs(int width) {
         const auto ahead = lease_argument(offsetof(args_t, next_dst));
         once_a_line(ahead, size_of(c_.epilogue.dst), [&] {
-            emit_output_prefetch(*this, c_.epilogue, ahead, width, n_block_, output_block());
+            if (c_.claims_outputs == 0)
+                return emit_output_prefetch(*this, c_.epilogue, ahead, width, n_block_,
+                                            output_block());
+            const int size = size_of(c_.epilogue.dst);
+            const auto offset = lease_gpr();
+            lea(ahead, ptr[ahead + column_ * size]);
+            for (int i = 0; i < width; ++i) {
+                mov(offset, qword[offsets_ + 8 * i]);
+                prefetchw(ptr[ahead + offset * size]);
+            }
         });
     }
 
@@ -214,9 +241,18 @@ private:
         return {argument(offsetof(args_t, values)), offsets_, 8, column_, output_lanes_};
     }
 
-    void reduce(const register_tile_t &sums) {
+    // Wide tiles of floats that meet no padding have code of their own, with no jumps in it.
+    void reduce_anywhere(const register_tile_t &sums) {
+        if (is_integer(c_.src) || sums.rows() < 12) return reduce(sums, place_t::anywhere);
+        cmp(of_tile(offsetof(narrow_tile_t, is_inside)), 0);
+        when(
+            equal, [&] { reduce(sums, place_t::anywhere); },
+            [&] { reduce(sums, place_t::inside); });
+    }
+
+    void reduce(const register_tile_t &sums, place_t place) {
         if (prepares()) skip_prepared(1);
-        for_each_piece_of(sums, weights_, [&](const piece_t &piece) {
+        for_each_piece_of(sums, place, weights_, [&](const piece_t &piece) {
             if (c_.has_corrections) take_back_padding(piece);
             for_each_plane_of(weights_, [&](const cursor_t &src, const cursor_t &weights) {
                 if (c_.bundle > 1) multiply_bundles(piece, src, weights);
@@ -246,7 +282,7 @@ private:
         const auto at = lease_argument(offsetof(args_t, zero_points.ones));
         add(at, of_band(offsetof(narrow_band_t, weights)));
         for (const Vmm &sum : sums.all()) zero(sum);
-        for_each_piece_of(sums, at, [&](const piece_t &piece) {
+        for_each_piece_of(sums, place_t::anywhere, at, [&](const piece_t &piece) {
             for_each_plane_of(at, [&](const cursor_t &src, const cursor_t &ones) {
                 multiply_rows(piece, src, ones, offsetof(narrow_band_t, tap_rows));
             });
@@ -259,7 +295,7 @@ private:
         for (const Vmm &sum : sums.all()) vpmulld(sum, sum, multiplier);
     }
 
-    void for_each_piece_of(const register_tile_t &sums, const Reg64 &weights,
+    void for_each_piece_of(const register_tile_t &sums, place_t place, const Reg64 &weights,
                            const std::function<void(const piece_t &)> &body) {
         const auto begin = lease_copy(of_tile(offsetof(narrow_tile_t, begin)));
         const auto end = lease_copy(of_tile(offsetof(narrow_tile_t, end)));
@@ -270,7 +306,12 @@ private:
              {begin, -c_.tap_step},
              {end, -c_.tap_step}},
             [&](const register_tile_t &taps) {
-                piece_t piece{taps, {}, begin, end, loops_.is_one_piece() ? last_start + 1 : 0};
+                piece_t piece{taps,
+                              {},
+                              begin,
+                              end,
+                              place == place_t::inside,
+                              loops_.is_one_piece() ? last_start + 1 : 0};
                 for (int pixel = 0; pixel < sums.rows(); ++pixel)
                     for (int tap = 0; tap < taps.columns(); ++tap)
                         piece.positions[pixel * c_.in_step + tap * c_.tap_step].push_back(
@@ -290,22 +331,46 @@ private:
     // Runs `body` for the positions in [begin, end), with their offset in bytes.
     void for_each_position(const piece_t &piece,
                            const std::function<void(dim_t, const meetings_t &)> &body) {
-        std::map<int, xbyak::Label> entries;
-        xbyak::Label done;
+        if (piece.is_inside) return for_all_positions(piece, body);
+        entries_t &entries = entries_.emplace_back(piece.begin);
+        cmp(piece.begin, piece.positions.begin()->first);
+        jg(entries.search, T_NEAR);
         for (const auto &[position, meetings] : piece.positions) {
-            cmp(piece.begin, position);
-            jle(entries[position], T_NEAR);
-        }
-        jmp(done, T_NEAR);
-        for (const auto &[position, meetings] : piece.positions) {
-            L(entries[position]);
+            L(entries.positions[position]);
             if (position >= piece.first_doubtful) {
                 cmp(piece.end, position);
-                jle(done, T_NEAR);
+                jle(entries.done, T_NEAR);
             }
             body(dim_t(position) * c_.pixel_bytes, meetings);
         }
-        L(done);
+        L(entries.done);
+    }
+
+    // Neighbouring positions add to mostly the same sums. Under a long row of taps they would wait
+    // for each other, so then the two halves of the tile take turns.
+    void for_all_positions(const piece_t &piece,
+                           const std::function<void(dim_t, const meetings_t &)> &body) const {
+        const int last = piece.positions.rbegin()->first - (piece.taps.columns() - 1) * c_.tap_step;
+        const bool halves = piece.taps.columns() >= 5 * c_.in_step && c_.tap_step == 1;
+        std::array<std::map<int, meetings_t>, 2> parts;
+        for (const auto &[position, meetings] : piece.positions)
+            for (const meeting_t &at : meetings)
+                parts[size_t(halves && 2 * (position - at.tap) > last)][position].push_back(at);
+        while (!parts[0].empty() || !parts[1].empty())
+            for (auto &part : parts)
+                if (const auto next =
+                        part.empty() ? decltype(part.extract(0))() : part.extract(part.begin()))
+                    body(dim_t(next.key()) * c_.pixel_bytes, next.mapped());
+    }
+
+    // Few tiles start in padding, so this lies apart, and the others take no branch.
+    void search(entries_t &entries) {
+        L(entries.search);
+        for (const auto &[position, entry] : entries.positions) {
+            cmp(entries.begin, position);
+            jle(entry, T_NEAR);
+        }
+        jmp(entries.done, T_NEAR);
     }
 
     void multiply_add(const piece_t &piece, const meetings_t &meetings, const Vmm &input) {
@@ -316,23 +381,23 @@ private:
     void multiply_rows(const piece_t &piece, const cursor_t &src, const cursor_t &weights,
                        size_t count) {
         const auto input = lease_vector();
-        const int steps = operands_.steps();
-        const auto step = [&](const Vmm &index) {
+        const auto step = [&](const RegExp &inputs, const RegExp &taps, const Vmm &index) {
             for (int t = 0; t < piece.taps.columns(); ++t)
-                operands_.load_weights(piece.taps(0, t),
-                                       displaced(weights.pointer, dim_t(t) * tap_bytes_));
+                operands_.load_weights(piece.taps(0, t), displaced(taps, dim_t(t) * tap_bytes_));
             for_each_position(piece, [&](dim_t offset, const meetings_t &meetings) {
-                const RegExp from = displaced(src.pointer, offset);
-                if (meetings.size() == 1 && operands_.reads_in_place())
-                    return vfmadd231ps(meetings[0].sum, piece.taps(0, meetings[0].tap), ptr[from]);
+                const RegExp from = displaced(inputs, offset);
+                if (std::ssize(meetings) <= operands_.most_reads_in_place()) {
+                    for (const meeting_t &at : meetings)
+                        vfmadd231ps(at.sum, piece.taps(0, at.tap), operands_.in_place(from));
+                    return;
+                }
                 operands_.load_input(input, from, index);
                 multiply_add(piece, meetings, input);
             });
-            if (steps > 1) add(weights.pointer, operands_.step_bytes());
         };
+        const int unroll = piece.is_inside ? std::max(unrolled_taps / piece.taps.columns(), 1) : 1;
         loops_.for_each_row(count, {src, weights}, [&] {
-            operands_.for_each_step(src.pointer, step);
-            if (steps > 1) sub(weights.pointer, steps * operands_.step_bytes());
+            operands_.for_each_step(src.pointer, weights.pointer, unroll, step);
         });
     }
 
@@ -373,6 +438,7 @@ private:
     const narrow_kernel_conf_t &c_;
     const std::vector<int> widths_;
     narrow_operands_t operands_;
+    std::list<entries_t> entries_;
     const int n_block_;
     const int tap_bytes_; // from one tap of the phase's row to the next in a panel
 

@@ -14,6 +14,7 @@ struct narrow_kernel_conf_t {
 
     int ic, oc;       // of one group
     int panel_groups; // in a panel of packed weights
+    int step_columns; // of a panel: those of its groups, or with one group a whole vector
     int groups;       // the live ones among them: fewer in the last panel
 
     // Along the row, as in phase_t.
@@ -21,6 +22,8 @@ struct narrow_kernel_conf_t {
     int pixel_bytes;
 
     int has_depth, has_corrections, has_weights_zero_points; // 0 or 1
+    // If 1, a tile prefetches no inputs, and its own outputs into L1 in place of the next row's.
+    int claims_outputs;
     epilogue_conf_t epilogue;
 };
 
@@ -36,6 +39,7 @@ struct narrow_tile_t {
     dim_t src; // bytes to position 0
     // The positions that may be read. Unless there are none, the last pixel starts before `end`.
     dim_t begin, end;
+    dim_t is_inside;                       // 1 if those are all of the tile's
     std::array<dim_t, max_tile_width> dst; // the epilogue's offsets
 };
 
@@ -72,7 +76,7 @@ struct narrow_args_t {
     const narrow_tile_t *tiles, *tiles_end;
     dim_t src_step, dst_step; // from one row of outputs to the next
     dim_t prefetch_bytes;     // from a tile to the inputs that the next row adds; 0 for none
-    const char *next_dst;     // null, or where the tile's offsets lead to the next row's outputs
+    const char *next_dst;     // null, or where the tile's offsets lead to the outputs to prefetch
 
     dim_t planes; // of valid taps, at least 1
     tap_strides_t src_strides, weights_strides, corrections_strides;

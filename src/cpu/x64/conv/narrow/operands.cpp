@@ -25,7 +25,7 @@ narrow_operands_t::route_t narrow_operands_t::route_of(const narrow_kernel_conf_
 narrow_operands_t::narrow_operands_t(jit_generator &g, const narrow_kernel_conf_t &conf)
     : g_(g), c_(conf), route_(route_of(conf)),
       input_count_(int(div_up(dim_t(c_.groups) * c_.ic, is_int8(c_.src) ? 1 : c_.v))),
-      input_lanes_(g, input_count_), panel_lanes_(g, c_.panel_groups * c_.oc) {
+      input_lanes_(g, std::min(input_count_, g.vector_lanes())), panel_lanes_(g, c_.step_columns) {
     if (!g.is_avx512() || !is_int8(c_.src) || input_count_ == 16) return;
     const auto bits = g.lease_gpr();
     g.mov(bits, (1 << input_count_) - 1);
@@ -39,24 +39,29 @@ int narrow_operands_t::registers(const narrow_kernel_conf_t &conf) {
     return 1 + int(needs_index(route_of(whole))) + int(needs_product(conf));
 }
 
-void narrow_operands_t::for_each_step(const Reg64 &src,
-                                      const std::function<void(const Vmm &)> &body) {
-    if (!needs_index(route_)) {
-        const int bytes = c_.v * size_of(c_.src);
-        g_.repeat(steps(), [&] {
-            body(Vmm());
-            if (steps() > 1) g_.add(src, bytes);
-        });
-        if (steps() > 1) g_.sub(src, steps() * bytes);
-        return;
-    }
-    const auto index = g_.lease_vector();
+void narrow_operands_t::for_each_step(const Reg64 &src, const Reg64 &weights, int unroll,
+                                      const step_body_t &body) {
+    std::optional<lease_t<Vmm>> index;
+    if (needs_index(route_)) g_.vmovups(index.emplace(g_.lease_vector()), first_index());
     const uint32_t index_step = route_ != route_t::bytes ? 1 : c_.v == 2 ? 0x20002 : 0x4040404;
-    g_.vmovups(index, first_index());
-    g_.repeat(steps(), [&] {
-        body(index);
-        if (steps() > 1) g_.vpaddd(index, index, g_.constant_bits(index_step));
+    const int src_bytes = index ? 0 : c_.v * size_of(c_.src);
+    const auto run = [&](int count) {
+        for (int i = 0; i < count; ++i) {
+            body(src + i * src_bytes, weights + i * step_bytes(), index ? Vmm(*index) : Vmm());
+            if (index && steps() > 1) g_.vpaddd(*index, *index, g_.constant_bits(index_step));
+        }
+    };
+    if (steps() <= unroll) return run(steps());
+    const auto move = [&](int count) {
+        if (src_bytes != 0) g_.add(src, count * src_bytes);
+        g_.add(weights, count * step_bytes());
+    };
+    g_.repeat(steps() / unroll, [&] {
+        run(unroll);
+        move(unroll);
     });
+    run(steps() % unroll);
+    move(steps() % unroll - steps());
 }
 
 // For each lane, its group's first dword; in int8, its first v bytes with zeros between them.
@@ -87,8 +92,10 @@ void narrow_operands_t::load_corrections(const Vmm &to, const RegExp &from) {
     load_integers(g_, to, from, s32, panel_lanes_);
 }
 
-bool narrow_operands_t::reads_in_place() const {
-    return route_ == route_t::none && c_.src == f32 && input_lanes_.all();
+int narrow_operands_t::most_reads_in_place() const {
+    if (c_.src != f32) return 0;
+    if (route_ == route_t::broadcast) return g_.is_avx512() ? 2 : 0;
+    return int(route_ == route_t::none && input_lanes_.all());
 }
 
 void narrow_operands_t::load_input(const Vmm &to, const RegExp &from, const Vmm &index) {

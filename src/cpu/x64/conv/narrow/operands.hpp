@@ -18,15 +18,21 @@ public:
     static int registers(const narrow_kernel_conf_t &conf);
 
     int steps() const { return int(div_up(c_.ic, c_.v)); }
-    int step_bytes() const { return c_.panel_groups * c_.oc * c_.v * size_of(c_.weights); }
+    int step_bytes() const { return c_.step_columns * c_.v * size_of(c_.weights); }
 
-    // Runs `body` for each step. It moves `src` or the index along, and restores `src`.
-    void for_each_step(const Reg64 &src, const std::function<void(const Vmm &index)> &body);
+    // Runs `body` for each step, with the addresses of its inputs and weights. Up to `unroll` steps
+    // make one round of the loop, which moves the two pointers or the index, and restores them.
+    using step_body_t =
+        std::function<void(const RegExp &src, const RegExp &weights, const Vmm &index)>;
+    void for_each_step(const Reg64 &src, const Reg64 &weights, int unroll, const step_body_t &body);
     void load_weights(const Vmm &to, const RegExp &from);
     void load_corrections(const Vmm &to, const RegExp &from);
     void load_input(const Vmm &to, const RegExp &from, const Vmm &index);
-    // Whether multiply_add can take an input straight from memory.
-    bool reads_in_place() const;
+    // For so many products, an input is best read by each of them straight from memory.
+    int most_reads_in_place() const;
+    Address in_place(const RegExp &from) const {
+        return route_ == route_t::broadcast ? g_.ptr_b[from] : g_.ptr[from];
+    }
 
     // A bundle puts one byte from each of several rows into a lane.
     lease_t<Vmm> lease_bundle_index();

@@ -59,10 +59,21 @@ struct narrow_stage_t : stage_t {
     stager_t stager;
 };
 
-// Where the kernel reads: row 0, column 0 of the first valid plane lies `origin` bytes from `data`.
+// Where the kernel reads: row 0, column 0 of the first valid plane lies at `origin`.
 struct strip_source_t {
-    const char *data;
-    dim_t origin, plane_bytes, row_bytes;
+    const char *origin;
+    dim_t plane_bytes, row_bytes;
+};
+
+// All that the lists of bands and tiles depend on.
+struct shape_t {
+    range_t planes, rows, columns; // the planes are those of valid taps
+    std::array<dim_t, 3> phases{};
+    point_t dst_strides{};
+    dim_t plane_bytes = 0, strips = 0;
+    bool sweeps_up = false;
+
+    bool operator==(const shape_t &) const = default;
 };
 
 // One thread's part in one execution.
@@ -84,12 +95,14 @@ public:
             const range_t banks = c_.grid.block_of(*item, c_.banks);
             for (dim_t bank = banks.begin; bank < banks.end; ++bank) {
                 if (std::exchange(bank_, bank) != bank) start_bank();
-                for (dim_t strip = slab[3].begin; strip < slab[3].end; ++strip) {
+                for (dim_t strip = slab[3].begin, count = 0; strip < slab[3].end; strip += count) {
                     const dim_t x = strip * c_.strip_width;
-                    run_strip({slab[0],
-                               slab[1],
-                               slab[2],
-                               {x, std::min(x + c_.strip_width, c_.outputs[2])}});
+                    count = std::min(alike_strips(x), slab[3].end - strip);
+                    run_strips({slab[0],
+                                slab[1],
+                                slab[2],
+                                {x, std::min(x + c_.strip_width, c_.outputs[2])}},
+                               count);
                 }
             }
         }
@@ -105,15 +118,38 @@ private:
             zero_points_ = prepare_zero_points(c_, operands_, groups_, weights_);
     }
 
-    void run_strip(const slab_t &slab) {
-        const point_t strides =
-            writer_.open(output_box(p_, slab, {groups_.begin * p_.oc, groups_.end * p_.oc}));
+    // The strips from output x on that can run as one band: whole ones that meet no padding.
+    dim_t alike_strips(dim_t x) const {
+        if (!c_.folds_row()) return 1;
+        const phase_t width = p_.phase(2, 0);
+        if (width.meets_padding({x, x + 1})) return 1;
+        return std::max<dim_t>((width.same_taps_until(x) - x) / c_.strip_width, 1);
+    }
+
+    // `slab` is the first of the strips.
+    void run_strips(const slab_t &slab, dim_t count) {
+        box_t box = output_box(p_, slab, {groups_.begin * p_.oc, groups_.end * p_.oc});
+        box.extent[width_axis] *= count;
+        const point_t strides = writer_.open(box);
         args_.values = &writer_.values();
         for_each_phase(p_, slab, [&](const phases_t &phases, const slab_t &part) {
             const strip_source_t source = find_source(phases, part);
             const kernels_t &kernels = owner_.kernels.at(phases[2].taps);
-            list_bands(phases, part, source, strides);
-            list_tiles(phases[2], part[3], kernels.widths, strides[width_axis]);
+            // Small images follow each other with the same lists.
+            const shape_t shape{phases[0].valid_taps(part[1].begin),
+                                part[2],
+                                part[3],
+                                {phases[0].out_first, phases[1].out_first, phases[2].out_first},
+                                strides,
+                                source.plane_bytes,
+                                count,
+                                sweeps_up_};
+            if (std::exchange(listed_, shape) != shape) {
+                list_bands(phases, part, source, strides);
+                list_tiles(phases[2], part[3], kernels.widths, strides[width_axis]);
+                if (count > 1) fold_strips(count, phases[2], strides[width_axis]);
+            }
+            if (c_.streams) aim_prefetches(phases[1]);
             const dim_t whole = groups_.size() / c_.kernel.panel_groups;
             for (dim_t panel = 0; panel < whole; panel += c_.pass_panels)
                 run_panels(kernels.whole, source, {panel, std::min(panel + c_.pass_panels, whole)});
@@ -130,8 +166,7 @@ private:
         point_t first{slab[0].begin, phases[0].input_of(slab[1].begin, planes.begin), 0, 0,
                       groups_.begin * p_.ic};
         if (!c_.stages_src)
-            return {operands_.src.point_zero, p_.src.offset_of(first) * size,
-                    plane_step * p_.src.strides[depth_axis] * size,
+            return {operands_.src.at(first), plane_step * p_.src.strides[depth_axis] * size,
                     p_.src.strides[height_axis] * size};
 
         const range_t rows = phases[1].inputs_of(slab[2]), columns = phases[2].inputs_of(slab[3]);
@@ -143,7 +178,7 @@ private:
             owner_.stager.stage(operands_.src, {first, extent, {1, plane_step, 1, 1, 1}}, pbuffer,
                                 c_.kernel.pixel_bytes / size);
         first[height_axis] = first[width_axis] = 0;
-        return {pbuffer, staged.at(first) - pbuffer, staged.stride_bytes(depth_axis),
+        return {staged.at(first), staged.stride_bytes(depth_axis),
                 staged.stride_bytes(height_axis)};
     }
 
@@ -164,10 +199,6 @@ private:
             strides_of(row_taps * tap_corrections, plane_taps * tap_corrections);
         args_.src_step = height.in_step * source.row_bytes;
         args_.dst_step = height.out_step * strides[height_axis];
-        if (c_.streams) {
-            args_.prefetch_bytes = height.taps * args_.src_strides.row;
-            args_.next_dst = args_.values->dst + args_.dst_step * size_of(p_.dst.type);
-        }
 
         const range_t planes = depth.valid_taps(slab[1].begin), rows = slab[2];
         args_.planes = std::max<dim_t>(planes.size(), 1);
@@ -182,7 +213,7 @@ private:
                 width.weight_first;
             const dim_t bundles = bundle == 1 ? 0 : taps.size() / bundle;
             *band = {.rows = std::min(height.same_taps_until(row), rows.end) - row,
-                     .src = source.origin + height.input_of(row, taps.begin) * source.row_bytes,
+                     .src = height.input_of(row, taps.begin) * source.row_bytes,
                      .dst = first_dst + (row - rows.begin) * args_.dst_step,
                      .weights = tap * tap_bytes,
                      .corrections = tap * tap_corrections,
@@ -192,6 +223,18 @@ private:
         }
         args_.bands_end = band;
         if (sweeps_up_) turn_upwards({bands_.data(), band});
+    }
+
+    void fold_strips(dim_t count, const phase_t &width, dim_t dst_stride) {
+        bands_[0].rows = count;
+        args_.src_step = c_.strip_width * width.in_step * c_.kernel.pixel_bytes;
+        args_.dst_step = c_.strip_width * dst_stride;
+    }
+
+    void aim_prefetches(const phase_t &height) {
+        const dim_t rows_ahead = c_.kernel.claims_outputs != 0 ? 0 : 1;
+        args_.prefetch_bytes = height.taps * args_.src_strides.row;
+        args_.next_dst = args_.values->dst + rows_ahead * args_.dst_step * size_of(p_.dst.type);
     }
 
     void turn_upwards(std::span<narrow_band_t> bands) {
@@ -220,6 +263,7 @@ private:
             tile->src = first * c_.kernel.pixel_bytes;
             tile->begin = x < beyond ? std::max(idle * phase.in_step, -first) : span;
             tile->end = x < beyond ? phase.inputs - first : span;
+            tile->is_inside = dim_t(tile->begin <= 0 && tile->end >= span);
             for (dim_t i = 0; i < width; ++i)
                 tile->dst[i] = (x - columns.begin + (i < idle ? width - 1 : i) - idle) *
                                phase.out_step * dst_stride;
@@ -232,10 +276,10 @@ private:
     void run_panels(const kernel_t<narrow_args_t> &kernel, const strip_source_t &source,
                     range_t panels) {
         const dim_t first = panels.begin, group = first * c_.kernel.panel_groups;
-        args_.src = source.data + group * p_.ic * size_of(c_.kernel.src);
+        args_.src = source.origin + group * p_.ic * size_of(c_.kernel.src);
         args_.weights = weights_ + first * args_.panel_bytes;
         args_.column = (groups_.begin + group) * p_.oc;
-        args_.column_end = args_.column + panels.size() * c_.weights.packing.n_block;
+        args_.column_end = args_.column + panels.size() * c_.kernel.panel_groups * p_.oc;
         args_.zero_points = zero_points_;
         args_.zero_points.corrections += first * zero_points_.corrections_bytes;
         if (zero_points_.multipliers != nullptr) args_.zero_points.multipliers += group * p_.oc;
@@ -258,9 +302,10 @@ private:
     // that would take them from its cache once for every pass.
     bool sweeps_up_ = false;
 
+    shape_t listed_;
     narrow_args_t args_{};
     std::array<narrow_band_t, max_slab_rows> bands_;
-    std::array<narrow_tile_t, max_strip_width / 4> tiles_; // a whole one holds over 4 pixels
+    std::array<narrow_tile_t, max_strip_width / 4 + 1> tiles_; // a whole one holds 4 pixels or more
 };
 
 void narrow_stage_t::run(claims_t &claims, const stage_operands_t &operands) const {
@@ -270,7 +315,9 @@ void narrow_stage_t::run(claims_t &claims, const stage_operands_t &operands) con
 stage_plan_t plan_narrow(const layer_t &layer, const machine_t &machine, dim_t /*variant*/) {
     scratchpad_t scratchpad;
     const narrow_conf_t conf = init_narrow_conf(layer, machine, scratchpad);
-    const char *family = layer.desc.ic == 1 ? "jit_depthwise" : "jit_narrow_groups";
+    const char *family = !conf.weights.packing.merged_groups ? "jit_conv_rows"
+                         : layer.desc.ic == 1                ? "jit_depthwise"
+                                                             : "jit_narrow_groups";
     return make_stage_plan<narrow_stage_t>(family, conf, scratchpad);
 }
 
