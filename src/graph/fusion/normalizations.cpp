@@ -39,8 +39,8 @@ node_t *norm_along(op_t op, node_t *x, const dims_t &axes, float epsilon) {
     if (op == op_t::layer_norm && others == 2 && axes.size() > 1 && axes[0] == 2 && x->rank() <= 5)
         return norm_of(op_t::group_norm, x, epsilon, x->dims[1]);
     dims_t order = row_major(x->rank());
-    std::ranges::stable_partition(order,
-                                  [&](dim_t axis) { return std::ranges::count(axes, axis) == 0; });
+    std::stable_partition(order.begin(), order.end(),
+                          [&](dim_t axis) { return std::ranges::count(axes, axis) == 0; });
     x = transposed(x, order);
     dims_t rows(x->dims.begin(), x->dims.begin() + others);
     rows.push_back(elements_of(std::span(x->dims).subspan(others)));

@@ -85,7 +85,7 @@ node_t *resized(node_t *x, dims_t dims, std::vector<float> scales, const attribu
         if (!scales.empty()) scales.insert(scales.begin(), 2 - kept, 1);
         order = row_major(dims.size());
     }
-    if (!stays(0) || !stays(1)) std::ranges::stable_partition(order, stays);
+    if (!stays(0) || !stays(1)) std::stable_partition(order.begin(), order.end(), stays);
     require_image(x);
     operation_t resize{
         op_t::resize,
