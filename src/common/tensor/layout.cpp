@@ -155,7 +155,11 @@ tensor_t with_strides(tensor_t tensor, sizes_t strides) {
                 "a stride must be from 0 to 2^48, but is ", stride);
     tensor.layout = layout_t::strided;
     std::ranges::copy(strides, tensor.strides.begin());
-    if (!has_runtime_sizes(tensor) && !is_empty(tensor)) require_no_overlap(tensor);
+    if (has_runtime_sizes(tensor)) return tensor;
+    // The limit holds for an empty tensor too, since plans multiply its strides by its sizes.
+    for (int axis = 0; axis < tensor.ndims; ++axis)
+        bounded_product(strides[axis], tensor.dims[axis], tensor);
+    if (!is_empty(tensor)) require_no_overlap(tensor);
     return tensor;
 }
 

@@ -37,6 +37,12 @@ TEST(limits, sizes_that_overflow_are_refused_at_once) {
     });
 }
 
+TEST(limits, hold_for_the_strides_of_an_empty_tensor) {
+    constexpr memory::dim huge = memory::dim(1) << 33;
+    EXPECT_TRUE(is_invalid({"too large"}, [] { desc({0, huge}, f32, memory::dims{1, huge}); }));
+    EXPECT_EQ(desc({0, huge}, f32, memory::dims{huge, 1}).get_size(), 0U);
+}
+
 TEST(limits, an_inner_product_over_an_empty_image_gives_its_bias) {
     const desc src({2, 3, 0}, f32, tag::any), weights({4, 3, 0}, f32, tag::any);
     const desc bias({4}, f32, tag::a), dst({2, 4}, f32, tag::ab);
