@@ -19,7 +19,9 @@ constexpr impl::x64::tuning_t eager_family{.family = "eager",
                                            .pair_tile_steps = 0,
                                            .split_round_cycles = 1,
                                            .split_block_cycles = 0,
-                                           .triple_cycles = 0};
+                                           .triple_cycles = 0,
+                                           .tile_waking_cycles = 0,
+                                           .least_split_gain = 1};
 
 bool runs_on(const primitive_desc_base &pd, const std::string &family) {
     return std::string(pd.impl_info_str()).starts_with(family);

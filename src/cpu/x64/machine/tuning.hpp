@@ -35,16 +35,21 @@ struct tuning_t {
     double zmm_pair_speedup = 1, ymm_pair_speedup = 1;
     // Their other work: readying a row takes as long as so many more columns, and the terms and
     // scales of a register tile as so many more steps.
-    double pair_row_columns = 16, pair_tile_steps = 8;
+    double pair_row_columns = 22, pair_tile_steps = 8;
     // The time of vdpbf16ps, which takes two products a lane, in f32 multiply-adds. Above 2,
     // widening is faster.
     double bf16_dot_instructions = 2;
 
-    // Split products: a round; a block beside its rounds; and what splitting a triple adds.
-    // Measured
-    // on Emerald Rapids. And the share of L2 for their split operands and partial sums.
+    // Split products, as measured on Emerald Rapids: a round; a block beside its rounds; and what
+    // splitting a triple adds. Then the share of L2 for split operands and partial sums.
     double split_round_cycles = 530, split_block_cycles = 250, triple_cycles = 8;
     double split_l2_share = 0.6;
+    // What the tiles lose in waking from vector code. And the gain that split products must
+    // promise, since they lose more than plain ones when another thread shares the core.
+    double tile_waking_cycles = 30000, least_split_gain = 1.3;
+    // A matmul with fewer rows gains nothing by them. Its descriptor may not ask, since rows are
+    // its batch; a graph that knows its sizes does.
+    dim_t least_split_rows = 128;
 
     // To wake a team and wait for it: a fixed part, and a part for each thread.
     double team_cycles = 4000, team_thread_cycles = 100;

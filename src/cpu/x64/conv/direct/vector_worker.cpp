@@ -11,6 +11,7 @@ int prefetches_of(const jit_conv_conf_t &conf) {
     const weights_order_t order = conf.weights.order;
     if (order == weights_order_t::column_major || order == weights_order_t::joined_panels) return 0;
     if (conf.packing().n_block < vector_lanes(conf.isa) && conf.problem.taps() > 1) return 0;
+    if (is_paired(conf.dot)) return 3; // their rounds are half as long again
     // A lone narrow panel of floats uses up its source faster than one line a round brings it.
     const bool is_hungry =
         conf.dot == dot_t::fma && conf.problem.taps() == 1 && conf.problem.oc <= 16;

@@ -13,6 +13,7 @@
 #include "cpu/x64/conv/direct/conf.hpp"
 #include "cpu/x64/conv/direct/stage.hpp"
 #include "cpu/x64/conv/split/conf.hpp"
+#include "cpu/x64/machine/tuning.hpp"
 #include "cpu/x64/weights/panel_kernels.hpp"
 
 namespace kiln::impl::x64 {
@@ -356,14 +357,14 @@ const char *split_refusal(const layer_t &layer, const machine_t &machine) {
 // of the plain estimate.
 estimate_t estimate_split(const layer_t &layer, const machine_t &machine) {
     if (layer.desc.weights.is_packed()) return {};
-    constexpr double caution =
-        1.1; // the tiles lose more than the vector units when a core is shared
+    const double caution = machine.tuning->least_split_gain;
     if (!layer.desc.is_whole_image)
         return {caution * split_time_share(layer.problem, machine) *
                 dense_algorithm.estimate(layer, machine).cycles};
     scratchpad_t unused;
     const split_conf_t conf = init_split_conf(layer, machine, unused);
-    return {caution * conf.cycles + cold_weights_cycles(machine, conf.weights.packing.bytes())};
+    return {caution * (conf.cycles + machine.tuning->tile_waking_cycles) +
+            cold_weights_cycles(machine, conf.weights.packing.bytes())};
 }
 
 stage_plan_t plan_split(const layer_t &layer, const machine_t &machine, dim_t /*variant*/) {
