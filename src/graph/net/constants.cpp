@@ -21,9 +21,12 @@ array_t filled(type_t type, const dims_t &dims, const fill_function_t &fill) {
 template <typename visit_t>
 void for_each_run(const array_t &array, const visit_t &visit) {
     const layout_t &layout = array.layout;
+    // Arithmetic on sizes makes thousands of short lists, which need no nest.
+    if (const dim_t count = elements_of(layout.dims); count == 1 || (count > 0 && layout.dims.size() == 1))
+        return visit(0, array.first(), count == 1 ? 1 : layout.strides[0], count);
     const nest_t nest(layout.dims, {dense(layout.type, layout.dims).strides, layout.strides});
     nest.for_each_run({0, nest.elements()}, [&](const nest_t::offsets_t &at, dim_t count) {
-        visit(at[0], array.data + (layout.offset + at[1]) * size_of(layout.type), nest.stride(1),
+        visit(at[0], array.first() + at[1] * size_of(layout.type), nest.stride(1),
               count);
     });
 }
@@ -35,6 +38,17 @@ std::vector<number_t> listed(const array_t &array) {
         load(array.layout.type, from, stride, std::span(list).subspan(first, count));
     });
     return list;
+}
+
+array_t joined_lists(const operation_t &concat, const std::vector<constant_ptr> &lists) {
+    const int bytes = size_of(concat.type);
+    return filled(concat.type, concat.dims, [&](char *to) {
+        for (const constant_ptr &list : lists) {
+            const array_ptr part = list->values();
+            copy_elements(bytes, part->first(), part->layout.strides[0], to, 1, part->layout.dims[0]);
+            to += part->layout.dims[0] * bytes;
+        }
+    });
 }
 
 template <typename... fields_t>
@@ -83,7 +97,9 @@ array_ptr constant_t::values() const {
         const std::optional<layout_t> layout = viewed(operation_, source->layout);
         result = layout ? array_t{{}, source->data, source} : copy_of(*source);
         result.layout = layout ? *layout : dense(operation_.type, operation_.dims);
-    } else {
+    } else if (operation_.op == op_t::concat && operation_.rank() == 1) {
+result = joined_lists(operation_, operands_);
+} else {
         result = evaluate(operation_, operands_);
     }
     const auto values = std::make_shared<const array_t>(std::move(result));

@@ -12,6 +12,8 @@ struct array_t {
     layout_t layout;
     const char *data = nullptr;
     std::shared_ptr<const void> owner{};
+
+    const char *first() const { return data + layout.offset * size_of(layout.type); }
 };
 using array_ptr = std::shared_ptr<const array_t>;
 

@@ -68,7 +68,10 @@ layout_t dense(type_t type, const dims_t &dims, const dims_t &order) {
 }
 
 layout_t dense(type_t type, const dims_t &dims) {
-    return dense(type, dims, row_major(dims.size()));
+    layout_t layout{type, dims, dims_t(dims.size(), 1)};
+    for (size_t axis = dims.size(); axis-- > 1;)
+        layout.strides[axis - 1] = layout.strides[axis] * std::max<dim_t>(dims[axis], 1);
+    return layout;
 }
 
 layout_t layout_of(type_t type, const buffer_t &buffer) {

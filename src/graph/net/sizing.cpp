@@ -259,7 +259,8 @@ private:
 
     node_t *size_operation(const described_t &value) {
         use_t use{value.op, value.type, value.attributes, {}};
-        for (const value_t operand : value.operands) use.operands.push_back(node_of(operand));
+        use.operands.reserve(value.operands.size());
+for (const value_t operand : value.operands) use.operands.push_back(node_of(operand));
         try {
             node_t *node = size(use);
             if (value.decides_sizes) net_.fold(node);

@@ -26,6 +26,7 @@ struct packed_t;
 struct weights_use_t {
     int id; // the KILN_ARG_ number
     const node_t *product;
+    std::string layer{}; // as in packed_t
     std::shared_ptr<const packed_t> packed{};
 };
 

@@ -1,6 +1,8 @@
 // Says which primitive, with which arguments, does the work of each kind of node.
 #include "api/fusion.hpp"
 #include "common/tensor/layout.hpp"
+#include "cpu/x64/machine/machine.hpp"
+#include "cpu/x64/machine/tuning.hpp"
 #include "graph/fusion/fusion.hpp"
 #include "graph/program/draft.hpp"
 #include "graph/program/portable.hpp"
@@ -11,8 +13,19 @@ namespace {
 namespace arg = impl::arg;
 constexpr prop_kind inference = prop_kind::forward_inference;
 
-// The fast algorithms of a product with one tap do not repay their work on fewer rows.
-constexpr dim_t least_rows_for_fast = 8;
+// Fast algorithms do not repay their work on few rows. A matmul's descriptor cannot allow for that,
+// since its rows are its batch, on which its results must not depend.
+bool has_rows_for_fast(const node_t &product) {
+    constexpr dim_t least_rows = 8;
+    const dim_t rows = product.elements() / product.dims[product.channel_axis()];
+    if (rows < least_rows || !product.is(op_t::matmul)) return rows >= least_rows;
+    try {
+        const impl::x64::machine_t machine = impl::x64::this_machine(1);
+        return machine.isa != cpu_isa::avx512_core_amx || rows >= machine.tuning->least_split_rows;
+    } catch (const error &) {
+        return false; // the portable path has no fast algorithms
+    }
+}
 
 memory::dims gaps_of(const dims_t &dilations) {
     memory::dims gaps = dilations;
@@ -174,9 +187,9 @@ private:
         }
         set_int8_operands();
         attr_.set_padding_mode(padding_mode_of(node_.attributes.fill));
-        const dim_t rows = node_.elements() / node_.dims[node_.channel_axis()];
+        
         const algorithms usual =
-            is_packed && rows >= least_rows_for_fast ? settings_.algorithms : algorithms::direct;
+            is_packed && has_rows_for_fast(node_) ? settings_.algorithms : algorithms::direct;
 
         draft_.describe = [&node = node_, src = src_, weights, bias, dst = dst_, attr = attr_,
                            usual,

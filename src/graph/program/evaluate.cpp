@@ -17,9 +17,9 @@ void run_portably(const operation_t &operation, const std::vector<constant_ptr> 
     std::vector<impl::argument_t> arguments;
     for (const constant_ptr &operand : operands) {
         const array_t &array = *arrays.emplace_back(operand->values());
-        const char *first = array.data + array.layout.offset * size_of(array.layout.type);
+        
         layouts.push_back(array.layout);
-        arguments.push_back({0, const_cast<char *>(first), nullptr});
+        arguments.push_back({0, const_cast<char *>(array.first()), nullptr});
     }
     arguments.push_back({0, result, nullptr});
     const impl::float_mode_t mode;

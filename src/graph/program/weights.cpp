@@ -19,12 +19,11 @@ double uses_of(const node_t &product) {
 }
 
 std::string layer_of(const node_t &product) {
-    const attributes_t &a = product.attributes;
-    const auto address =
-        reinterpret_cast<uintptr_t>(product.operands[slot::weights]->constant.get());
-    return text(address) + key_of({.op = product.op,
-                                   .type = product.source()->type,
-                                   .attributes = {.strides = a.strides, .dilations = a.dilations}});
+    const node_t &weights = *product.operands[slot::weights];
+    std::string layer = text(reinterpret_cast<uintptr_t>(weights.constant.get()), " ", int(product.op), " ", int(product.source()->type));
+    for (size_t axis = 0; axis < product.attributes.strides.size(); ++axis)
+        layer += text(" ", product.attributes.strides[axis], " ", product.attributes.dilations[axis]);
+    return layer;
 }
 
 std::shared_ptr<const packed_t> find_form(const forms_t &forms, const std::string &layer,
@@ -75,7 +74,7 @@ private:
     }
 
     primitive_desc_base cheapest(const draft_t &draft) const {
-        const auto form = paid_.find(layer_of(*draft.weights[0].product));
+        const auto form = paid_.find(draft.weights[0].layer);
         if (form == paid_.end() || draft.weights.size() > 1) return offer(draft, {.max_growth = 1});
         return offer(draft, {.form = &form->second->desc});
     }
@@ -84,7 +83,7 @@ private:
         double bytes = 0;
         for (const weights_use_t &use : draft.weights) {
             const memory::desc desc = form_in(pd, use);
-            if (!find_form(paid_, layer_of(*use.product), desc)) bytes += double(desc.get_size());
+            if (!find_form(paid_, use.layer, desc)) bytes += double(desc.get_size());
         }
         return bytes;
     }
@@ -106,8 +105,8 @@ void pack(const std::vector<std::shared_ptr<packed_t>> &forms) {
         form->data = {block, next};
         next += impl::round_up(form->bytes, 64);
         const array_ptr plain = form->plain->values();
-        const char *first = plain->data + plain->layout.offset * size_of(plain->layout.type);
-        const memory from(desc_of(plain->layout), the_cpu(), const_cast<char *>(first));
+        
+        const memory from(desc_of(plain->layout), the_cpu(), const_cast<char *>(plain->first()));
         const memory to(form->desc, the_cpu(), form->data.get());
         reorder(from, to, attr).execute(alone, from, to);
     }
@@ -129,8 +128,9 @@ bool weights_store_t::settle(std::span<draft_t> drafts) {
     double work = 0, budget = 0;
     for (draft_t &draft : drafts) {
         if (!draft.weights.empty()) weighted.push_back(&draft);
-        for (const weights_use_t &use : draft.weights) {
-            work +=
+        for (weights_use_t &use : draft.weights) {
+use.layer = layer_of(*use.product);
+work +=
                 uses_of(*use.product) * double(use.product->operands[slot::weights]->elements());
             budget += double(max_growth_) * double(plain_bytes_of(*use.product));
         }
@@ -150,14 +150,13 @@ bool weights_store_t::settle(std::span<draft_t> drafts) {
     std::vector<std::shared_ptr<packed_t>> added;
     for (draft_t *draft : weighted)
         for (weights_use_t &use : draft->weights) {
-            const std::string layer = layer_of(*use.product);
             const memory::desc desc = form_in(draft->chosen, use);
-            use.packed = find_form(known, layer, desc);
+            use.packed = find_form(known, use.layer, desc);
             if (use.packed) continue;
             use.packed = added.emplace_back(
-                new packed_t{layer, use.product->operands[slot::weights]->constant, desc,
+                new packed_t{use.layer, use.product->operands[slot::weights]->constant, desc,
                              dim_t(desc.get_size())});
-            known.emplace(layer, use.packed);
+            known.emplace(use.layer, use.packed);
         }
     pack(added);
     forms_.insert(forms_.end(), added.begin(), added.end());
