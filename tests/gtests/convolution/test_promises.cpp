@@ -125,7 +125,7 @@ TEST_P(tiles, take_the_layers_that_can_fill_them) {
     for (const auto type : {u8, bf16})
         for (const auto alg : {algorithm::convolution_direct, algorithm::convolution_auto}) {
             for (const memory::dim ic : {3, 64, 2048})
-                for (const memory::dim kernel : {ic == 3 ? 7 : 1, ic == 3 ? 5 : 3})
+                for (const memory::dim kernel : {ic == 3 ? 7 : 1, 3})
                     for (const memory::dim size : {7, 224}) {
                         const forward_t l{.ic = ic,
                                           .oc = 64,

@@ -178,7 +178,13 @@ source_reader_t::source_reader_t(const forward_problem_t &p, const source_conf_t
     : p_(p), conf_(conf), copiers_(copiers), src_(operands.src),
       pbuffer_(conf.pbuffer.get(operands.scratch)), folded_(conf.folded.get(operands.scratch)) {
     // Copies need not touch the channels that fill up the last step.
-    if (conf.channels != p.ic) std::memset(pbuffer_, 0, conf.pbuffer.size());
+    const dim_t size = size_of(conf.type), pixel = conf.pixel_channels() * size;
+    if (conf.channels > p.ic && pixel >= 256) {
+        for (dim_t at = 0; at < conf.pbuffer.size(); at += pixel)
+            std::memset(pbuffer_ + at + p.ic * size, 0, (conf.channels - p.ic) * size);
+    } else if (conf.channels != p.ic) {
+        std::memset(pbuffer_, 0, conf.pbuffer.size());
+    }
     if (conf.folded_channels != 0) std::memset(folded_, 0, conf.folded.size());
 }
 

@@ -78,10 +78,20 @@ bool repays_tiles(const forward_problem_t &p, dot_t dot, data_type_t element) {
                           : p.oc <= 4 && p.ic >= 16           ? 4
                           : p.oc <= 8 && p.ic >= 16           ? 8
                                                               : round_up(p.oc, tile_columns);
-    const double on_vectors = double(p.taps() * p.ic * columns) / (is_int8(element) ? 128 : 32);
+    // Three colours take a whole step there too.
+    const dim_t channels = p.groups == 1 && p.ic == 3 ? 4 : p.ic;
+    const double on_vectors =
+        double(p.taps()) * double(channels) * double(columns) / (is_int8(element) ? 128 : 32);
     // With so little work for each output, the way through the stack to the epilogue counts.
     const auto passage = double(p.phase_count() * div_up(p.oc, tile_columns));
-    const double on_tiles = pixel_cycles(p, choose_tile_layout(p, dot, element)) + passage;
+    // Only the tiles need a copy of a source with taps, which few columns do not repay.
+    constexpr double cycles_per_line = 5;
+    const dim_t lines = p.taps() > 1 ? p.ic * size_of(element) / 64 : 0;
+    double staging = cycles_per_line * double(lines);
+    for (const axis_t &a : p.axes)
+        staging *= p.transposed ? 1 : double(std::min(a.stride, a.kernel));
+    const double on_tiles =
+        pixel_cycles(p, choose_tile_layout(p, dot, element)) + passage + staging;
     return on_tiles < on_vectors && tiles_permitted();
 }
 
