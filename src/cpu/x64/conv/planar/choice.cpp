@@ -4,6 +4,7 @@
 
 #include "common/tensor/layout.hpp"
 #include "cpu/x64/conv/direct/stage.hpp"
+#include "cpu/x64/conv/direct/tile_layout.hpp"
 #include "cpu/x64/conv/narrow/stage.hpp"
 #include "cpu/x64/machine/tuning.hpp"
 
@@ -79,8 +80,9 @@ double channel_lanes_cycles(const forward_problem_t &p, const machine_t &machine
                     : p.src.type == data_type_t::bf16 && machine.multiplies_bf16() ? 2
                                                                                    : 1;
     double steps = double(p.taps() * div_up(p.ic, v)) / double(p.phase_count());
-    if (!is_narrow && has_amx(machine.isa) && size_of(p.src.type) < 4 &&
-        p.src.type != data_type_t::f16 && p.oc >= 4 && p.taps() * p.ic >= 16)
+    if (const dot_t dot = dot_for(machine.isa, p.src.type); !is_narrow && has_amx(machine.isa) &&
+                                                            p.oc > 1 && dot != dot_t::fma &&
+                                                            repays_tiles(p, dot, p.weights_type))
         steps = 8 + double(p.taps() * p.ic * size_of(p.src.type)) / 32 / double(p.phase_count());
     else if (!is_narrow && p.ic >= 16 && p.ic % (4 * v) == 0)
         steps /= 4 * p.oc <= lanes ? 3.5 : 2 * p.oc <= lanes ? 1.8 : 1;
