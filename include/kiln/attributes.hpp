@@ -112,7 +112,7 @@ struct KILN_API primitive_attr : handle<impl::attr_state_t> {
     /// `KILN_ARG_ATTR_ZERO_POINTS | arg`. Weights may have them too, with the masks of their
     /// scales.
     void set_zero_points_mask(int arg, int mask);
-    /// The same. `groups` must be empty and the type s32.
+    /// The same. `groups` must be empty and the type s32, s8 or u8.
     void set_zero_points(int arg, int mask, const memory::dims &groups,
                          memory::data_type data_type = memory::data_type::s32,
                          bool is_on_host = false);

@@ -43,9 +43,9 @@ void set_mask(std::map<int, int> &masks, int kind, int of, int mask) {
 }
 
 void require_plain_values(const char *name, const memory::dims &groups, data_type_t type,
-                          data_type_t wanted) {
+                          bool is_offered, const char *offered) {
     supported(groups.empty(), name, " cannot be shared by groups of indices");
-    supported(type == wanted, name, " must be ", wanted, ", but are ", type);
+    supported(is_offered, name, " must be ", offered, ", but are ", type);
 }
 
 } // namespace
@@ -191,18 +191,21 @@ void primitive_attr::set_scales(int arg, int mask, const memory::dims &groups,
                                 quantization_mode qmode) {
     supported(qmode <= quantization_mode::static_sazp, "the quantization mode of ",
               argument_name_t{arg}, " must be static_sazp, but is a dynamic one");
-    require_plain_values("scales", groups, data_type, data_type_t::f32);
+    require_plain_values("scales", groups, data_type, data_type == data_type_t::f32, "f32");
     set_scales_mask(arg, mask);
 }
 
 void primitive_attr::set_zero_points_mask(int arg, int mask) {
     set_mask(get()->attributes.zero_point_masks, arg::zero_points(0), arg, mask);
+    get()->attributes.zero_point_types.erase(arg);
 }
 
 void primitive_attr::set_zero_points(int arg, int mask, const memory::dims &groups,
                                      memory::data_type data_type, bool /*is_on_host*/) {
-    require_plain_values("zero points", groups, data_type, data_type_t::s32);
+    require_plain_values("zero points", groups, data_type,
+                         data_type == data_type_t::s32 || is_int8(data_type), "s32, s8 or u8");
     set_zero_points_mask(arg, mask);
+    if (is_int8(data_type)) get()->attributes.zero_point_types[arg] = data_type;
 }
 
 void primitive_attr::set_scratchpad_mode(scratchpad_mode mode) { get()->scratchpad = mode; }

@@ -1,7 +1,10 @@
 // The checks of execute()'s arguments.
 #include "api/binding.hpp"
 
+#include <cstring>
+
 #include "common/runtime/verbose.hpp"
+#include "common/tensor/convert.hpp"
 #include "common/tensor/overlap.hpp"
 
 namespace kiln::impl {
@@ -98,6 +101,7 @@ binding_t::binding_t(const choice_t &choice, const argument_map_t &given, int sh
     if (const dim_t bytes = choice.callers_scratch_bytes(); bytes > 0)
         callers_scratch_ = checked_scratch(find(given, arg::scratchpad), bytes);
     separate_buffers(signature, choice.plan.scratchpad.bytes(), shares);
+    widen_zero_points(signature);
     // An empty tensor needs no buffer, but drivers work out addresses that they then never use.
     alignas(64) static char nowhere;
     for (argument_t &argument : arguments())
@@ -136,6 +140,21 @@ void binding_t::bind(const values_slot_t &slot, const memory_state_t *given) {
         verbose_print(text("unused,", argument_name_t{slot.id}, ",mask ", slot.mask, " takes ",
                            count, " of the ", tensor.elements(), " values that were given"));
     first_[count_++] = {slot.id, data, &tensor};
+}
+
+void binding_t::widen_zero_points(const signature_t &signature) {
+    for (size_t i = 0; i < signature.values.size(); ++i) {
+        if (!is_int8(signature.values[i].type)) continue;
+        argument_t &values = first_[signature.tensors.size() + i];
+        const dim_t count =
+            values.tensor->type == signature.values[i].type ? values.tensor->elements() : 0;
+        char *const wide = with_kiln_errors([&] { return copies_.emplace_back(4 * count).data(); });
+        for (dim_t at = 0; at < count; ++at) {
+            const int32_t value = load_integer(values.data + at, values.tensor->type);
+            std::memcpy(wide + 4 * at, &value, sizeof value);
+        }
+        values.data = wide;
+    }
 }
 
 void binding_t::separate_buffers(const signature_t &signature, dim_t scratch_bytes, int shares) {

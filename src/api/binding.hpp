@@ -8,7 +8,8 @@ namespace kiln::impl {
 using argument_map_t = std::unordered_map<int, memory>;
 
 // Checked arguments. An input that an output would overwrite too early is replaced by a copy.
-// Making them allocates nothing else, but for a sum or concat of very many tensors.
+// So are zero points of a byte, as s32. Making the arguments allocates nothing else, but for a sum
+// or concat of very many tensors.
 class binding_t {
 public:
     binding_t(const choice_t &choice, const argument_map_t &given, int shares);
@@ -23,6 +24,7 @@ public:
 private:
     void bind(const tensor_slot_t &slot, const memory_state_t *given);
     void bind(const values_slot_t &slot, const memory_state_t *given);
+    void widen_zero_points(const signature_t &signature);
     void separate_buffers(const signature_t &signature, dim_t scratch_bytes, int shares);
     void protect(const signature_t &signature, size_t in, size_t out, int shares);
 

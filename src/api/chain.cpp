@@ -105,6 +105,8 @@ chain_desc_t checked_chain(request_t &request, const conv_desc_t &first,
         part.attributes.scale_masks = masks_of_layer(all.scale_masks, layer.key, before);
         part.attributes.zero_point_masks = masks_of_layer(all.zero_point_masks, layer.key, before);
         check(part, layer.desc);
+        supported(layer.desc.weights.type != data_type_t::u8,
+                  "fused convolutions take no u8 weights");
         layer.desc.is_whole_image = false;
         layer.attributes = part.attributes;
         std::ranges::copy(part.attributes.post_ops, begin);

@@ -49,7 +49,12 @@ void check(request_t &request, matmul_desc_t &d) {
             *tensor = with_strides(*tensor, {});
     }
     const int per_column = 1 << (d.dst.ndims - 1);
-    request.accept(product_rules(d.src.type, d.dst.type, per_column, {0, per_column}), d.dst);
+    attribute_rules_t rules = product_rules(d.src.type, d.dst.type, per_column, {0, per_column});
+    std::ranges::find(rules.scales, arg::src, &mask_rule_t::of)->masks.clear();
+    request.accept(rules, d.dst);
+    const int mask = request.attributes.scale_mask(arg::src);
+    supported(mask < per_column, "src scales may vary by row and by batch, with a mask below ",
+              per_column, ", but the mask is ", mask);
 }
 
 void check(request_t &request, const inner_product_desc_t &d) {

@@ -152,22 +152,6 @@ private:
     std::vector<std::map<std::array<dim_t, 3>, std::unique_ptr<executor_t>>> executors_;
 };
 
-// The first implementation that takes it.
-plan_t plan_layer(conv_desc_t &desc, const attributes_t &attributes) {
-    const list_t<conv_desc_t> list = implementations(desc);
-    for (const entry_t<conv_desc_t> &entry : list.first(list.size() - 1)) {
-        try {
-            conv_desc_t tried = desc;
-            plan_t plan = entry.plan(tried, attributes);
-            desc = tried;
-            return plan;
-        } catch (const error &declined) {
-            if (declined.status != status::unimplemented) throw;
-        }
-    }
-    return list.back().plan(desc, attributes);
-}
-
 // Replaces the layer's `any` layouts, and names its implementation. All bands must round alike, so
 // a fast algorithm is left only to packed weights of one tap.
 std::string settle(chain_layer_t &layer) {
@@ -179,7 +163,7 @@ std::string settle(chain_layer_t &layer) {
     const axis_t &a = desc.axes[1];
     supported(a.pad < a.extent() && (a.out == 0 || (a.out - 1) * a.stride - a.pad < a.in),
               "with a depthwise post-op no row of dst may read padding alone");
-    return plan_layer(desc, layer.attributes).name;
+    return first_plan(desc, layer.attributes).name;
 }
 
 // Makes a tensor that varies by image and row one of so many rows. Others stay as they are.
@@ -203,7 +187,7 @@ step_plan_t plan_step(chain_layer_t layer, const band_step_t &step) {
         cut_to_rows(op.operand, step.fresh.size());
         cut_to_rows(op.condition, step.fresh.size());
     }
-    step_plan_t planned{plan_layer(desc, layer.attributes), signature_of(desc)};
+    step_plan_t planned{first_plan(desc, layer.attributes), signature_of(desc)};
     planned.signature.add(layer.attributes);
     return planned;
 }

@@ -5,6 +5,7 @@
 #include "common/problem/forward_problem.hpp"
 #include "cpu/chain.hpp"
 #include "cpu/ref/ref.hpp"
+#include "cpu/unsigned_weights.hpp"
 #include "cpu/x64/attention/attention.hpp"
 #include "cpu/x64/conv/backward_weights/backward_weights.hpp"
 #include "cpu/x64/conv/convolution.hpp"
@@ -26,6 +27,10 @@ plan_t jit_convolution_of_unpacked(conv_desc_t &desc, const attributes_t &attrib
     return x64::with_unpacked_weights(direct, desc, attributes);
 }
 
+template <typename desc_t>
+constexpr std::array<entry_t<desc_t>, 1> of_unsigned_weights{
+    {{"unsigned_weights", plan_unsigned_weights<desc_t>}}};
+
 } // namespace
 
 list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
@@ -43,6 +48,7 @@ list_t<conv_desc_t> implementations(const conv_desc_t &desc) {
         {"ref", ref::plan_backward_weights},
     };
     if (desc.prop == prop_kind::backward_weights) return backward_weights;
+    if (desc.weights.type == data_type_t::u8) return of_unsigned_weights<conv_desc_t>;
     return forward;
 }
 
@@ -59,7 +65,10 @@ list_t<chain_desc_t> implementations(const chain_desc_t &) {
     return list;
 }
 
-list_t<reorder_desc_t> implementations(const reorder_desc_t &) {
+list_t<reorder_desc_t> implementations(const reorder_desc_t &desc) {
+    static constexpr entry_t<reorder_desc_t> lowering[] = {
+        {"unsigned_weights", plan_unsigned_packing}};
+    if (is_packed_unsigned(desc.src) || is_packed_unsigned(desc.dst)) return lowering;
     static constexpr entry_t<reorder_desc_t> list[] = {
         {"jit_reorder", x64::jit_reorder},
         {"jit_unpacking_reorder", x64::jit_reorder_of_unpacked},
@@ -76,7 +85,8 @@ list_t<eltwise_desc_t> implementations(const eltwise_desc_t &) {
     return list;
 }
 
-list_t<matmul_desc_t> implementations(const matmul_desc_t &) {
+list_t<matmul_desc_t> implementations(const matmul_desc_t &desc) {
+    if (desc.weights.type == data_type_t::u8) return of_unsigned_weights<matmul_desc_t>;
     static constexpr entry_t<matmul_desc_t> list[] = {
         {"jit_matmul", x64::jit_matmul},
         {"ref", ref::plan_matmul},
@@ -84,7 +94,8 @@ list_t<matmul_desc_t> implementations(const matmul_desc_t &) {
     return list;
 }
 
-list_t<inner_product_desc_t> implementations(const inner_product_desc_t &) {
+list_t<inner_product_desc_t> implementations(const inner_product_desc_t &desc) {
+    if (desc.weights.type == data_type_t::u8) return of_unsigned_weights<inner_product_desc_t>;
     static constexpr entry_t<inner_product_desc_t> list[] = {
         {"jit_inner_product", x64::jit_inner_product},
         {"ref", ref::plan_inner_product},

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "common/error.hpp"
 #include "common/problem/plan.hpp"
 
 namespace kiln::impl {
@@ -39,5 +40,22 @@ list_t<resampling_desc_t> implementations(const resampling_desc_t &desc);
 
 // The cache of one core in which a chain keeps its bands and its weights.
 dim_t chain_cache_bytes();
+
+// The plan of the first candidate that takes a nested problem. The last one's refusal stands.
+template <typename desc_t>
+plan_t first_plan(desc_t &desc, const attributes_t &attributes) {
+    const list_t<desc_t> list = implementations(desc);
+    for (const entry_t<desc_t> &entry : list.first(list.size() - 1)) {
+        try {
+            desc_t own = desc;
+            plan_t plan = entry.plan(own, attributes);
+            desc = own;
+            return plan;
+        } catch (const error &declined) {
+            if (declined.status != status::unimplemented) throw;
+        }
+    }
+    return list.back().plan(desc, attributes);
+}
 
 } // namespace kiln::impl

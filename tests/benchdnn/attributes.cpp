@@ -17,7 +17,7 @@ std::string field(const strings_t &fields, std::size_t index, const std::string 
 int to_mask(const std::string &text, const problem_t &p, const tensor_t &tensor) {
     const std::string policy = lower_case(text);
     const int rank = int(tensor.dims.size()), all = (1 << rank) - 1;
-    if (among(policy, "host_scalar per_ocic mx dynamic_fp"))
+    if (among(policy, "per_ocic mx dynamic_fp"))
         throw unsupported_t("the policy " + policy + " is not offered");
     if (policy.find_first_of("0123456789") == 0) return int(to_integer(policy, 0, 4095)) & all;
     if (policy == "per_oc") {
@@ -25,7 +25,7 @@ int to_mask(const std::string &text, const problem_t &p, const tensor_t &tensor)
         if (tensor.name != "wei") return 2 & all;
         return tensor.dims.size() > p.at("src").dims.size() ? 3 : 1;
     }
-    if (policy == "common") return 0;
+    if (among(policy, "common host_scalar")) return 0;
     if (policy == "per_tensor") return all;
     const std::string axes = short_name(policy, "per_dim_");
     if (axes.empty() || axes.find_first_not_of("0123456789") != std::string::npos)
@@ -36,20 +36,23 @@ int to_mask(const std::string &text, const problem_t &p, const tensor_t &tensor)
 }
 
 // Takes the data type and the groups off `ARG:POLICY[:VALUE][:TYPE[:GROUPS]]`.
-void drop_type(strings_t &fields, const std::string &kind) {
+type_t take_type(strings_t &fields, const std::string &kind) {
     const auto type = std::find_if(fields.begin() + 2, fields.end(), [](const std::string &field) {
         return matches("^(bf|[fsue])[0-9]", field);
     });
-    if (type == fields.end()) return;
-    if (type + 1 != fields.end() || *type != (kind == "scales" ? "f32" : "s32"))
+    const bool is_scale = kind == "scales";
+    if (type == fields.end()) return is_scale ? type_t::f32 : type_t::s32;
+    if (type + 1 != fields.end() || !among(*type, is_scale ? "f32" : "s32 s8 u8"))
         throw unsupported_t(kind + " of another data type, or in groups, are not offered");
+    const type_t taken = to_type(*type);
     fields.pop_back();
+    return taken;
 }
 
 // Reads one entry and adds the tensor `kind.ARG`. Returns the value, if any.
 std::string add_quantization(problem_t &p, const std::string &kind, const std::string &entry) {
     strings_t fields = split(entry, ':');
-    if (fields.size() >= 2) drop_type(fields, kind);
+    const type_t type = fields.size() >= 2 ? take_type(fields, kind) : type_t::f32;
     if (fields.size() < 2 || fields.size() > 3) reject("ARG:POLICY[:VALUE]", entry);
     if (fields[0].starts_with("attr_post_op_dw"))
         throw unsupported_t("benchdnn has no reference for the depthwise post-op");
@@ -64,11 +67,14 @@ std::string add_quantization(problem_t &p, const std::string &kind, const std::s
     const int mask = to_mask(fields[1], p, target);
     if (name == "wei" && (mask & ~to_mask("per_oc", p, target)))
         throw unsupported_t(kind + " that vary within an output channel are not offered");
-    if (mask && kind == "scales" && name != "wei" && p.driver != "reorder")
-        throw unsupported_t("activations take one scale");
-    p.add(kind + "." + name, masked(target.dims, mask),
-          kind == "scales" ? type_t::f32 : type_t::s32, row_major(target.dims.size()))
-        .mask = mask;
+    const bool by_row =
+        p.driver == "matmul" && name == "src" && mask < to_mask("per_oc", p, target);
+    if (mask && kind == "scales" && name != "wei" && p.driver != "reorder" && !by_row)
+        throw unsupported_t("activations take one scale, or in a matmul's source one for each row");
+    tensor_t &added =
+        p.add(kind + "." + name, masked(target.dims, mask), type, row_major(target.dims.size()));
+    added.mask = mask;
+    added.is_on_host = lower_case(fields[1]) == "host_scalar";
     return field(fields, 2, "");
 }
 

@@ -31,6 +31,7 @@ struct product_choices_t {
     std::size_t rank;
     std::string activation_policies = "common", weights_policies = "common per_oc per_oc";
     bool blocked_operands = false;
+    std::string src_scales = "src:common src:common:0.25";
 };
 // Scales, zero points, post-ops and data for the same.
 void draw_product_attributes(sweep_t &sweep, const strings_t &types,

@@ -36,6 +36,9 @@ std::string draw_operation(sweep_t &s, const post_op_choices_t &choices) {
 
 std::string draw_zero_point(sweep_t &s, const std::string &tensor, const std::string &policies) {
     const std::string policy = s.word(policies);
+    if (s.chance(0.15)) return tensor + ":" + policy + s.word(":s8 :u8");
+    if (policy == "common" && s.chance(0.1))
+        return tensor + s.word(":host_scalar:5 :host_scalar:-3:s8");
     if (policy != "common" || s.chance(0.5)) return tensor + ":" + policy;
     return tensor + ":common:" + s.word(tensor == "dst" ? "1 -3 60" : "1 3 -7 128 255 -1000 70000");
 }
@@ -75,7 +78,8 @@ void draw_post_ops(sweep_t &s, const post_op_choices_t &choices) {
 std::string draw_product_types(sweep_t &s) {
     if (s.chance(0.45)) {
         const std::string src = s.word("u8 u8 s8");
-        return src + ":s8:" + s.word("u8 u8 s8 s8 s32 s32 f32 f32 bf16 f16");
+        return src + s.word(":s8: :s8: :s8: :s8: :u8:") +
+               s.word("u8 u8 s8 s8 s32 s32 f32 f32 bf16 f16");
     }
     return s.word(
         "f32 f32 f32 f32 f32 bf16 bf16 bf16:bf16:f32 f16 f16:f16:f32 f32:f16:f32 f32:bf16:f32");
@@ -87,7 +91,8 @@ std::string draw_bias_type(sweep_t &s, const strings_t &types) {
 }
 
 void draw_product_attributes(sweep_t &s, const strings_t &types, const product_choices_t &choices) {
-    const auto &[rank, activation_policies, weights_policies, blocked_operands] = choices;
+    const auto &[rank, activation_policies, weights_policies, blocked_operands, src_scales] =
+        choices;
     const bool int8 = among(types[0], "s8 u8");
     const std::string &dst = types.back();
     const bool bare = dst == "s32" && s.chance(0.5);
@@ -97,7 +102,7 @@ void draw_product_attributes(sweep_t &s, const strings_t &types, const product_c
     }
     if (int8) {
         std::string scales, zero_points;
-        if (s.chance(0.6)) append(scales, s.word("src:common src:common:0.25"));
+        if (s.chance(0.6)) append(scales, s.word(src_scales));
         if (s.chance(0.85)) append(scales, "wei:" + s.word(weights_policies));
         if (s.chance(0.5)) append(scales, s.word("dst:common dst:common:2"));
         if (s.chance(0.55)) append(zero_points, draw_zero_point(s, "src", activation_policies));

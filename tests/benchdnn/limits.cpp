@@ -39,9 +39,10 @@ void require_product_types(const problem_t &p) {
     }
     const type_t src = p.at("src").type, weights = p.at("wei").type;
     const bool offered = src == type_t::f32 ? !is_integer(weights)
-                         : is_int8(src)     ? weights == type_t::s8
+                         : is_int8(src)     ? is_int8(weights)
                                             : weights == src && src != type_t::s32;
     skip_if(!offered, "these types of source and weights are not offered together");
+    skip_if(weights == type_t::u8 && p.at("wei").runtime_mask, "u8 weights take no run-time sizes");
 }
 
 void require_zero_points(const problem_t &p, const std::string &name) {

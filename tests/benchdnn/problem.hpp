@@ -44,6 +44,7 @@ struct tensor_t {
     std::optional<type_t> initial; // the type in which an output is also read, by a sum post-op
     std::string alias;             // the input whose buffer this output overwrites
     int mask = 0;                  // scales, zero points and slopes: the dimensions that vary
+    bool is_on_host = false;       // a scale or zero point that is passed as a host scalar
     int runtime_mask = 0;          // the dimensions that are withheld until execution
 };
 

@@ -147,7 +147,10 @@ intervals_t reference_t::finish_products(intervals_t x, std::size_t channel_axis
     if (problem.find("scales.src") || problem.find("scales.wei")) {
         const values_t source = broadcast(problem, inputs, "scales.src", dst.dims, 1);
         const values_t weights = per_channel(*this, "scales.wei", channel_axis, 1);
-        for (std::size_t i = 0; i < x.size(); ++i) x[i] = step(x[i] * step(source[i] * weights[i]));
+        const bool by_row = problem.find("scales.src") && problem.at("scales.src").mask != 0;
+        for (std::size_t i = 0; i < x.size(); ++i)
+            x[i] = by_row ? step(step(x[i] * source[i]) * weights[i])
+                          : step(x[i] * step(source[i] * weights[i]));
     }
     if (problem.find("bia")) {
         const values_t bias = per_channel(*this, "bia", channel_axis, 0);

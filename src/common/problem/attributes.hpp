@@ -3,6 +3,7 @@
 
 #include <limits>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "common/problem/arguments.hpp"
@@ -53,6 +54,11 @@ struct attributes_t {
     // By argument. Bit i of a mask is set if the values vary along axis i. Scales are f32 and zero
     // points s32, both dense.
     std::map<int, int> scale_masks, zero_point_masks;
+    // Where the user gives zero points as s8 or u8. They are widened before an implementation runs.
+    std::map<int, data_type_t> zero_point_types;
+    // The scales of a matmul's source where they vary, as a tensor that broadcasts to dst. The
+    // implementation that knows the sizes sets it.
+    std::optional<tensor_t> row_scales;
     int max_threads = 0; // at least 1 by the time that an implementation sees it
     // KILN_ALGORITHMS stands in for `undef`; if it is still that, the descriptor's algorithm
     // decides.

@@ -102,9 +102,9 @@ void require_product_types(int src_id, const tensor_t &src, const tensor_t &weig
     const argument_name_t name{src_id};
     supported(src.type != data_type_t::s32, name, " must be f32, bf16, f16, s8 or u8, but is s32");
     if (src.type == data_type_t::f32) return require_float(arg::weights, weights);
-    const data_type_t wanted = is_int8(src.type) ? data_type_t::s8 : src.type;
-    supported(weights.type == wanted, "with ", src.type, " ", name, ", weights must be ", wanted,
-              ", but are ", weights.type);
+    const bool fits = is_int8(src.type) ? is_int8(weights.type) : weights.type == src.type;
+    supported(fits, "with ", src.type, " ", name, ", weights must be ",
+              is_int8(src.type) ? "s8 or u8" : name_of(src.type), ", but are ", weights.type);
 }
 
 void default_layout(tensor_t &tensor, const tensor_t &model) {

@@ -43,8 +43,12 @@ void signature_t::add(int id, role_t role, const tensor_t &tensor) {
 void signature_t::add(const attributes_t &attributes) {
     for (const auto &[of, mask] : attributes.scale_masks)
         values.push_back({arg::scales(of), data_type_t::f32, of, mask});
-    for (const auto &[of, mask] : attributes.zero_point_masks)
-        values.push_back({arg::zero_points(of), data_type_t::s32, of, mask});
+    for (const auto &[of, mask] : attributes.zero_point_masks) {
+        const auto narrow = attributes.zero_point_types.find(of);
+        const data_type_t type =
+            narrow == attributes.zero_point_types.end() ? data_type_t::s32 : narrow->second;
+        values.push_back({arg::zero_points(of), type, of, mask});
+    }
     for (int i = 0; i < int(attributes.post_ops.size()); ++i) {
         const post_op_t &op = attributes.post_ops[i];
         if (op.kind == post_op_t::kind_t::prelu)

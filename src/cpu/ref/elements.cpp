@@ -102,7 +102,8 @@ int32_t quantization_t::zero_point(const dims_t &index) const {
 dim_t quantization_t::position(const dims_t &index, int mask) const {
     dim_t position = 0;
     for (int axis = 0; mask >> axis != 0; ++axis)
-        if ((mask >> axis & 1) != 0) position = position * tensor_.dims[axis] + index[axis];
+        if ((mask >> axis & 1) != 0 && tensor_.dims[axis] != 1)
+            position = position * tensor_.dims[axis] + index[axis];
     return position;
 }
 

@@ -64,6 +64,6 @@ product_t::product_t(const execution_t &execution, const attributes_t &attribute
     : src_(execution, src), weights_(execution, arg::weights), bias_(execution, arg::bias),
       src_quantization_(execution, attributes, src),
       weights_quantization_(execution, attributes, arg::weights),
-      output_(execution, attributes, dst) {}
+      output_(execution, attributes, dst), has_row_scales_(attributes.scale_mask(src) != 0) {}
 
 } // namespace kiln::impl::ref

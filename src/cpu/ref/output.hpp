@@ -52,8 +52,9 @@ public:
             if (!is_scaled() && !bias_) return output_.store_exact(index, int32_t(sum));
             x = float(int32_t(sum));
         }
-        if (is_scaled())
-            x *= src_quantization_.scale({}) * weights_quantization_.scale(weights_index);
+        const float of_src = src_quantization_.scale(index),
+                    of_weights = weights_quantization_.scale(weights_index);
+        x = has_row_scales_ ? x * of_src * of_weights : x * (of_src * of_weights);
         output_.store(index, bias_ ? x + bias_.load(bias_index) : x);
     }
 
@@ -84,6 +85,7 @@ private:
     elements_t src_, weights_, bias_;
     quantization_t src_quantization_, weights_quantization_;
     output_t output_;
+    bool has_row_scales_;
 };
 
 } // namespace kiln::impl::ref

@@ -5,6 +5,9 @@
 #include "../text.hpp"
 #include "translate.hpp"
 
+#include <cstring>
+#include <map>
+
 #ifdef BENCHDNN_EMULATOR
 #include "emulator/emulator.hpp"
 #endif
@@ -57,6 +60,10 @@ public:
     }
 
     void bind(const std::string &name, void *buffer) override {
+        if (const tensor_t *tensor = problem_.find(name); tensor && tensor->is_on_host) {
+            host_scalars_[name] = buffer;
+            return;
+        }
         translating_errors(
             [&] { arguments_[argument_id(name)] = memory(desc(name), engine(), buffer); });
     }
@@ -70,12 +77,14 @@ public:
     }
 
     void execute() override {
+        read_host_scalars();
         translating_errors([&] { created_.primitive.execute(stream_, arguments_); });
         stream_.wait();
     }
 
     void execute_share([[maybe_unused]] int share, [[maybe_unused]] int shares) override {
 #ifdef BENCHDNN_KILN
+        read_host_scalars();
         translating_errors([&] { created_.primitive.execute_share(arguments_, share, shares); });
 #else
         throw unsupported_t("oneDNN does not run in shares");
@@ -83,6 +92,19 @@ public:
     }
 
 private:
+    // Such a memory holds a value, and not an address.
+    void read_host_scalars() {
+        for (const auto &[name, buffer] : host_scalars_) {
+            const memory::desc scalar = memory::desc::host_scalar(desc(name).get_data_type());
+            const auto holding = [&, from = buffer](auto value) {
+                std::memcpy(&value, from, sizeof value);
+                return memory(scalar, value);
+            };
+            arguments_[argument_id(name)] =
+                size_of(problem_.at(name).type) == 1 ? holding(int8_t()) : holding(int32_t());
+        }
+    }
+
     memory::desc desc(const std::string &name) const {
         if (name == "scratchpad") return created_.descriptor.scratchpad_desc();
         if (name == "workspace") return created_.descriptor.workspace_desc();
@@ -107,6 +129,7 @@ private:
     created_t created_;
     dnnl::stream stream_;
     std::unordered_map<int, memory> arguments_;
+    std::map<std::string, const void *> host_scalars_;
 };
 
 std::string effective_isa() {

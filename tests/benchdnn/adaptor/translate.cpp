@@ -150,9 +150,11 @@ dnnl::primitive_attr to_attributes(const problem_t &p) {
     for (const tensor_t &tensor : p.tensors) {
         const std::string target = tensor.name.substr(tensor.name.find('.') + 1);
         if (tensor.name.starts_with("scales."))
-            attributes.set_scales_mask(argument_id(target), tensor.mask);
+            attributes.set_scales(argument_id(target), tensor.mask, {}, to_data_type(tensor.type),
+                                  tensor.is_on_host);
         if (tensor.name.starts_with("zero_points."))
-            attributes.set_zero_points_mask(argument_id(target), tensor.mask);
+            attributes.set_zero_points(argument_id(target), tensor.mask, {},
+                                       to_data_type(tensor.type), tensor.is_on_host);
     }
     attributes.set_post_ops(to_post_ops(p));
     if (p.user_scratchpad) attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);

@@ -146,7 +146,7 @@ void draw_matmul(sweep_t &s) {
 
     const std::size_t rank = src.size();
     const strings_t types = split(s.flag("dt", draw_product_types(s)), ':');
-    if (s.chance(0.15)) {
+    if (s.chance(0.15) && !(types.size() > 1 && types[1] == "u8")) {
         const int n_bit = 1 << (rank - 1), m_bit = n_bit / 2;
         const bool withhold_k = s.chance(0.5);
         s.flag("runtime_dims_masks", join({m_bit * s.between(0, 1) + n_bit * withhold_k,
@@ -165,7 +165,10 @@ void draw_matmul(sweep_t &s) {
         s.flag("bia_mask",
                std::to_string(s.chance(0.6) ? 1 << (rank - 1) : s.between(0, (1 << rank) - 1)));
     }
-    draw_product_attributes(s, types, {.rank = rank});
+    const std::string by_row = "src:" + std::to_string(s.between(1, (1 << (rank - 1)) - 1));
+    draw_product_attributes(
+        s, types,
+        {.rank = rank, .src_scales = by_row + " " + by_row + " src:common src:host_scalar:0.25"});
 }
 
 void draw_ip(sweep_t &s) {

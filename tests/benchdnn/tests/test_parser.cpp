@@ -86,8 +86,8 @@ TEST(descriptor, errors_name_the_line_the_token_and_the_cause) {
 }
 
 TEST(descriptor, what_kiln_lacks_is_skipped_and_not_an_error) {
-    for (const std::string flag : {"--dt=f64", "--attr-scales=src:host_scalar:2", "--stag=nchw",
-                                   "--attr-post-ops=dw:k3s1p1"})
+    for (const std::string flag :
+         {"--dt=f64", "--attr-scales=src:mx", "--stag=nchw", "--attr-post-ops=dw:k3s1p1"})
         EXPECT_THROW(parse(flag + " ic1oc1iw1kw1"), unsupported_t) << flag;
 }
 

@@ -114,6 +114,15 @@ std::vector<recipe_t> recipes() {
         },
         [] { return matmul::primitive_desc(cpu, matrix, matrix, matrix, attr); },
         [] {
+            const desc small_matrices({900, 5, 5}, f32, tag::abc);
+            return matmul::primitive_desc(cpu, small_matrices, small_matrices, small_matrices,
+                                          attr);
+        },
+        [] {
+            const desc of_bytes({70, 70}, u8, tag::ab);
+            return matmul::primitive_desc(cpu, of_bytes, of_bytes, matrix, attr);
+        },
+        [] {
             const desc queries({2, 4, 37, 20}, f32, tag::acbd),
                 keys({2, 2, 45, 20}, f32, tag::abcd);
             return attention_forward::primitive_desc(cpu, queries, keys, keys,

@@ -16,13 +16,17 @@ bound_tensor_t values_of(int argument, data_type_t type, dim_t count) {
 }
 
 link_t scales_link(const attributes_t &attributes, dim_t columns) {
-    const auto scales = [&](int of) { return attributes.has_scales(of) ? arg::scales(of) : 0; };
+    const auto scales = [&](int of) {
+        return attributes.has_scales(of) && (of != arg::src || !attributes.row_scales)
+                   ? arg::scales(of)
+                   : 0;
+    };
     if (attributes.scale_mask(arg::weights) == 0)
         return {kind_t::binary,
                 {binary_mul},
                 {},
                 {.multipliers = {scales(arg::src), scales(arg::weights)}}};
-    return {attributes.has_scales(arg::src) ? kind_t::scaled_binary : kind_t::binary,
+    return {scales(arg::src) != 0 ? kind_t::scaled_binary : kind_t::binary,
             {binary_mul},
             values_of(scales(arg::weights), data_type_t::f32, columns),
             {.multipliers = {scales(arg::src), 0}}};
@@ -48,7 +52,11 @@ link_t post_op_link(const post_op_t &op, int index, data_type_t dst) {
 std::vector<link_t> links_of(const output_desc_t &desc, const attributes_t &attributes) {
     const dim_t columns = desc.dst.dims[1];
     std::vector<link_t> links;
-    if (attributes.has_scales(arg::src) || attributes.has_scales(arg::weights))
+    if (attributes.row_scales)
+        links.push_back(
+            {kind_t::binary, {binary_mul}, {arg::scales(arg::src), *attributes.row_scales}});
+    if ((attributes.has_scales(arg::src) && !attributes.row_scales) ||
+        attributes.has_scales(arg::weights))
         links.push_back(scales_link(attributes, columns));
     if (!desc.bias.is_absent())
         links.push_back({kind_t::binary, {binary_add}, {arg::bias, desc.bias}});

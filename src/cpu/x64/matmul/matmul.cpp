@@ -181,7 +181,16 @@ plain_copies_t unblock(matmul_desc_t &desc, attributes_t &attributes, const mach
     return copies;
 }
 
+tensor_t row_scales_of(const tensor_t &src, int mask) {
+    dims_t dims = src.dims;
+    for (int axis = 0; axis < src.ndims; ++axis)
+        if ((mask >> axis & 1) == 0) dims[axis] = 1;
+    return any_tensor({dims.data(), size_t(src.ndims)}, data_type_t::f32).as_row_major();
+}
+
 plan_t plan_fixed_sizes(matmul_desc_t &desc, attributes_t attributes, const machine_t &machine) {
+    if (const int mask = attributes.scale_mask(arg::src); mask != 0)
+        attributes.row_scales = row_scales_of(desc.src, mask);
     scratchpad_t scratchpad;
     matmul_desc_t plain = desc;
     const plain_copies_t copies = unblock(plain, attributes, machine);
@@ -209,8 +218,9 @@ public:
         auto [desc, attributes, machine] = problem_;
         desc.src = execution.tensor(arg::src);
         desc.weights = execution.tensor(arg::weights);
-        for_each_output_tensor(desc, attributes,
-                               [&](int id, tensor_t &tensor) { tensor = execution.tensor(id); });
+        for_each_output_tensor(desc, attributes, [&](int id, tensor_t &tensor) {
+            if (has_runtime_sizes(tensor)) tensor = execution.tensor(id);
+        });
         // Without products, only the bias and the post-ops are left.
         const plan_t plan = is_empty(desc.src) ? ref::plan_matmul(desc, attributes)
                                                : plan_fixed_sizes(desc, attributes, machine);
