@@ -142,9 +142,9 @@ private:
                 job.pixels = c_.block_at(block);
                 job.is_first = block == blocks.begin;
                 if (!job.is_first && (block - blocks.begin) % round == 0) carry(c_, job, carried);
+                products_->add(job);
                 if (bias_gradient_ && row == rows.begin)
                     bias_gradient_->add(diff_dst, job.pixels, channels, bias, job.staging);
-                products_->add(job);
             }
             if (blocks.size() > round) finish_carrying(c_, job, carried);
         }

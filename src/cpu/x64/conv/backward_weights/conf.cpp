@@ -12,8 +12,7 @@ namespace kiln::impl::x64::backward_weights {
 namespace {
 
 constexpr dim_t line_floats = 16;
-constexpr dim_t least_chunk = 48;    // rows, to repay the reading of a panel of y
-constexpr dim_t call_channels = 256; // that one call covers, where panels are small
+constexpr dim_t least_chunk = 48; // rows, to repay the reading of a panel of y
 
 product_t choose_product(const problem_t &p, cpu_isa isa) {
     if (p.groups > 1 && 2 * std::max(p.m, p.n) <= vector_lanes(isa))
@@ -107,8 +106,15 @@ dim_t spread_pitch(dim_t floats) {
     return floats <= line_floats ? floats : round_up_to_odd(floats, line_floats);
 }
 
+// Panels of one tile use each line a few times only, so they run best in the order of memory.
+bool streams_pixels(const conf_t &c) {
+    return c.has_one_tile() && is_readable(c.p.x) && is_readable(c.p.y);
+}
+
 // A panel of y stays in L1 while the tiles of all rows pass over it.
 dim_t most_block_pixels(const conf_t &c) {
+    // Each tap of a group passes over all channels of the block, which should be in L2 by then.
+    if (c.product == product_t::outer && streams_pixels(c)) return most_pixels_in_a_sum / 4;
     // Products of bf16 have 16 bits, so their additions start to round later.
     return most_pixels_in_a_sum * (c.is_paired() ? 2 : 1);
 }
@@ -116,6 +122,7 @@ dim_t most_block_pixels(const conf_t &c) {
 // A chunk of x's channels stays in `room` floats of L2.
 void choose_x_staging(conf_t &c, const machine_t &machine, dim_t room) {
     const problem_t &p = c.p;
+    const dim_t call_channels = streams_pixels(c) ? 1024 : 256; // where panels are small
     const dim_t panel_channels = c.is_narrow() ? c.panel_width / p.n * p.m : p.m;
     if (c.is_narrow() || c.panels_per_span() == 1)
         c.panels_per_call =
@@ -126,6 +133,7 @@ void choose_x_staging(conf_t &c, const machine_t &machine, dim_t room) {
     const bool window_fits = p.taps() > 1 && c.window_pixels() * least_channels <= 2 * room;
     const dim_t passes = c.panels_per_span() * (window_fits ? p.taps() : 1); // over one copy
     c.stage_x = !is_readable(p.x) || (passes >= 4 && crowds_cache(c, machine));
+
     c.stage_each_tap = c.stage_x && !window_fits;
     const bool is_dense = c.stage_x || p.x.strides[width_axis] == p.m;
     c.fold_taps &= !c.stage_each_tap && (c.is_narrow() || (is_dense && p.axes[2].dilation == 1));
@@ -149,6 +157,17 @@ void choose_staging(conf_t &c, const machine_t &machine) {
     c.stage_y = !is_readable(p.y) || (y_is_reused && p.y.strides[width_axis] > c.panel_width);
     c.y_pitch =
         c.panels_per_call > 1 ? spread_pitch(c.panels_per_call * c.panel_width) : c.panel_width;
+}
+
+// A tile reads a line or two of each pixel, a pattern that the hardware does not follow.
+void choose_prefetches(conf_t &c, const machine_t &machine) {
+    const problem_t &p = c.p;
+    double x_floats = double(p.mb * p.groups * p.m);
+    for (const axis_t &axis : p.axes) x_floats *= double(axis.in);
+    const double y_floats = double(box_t{{}, p.y_sizes()}.pixels()) * double(p.groups * p.n);
+    if (c.is_paired() || !machine.overflows_l2(2 * float_bytes * (x_floats + y_floats))) return;
+    c.prefetch_x = !c.stage_x && p.groups * p.m > line_floats;
+    c.prefetch_y = !c.stage_y && c.has_one_tile();
 }
 
 // The cycles that the slowest thread spends on multiplies, on its first reading of x and y, and on
@@ -269,6 +288,7 @@ conf_t init_conf(const problem_t &p, const machine_t &machine) {
     choose_tile(c);
     choose_block(c, most_block_pixels(c));
     choose_staging(c, machine);
+    choose_prefetches(c, machine);
     choose_parts(c, machine);
     return c;
 }

@@ -66,8 +66,9 @@ struct conf_t {
     point_t largest_block{}, block{}; // pixels summed at a time: for any batch, and for this one
 
     bool stage_x = false, stage_y = false;
-    bool stage_each_tap = false;    // rather than all that a block of pixels sees of x
-    bool fold_taps = false;         // the rows of a tile run on over the taps of the width
+    bool stage_each_tap = false; // rather than all that a block of pixels sees of x
+    bool fold_taps = false;      // the rows of a tile run on over the taps of the width
+    bool prefetch_x = false, prefetch_y = false;
     dim_t x_pitch = 0, y_pitch = 0; // elements between staged pixels
 
     // Each thread has one part of the pixels, of the rows and of the panels. The parts of the
@@ -79,6 +80,7 @@ struct conf_t {
     bool is_narrow() const {
         return product == product_t::grouped || product == product_t::depthwise;
     }
+    bool has_one_tile() const { return is_narrow() || (p.groups > 1 && rows <= 2 * tile_rows); }
     dim_t panels_per_span() const { return div_up(span_columns, panel_width); }
     // The most taps of a spatial axis that one tile holds.
     dim_t folded_taps(int axis) const;

@@ -89,6 +89,8 @@ dim_t staged_y_bytes(const conf_t &c) {
 panel_conf_t panel_conf(const conf_t &c) {
     panel_conf_t panel{c.isa, c.product, c.tile_rows, int(c.panel_width),
                        int(c.panel_width) / c.tile_vectors};
+    panel.prefetches_x = int(c.prefetch_x);
+    panel.prefetches_y = int(c.prefetch_y);
     if (c.product == product_t::grouped) {
         panel.m = int(c.p.m);
         panel.n = int(c.p.n);
@@ -206,6 +208,8 @@ private:
             args.x_row_stride = x.view.strides[width_axis] * p.axes[2].dilation * float_bytes;
             args.x_height_stride = x.view.strides[height_axis] * p.axes[1].dilation * float_bytes;
             args.x_panel_stride = (c_.is_narrow() ? width / p.n * p.m : p.m) * float_bytes;
+            // The next tile lies in the next rows, or after a lone tile in the next panel.
+            args.x_ahead = c_.has_one_tile() ? std::max<dim_t>(args.x_panel_stride, 64) : 64;
             args.walk =
                 walk_over(y_box.extent, x.byte_strides(c_.stage_each_tap ? y_box.step : x_box.step),
                           panels.y.byte_strides(y_box.step));

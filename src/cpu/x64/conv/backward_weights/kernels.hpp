@@ -33,8 +33,9 @@ struct panel_args_t {
     dim_t x_row_stride = 0, sums_row_stride = 0;
     dim_t x_height_stride = 0, sums_height_stride = 0; // depthwise: between rows of taps
     dim_t panels = 1, x_panel_stride = 0;              // they are adjacent in y and in the sums
-    dim_t overwrite = 0;                               // if not 0, the sums start from zero
-    walk_t walk{};                                     // AMX: one loop, over 32 pixels at a time
+    dim_t x_ahead = 0;
+    dim_t overwrite = 0; // if not 0, the sums start from zero
+    walk_t walk{};       // AMX: one loop, over 32 pixels at a time
 };
 
 struct panel_conf_t {
@@ -45,6 +46,9 @@ struct panel_conf_t {
     int vector_columns = 0; // the live lanes of all vectors but the last
     int m = 1, n = 1;       // grouped: the channels of one group
     data_type_t y_type = data_type_t::f32;
+    // Each pixel fetches into L2 what later tiles read of it: of x, `x_ahead` bytes further on, and
+    // of y the next panel.
+    int prefetches_x = 0, prefetches_y = 0;
 };
 
 // For a span of columns, in panels as wide as `conf` says.

@@ -111,8 +111,10 @@ private:
     }
 
     void walk_line(const Reg64 &pixels, const register_tile_t &tile) {
+        const auto x_ahead = lease_argument(offsetof(args_t, x_ahead));
         const auto one_pixel = [&] {
-            add_pixel(tile);
+            if (conf_.product != product_t::depthwise) prefetch(x_ + x_ahead, y_);
+            add_pixel(tile, x_ahead);
             add(x_, x_step_);
             add(y_, y_step_);
         };
@@ -125,12 +127,20 @@ private:
             const auto x_three_steps = lease_gpr(), y_three_steps = lease_gpr();
             lea(x_three_steps, ptr[x_step_ + x_step_ * 2]);
             lea(y_three_steps, ptr[y_step_ + y_step_ * 2]);
+            const auto fetched = lease_gpr();
             align_code(32);
             do_while(greater_equal, [&] {
-                add_outer_product(tile, x_, y_);
-                add_outer_product(tile, x_ + x_step_, y_ + y_step_);
-                add_outer_product(tile, x_ + x_step_ * 2, y_ + y_step_ * 2);
-                add_outer_product(tile, x_ + x_three_steps, y_ + y_three_steps);
+                if (conf_.prefetches_x != 0) lea(fetched, ptr[x_ + x_ahead]);
+                for (int pixel = 0; pixel < outer_unroll; ++pixel) {
+                    const auto at = [&](const Reg64 &first, const Reg64 &step, const Reg64 &three) {
+                        return pixel == 0   ? RegExp(first)
+                               : pixel == 3 ? first + three
+                                            : first + step * pixel;
+                    };
+                    const RegExp y = at(y_, y_step_, y_three_steps);
+                    prefetch(at(fetched, x_step_, x_three_steps), y);
+                    add_outer_product(tile, at(x_, x_step_, x_three_steps), y);
+                }
                 lea(x_, ptr[x_ + x_step_ * outer_unroll]);
                 lea(y_, ptr[y_ + y_step_ * outer_unroll]);
                 sub(pixels, outer_unroll);
@@ -144,8 +154,17 @@ private:
         return conf_.product == product_t::outer || conf_.product == product_t::pairs;
     }
 
-    void add_pixel(const register_tile_t &tile) {
-        if (conf_.product == product_t::depthwise) return add_taps(tile);
+    void prefetch(const RegExp &x_ahead, const RegExp &y) {
+        const int x_bytes = is_outer() ? 1 : conf_.columns / conf_.n * conf_.m * float_bytes;
+        const int y_bytes = conf_.columns * size_of(conf_.y_type);
+        for (int at = 0; conf_.prefetches_x != 0 && at < x_bytes; at += 64)
+            prefetcht1(ptr[x_ahead + at]);
+        for (int at = 0; conf_.prefetches_y != 0 && at < y_bytes; at += 64)
+            prefetcht1(ptr[y + std::max(y_bytes, 64) + at]);
+    }
+
+    void add_pixel(const register_tile_t &tile, const Reg64 &x_ahead) {
+        if (conf_.product == product_t::depthwise) return add_taps(tile, x_ahead);
         if (is_outer()) return add_outer_product(tile, x_, y_);
         const auto y = lease_vector();
         for (int column = 0; column < vectors_; ++column) {
@@ -184,7 +203,7 @@ private:
         }
     }
 
-    void add_taps(const register_tile_t &tile) {
+    void add_taps(const register_tile_t &tile, const Reg64 &x_ahead) {
         const auto y = load_y(y_);
         const auto x = lease_vector();
         const auto lower = lease_gpr();
@@ -192,6 +211,8 @@ private:
             const int down = row / tile_width_, across = row % tile_width_;
             if (down > 0 && across == 0) lea(lower, ptr[x_ + *x_height_stride_ * down]);
             const RegExp first = down > 0 ? RegExp(lower) : RegExp(x_);
+            if (row == tile.rows() - 1)
+                prefetch(first + x_ahead, y_); // the other rows have been read
             const RegExp tap = across > 0 ? first + *x_row_stride_ * across : first;
             for (int column = 0; column < vectors_; ++column) {
                 const RegExp at = tap + column * vector_bytes();
