@@ -104,8 +104,8 @@ std::vector<joint_axis_t> rows_and_batch(const std::vector<moved_tensor_t> &tens
     }
     axes[0].strides[1] = 0;
     const auto keeps_b = [](const joint_axis_t &axis) { return axis.strides[1] == 0; };
-    const auto others = std::ranges::stable_partition(axes, keeps_b);
-    std::vector<joint_axis_t> moving(others.begin(), others.end());
+    std::vector<joint_axis_t> moving(std::stable_partition(axes.begin(), axes.end(), keeps_b),
+                                     axes.end());
     axes.resize(axes.size() - moving.size());
     axes = merged_axes(std::move(axes));
     for (joint_axis_t &axis : merged_axes(std::move(moving))) axes.push_back(std::move(axis));
@@ -168,6 +168,8 @@ void choose_staging(conf_t &c, bool takes_dots) {
     } else if (lies_by_columns && has_few_rows(c) && c.b.type != data_type_t::f16 &&
                s.columns >= vector_lanes(c.isa) && s.depth >= c.depth_unit(order_t::by_columns)) {
         c.order = order_t::by_columns;
+        c.swaps_tiles =
+            c.uses_tiles && c.dot == dot_t::dpbf16 && s.rows == 1 && s.columns % max_tile_rows == 0;
     } else {
         c.stages_b = true;
     }
@@ -216,31 +218,20 @@ void choose_blocks(conf_t &c, const machine_t &machine) {
 }
 
 // A panel that walks down a wide B meets a new page at each step. So a few rows take a few steps
-// for all their columns, while the next few are fetched.
+// for all their columns, which makes streams that the hardware follows.
 void choose_passes(conf_t &c, const machine_t &machine) {
+    constexpr dim_t streams = 16, least_pass_bytes = 16 << 10;
     const product_sizes_t &s = c.sizes;
-    const dim_t size = size_of(c.b.type), matrix_bytes = s.depth * s.columns * size;
+    const dim_t size = size_of(c.b.type);
     c.pass_depth = c.block.depth;
     if (!has_few_rows(c) || c.stages_b) return;
-    constexpr dim_t streams = 16, column_lead_bytes = 256;
-    const dim_t lead = machine.tuning->source_lead_bytes / 2,
-                row_bytes = c.b.strides[width_axis] * size;
-    const dim_t instance_bytes = c.b.strides[height_axis] * size;
-    dim_t ahead = 0;
-    if (matrix_bytes <= 4 * lead) {
-        ahead = instance_bytes > 0 ? round_up(lead, instance_bytes) : 0;
-    } else if (c.order != order_t::by_rows) {
-        const dim_t column_bytes = c.b.strides[channel_axis] * size;
-        ahead = s.depth * size > 4 * column_lead_bytes ? column_lead_bytes : 32 * column_bytes;
-    } else if (s.columns > 4 * vector_lanes(c.isa)) {
-        c.pass_depth = std::max(streams, c.depth_unit(c.order));
-        ahead = c.pass_depth * row_bytes;
-    } else {
-        ahead = row_bytes > 0 ? round_up(lead, row_bytes) : 0;
-    }
-    if (machine.overflows_l2(1.5 * double(matrix_bytes) * double(s.instances) *
-                             double(c.outer.passes())))
-        c.prefetch_bytes = ahead;
+    if (c.order == order_t::by_rows && s.columns > 4 * dim_t(vector_lanes(c.isa)))
+        c.pass_depth = round_up(std::max(streams, least_pass_bytes / (c.block.columns * size)),
+                                std::max(streams, c.depth_unit(c.order)));
+    const double bytes =
+        double(s.depth * s.columns * size) * double(s.instances) * double(c.outer.passes());
+    c.prefetches = c.order == order_t::by_columns && c.b.strides[channel_axis] == c.block.depth &&
+                   machine.overflows_l2(1.5 * bytes);
 }
 
 // A rough estimate, for the size of the team.

@@ -23,7 +23,7 @@ struct product_sizes_t {
 struct conf_t {
     cpu_isa isa = cpu_isa::avx2;
     dot_t dot = dot_t::fma;
-    bool uses_tiles = false;
+    bool uses_tiles = false, swaps_tiles = false;
 
     product_sizes_t sizes; // the instances are those of one axis of the batch...
     outer_loops_t outer;   // ...and these are its other axes
@@ -42,7 +42,7 @@ struct conf_t {
     // the depth of one call of a kernel on B in place, and `staged_depth` that on staged B.
     product_sizes_t block;
     dim_t pass_depth = 1, staged_depth = 1;
-    dim_t prefetch_bytes = 0; // how far ahead B is fetched, if at all
+    bool prefetches = false; // B lies by columns, and comes from beyond L2
     int threads = 1;
 
     // In the scratch of one thread.

@@ -22,11 +22,11 @@ struct matrices_t {
 // A is of the dot product's type, with contiguous rows. No count is 0.
 struct product_args_t {
     matrices_t a, b, sums;
-    dim_t instances, rows;
+    dim_t instances = 1, rows;
     dim_t panels; // the number of columns instead, for dots or where the panel is narrow
     dim_t depth;
-    dim_t resumes;        // if not 0, the products are added to what the sums hold
-    dim_t prefetch_bytes; // from each line of B to the one that is fetched
+    dim_t resumes = 0;        // if not 0, the products are added to what the sums hold
+    dim_t prefetch_bytes = 0; // by rows: from each line of B to the one that is fetched
 };
 using product_kernel_t = kernel_t<product_args_t>;
 
@@ -36,12 +36,15 @@ struct product_conf_t {
     data_type_t b_type;
     order_t order;
     int tile_rows = 1;
-    int vectors = 1;   // of a panel
-    int is_narrow = 0; // by rows: there is one panel, of less than a vector
-    int prefetches = 0;
+    int vectors = 1;    // of a panel
+    int is_narrow = 0;  // by rows: there is one panel, of less than a vector
+    int prefetches = 0; // by columns: the next panel, whose columns must follow without gaps
+    // For one row and B by columns, AMX multiplies B where it lies by that row, seen as a column.
+    int swaps_tiles = 0;
 };
 
-// On AMX, the first four tiles are sums and the next is A. They have as many rows as A.
+// On AMX, the first four tiles are sums and the next is A. They have as many rows as A, or if they
+// are swapped, 16 rows of four bytes.
 constexpr int tiles_with_rows_of_a = 5;
 
 product_kernel_t fetch_product_kernel(const product_conf_t &conf);

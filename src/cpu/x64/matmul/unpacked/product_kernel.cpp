@@ -106,6 +106,10 @@ private:
             add(next, a_pitch_);
             at.a.push_back(std::move(next));
         }
+        if (c_.order == order_t::by_columns && c_.prefetches != 0) {
+            imul(prefetch_, b_pitch_, std::max(c_.vectors * vector_lanes(), 16));
+            add(prefetch_, at.b);
+        }
         if (!uses_tiles()) at.sums.emplace(lease_tile(rows, c_.vectors));
         cmp(argument(offsetof(args_t, resumes)), 0);
         when(
@@ -128,6 +132,7 @@ private:
         const auto row_at = lease_copy(panel_sums_);
         if (uses_tiles()) {
             const auto pitch = lease_copy(sums_pitch());
+            if (c_.swaps_tiles != 0) mov(pitch, 4);
             for (int v = 0; v < c_.vectors; ++v) {
                 const Address place = ptr[row_at + pitch + v * vector_bytes()];
                 move == move_t::load ? tileloadd(Tmm(v), place) : tilestored(place, Tmm(v));
@@ -154,6 +159,7 @@ private:
             loop_while(
                 greater_equal, [&] { sub(left, steps * step_depth_); },
                 [&] {
+                    if (c_.swaps_tiles != 0) return multiply_swapped_tiles(at);
                     if (c_.order == order_t::by_columns) line_of_columns(at);
                     for (int step = 0; c_.order == order_t::by_rows && step < steps; ++step)
                         step_of_rows(at, step);
@@ -170,8 +176,13 @@ private:
         rounds_of(1);
     }
 
-    void prefetch(const RegExp &base_alone, int offset) {
-        if (c_.prefetches != 0) prefetcht1(ptr[base_alone + prefetch_bytes_ + offset]);
+    void prefetch(const RegExp &row, int offset) {
+        if (c_.prefetches != 0) prefetcht1(ptr[row + prefetch_ + offset]);
+    }
+
+    // In the order of its addresses, a line for each line that is read.
+    void prefetch_next_panel(int line) {
+        if (c_.prefetches != 0) prefetcht1(ptr[prefetch_ + line * 64]);
     }
 
     // Each row of the step is widened to the lanes, and moved to its place within them.
@@ -212,7 +223,7 @@ private:
                 for (int i = 0; i < vector_lanes(); ++i) {
                     for (int q = 0; q < quarters; ++q)
                         load_quarter(square(q, i % 4), i / 4, ptr[column + 16 * (done + q)]);
-                    if (done == 0) prefetch(column, 0);
+                    if (done == 0) prefetch_next_panel(v * vector_lanes() + i);
                     add(column, b_pitch_);
                 }
                 for (int q = 0; q < quarters; ++q)
@@ -221,6 +232,7 @@ private:
             mov(first, column);
         }
         add(at.b, 64);
+        add(prefetch_, c_.vectors * vector_lanes() * 64);
     }
 
     void load_quarter(const Vmm &to, int place, const Address &from) {
@@ -307,11 +319,29 @@ private:
         }
     }
 
+    void multiply_swapped_tiles(const cursor_t &at) {
+        const Tmm a(tiles_with_rows_of_a - 1);
+        const auto dword_bytes = lease_gpr(), columns = lease_copy(at.b);
+        mov(dword_bytes, 4);
+        tileloadd(a, ptr[at.a[0] + dword_bytes]);
+        for (int v = 0; v < c_.vectors; ++v) {
+            const Tmm b(tiles_with_rows_of_a + v);
+            tileloaddt1(b, ptr[columns + b_pitch_]);
+            tdpbf16ps(Tmm(v), b, a);
+            for (int i = 0; i < max_tile_rows; ++i) prefetch_next_panel(v * max_tile_rows + i);
+            for (int half = 0; half < 2; ++half) lea(columns, ptr[columns + b_pitch_ * 8]);
+        }
+        add(prefetch_, c_.vectors * max_tile_rows * 64);
+        add(at.a[0], max_tile_row_bytes);
+        add(at.b, max_tile_row_bytes);
+    }
+
     product_conf_t c_;
     int size_, step_depth_; // of an element of B, and in such elements
     lease_t<Reg64> a_pitch_ = lease_copy(field(offsetof(args_t, a), offsetof(matrices_t, pitch)));
     lease_t<Reg64> b_pitch_ = lease_copy(field(offsetof(args_t, b), offsetof(matrices_t, pitch)));
-    lease_t<Reg64> prefetch_bytes_ = lease_argument(offsetof(args_t, prefetch_bytes));
+    // By rows a distance, and by columns an address.
+    lease_t<Reg64> prefetch_ = lease_argument(offsetof(args_t, prefetch_bytes));
     std::optional<lease_t<Reg64>> columns_; // of a narrow panel
     std::optional<lanes_t> lanes_;
     RegExp steps_; // a tile for each vector of columns

@@ -35,6 +35,7 @@ public:
                   : !is_low && !c.uses_tiles ? 1
                   : has_avx512(isa)          ? 2
                                              : 4;
+
         const auto fetch = [&](int vectors, bool is_narrow) {
             const int most_rows = order == order_t::by_rows ? tile_rows(isa, c.dot, vectors)
                                   : has_avx512(isa)         ? 8
@@ -45,12 +46,13 @@ public:
                  .dot = c.dot,
                  .b_type = c.b.type,
                  .order = order,
-                 .tile_rows = c.uses_tiles ? 0
+                 .tile_rows = c.uses_tiles ? 1
                               : is_low     ? low_rows
                                            : most_rows,
                  .vectors = vectors,
                  .is_narrow = int(is_narrow),
-                 .prefetches = int(c.prefetch_bytes > 0 && order == c.order)});
+                 .prefetches = int(c.prefetches && order == order_t::by_columns),
+                 .swaps_tiles = int(c.swaps_tiles)});
         };
         // Every block but the last has whole panels.
         const dim_t vectors = c.sizes.columns / lanes_;
@@ -214,8 +216,7 @@ private:
                             .rows = rows_.size() + c_.extra_rows(),
                             .panels = 0,
                             .depth = depth.size(),
-                            .resumes = depth.begin,
-                            .prefetch_bytes = c_.prefetch_bytes};
+                            .resumes = depth.begin};
         args.a.first += (depth.begin - a_depth_) * size_of(operand_type(c_.dot));
         args.sums.first += (columns.begin - columns_.begin) * 4;
         multiplier(args, columns.size());
@@ -307,7 +308,9 @@ private:
     tile_shapes_t tile_shapes() const {
         tile_shapes_t shapes = tile_shapes_t::all_full();
         for (int tile = 0; tile < tiles_with_rows_of_a; ++tile)
-            shapes.set(tile, int(conf_->sizes.rows + conf_->extra_rows()), max_tile_row_bytes);
+            conf_->swaps_tiles ? shapes.set(tile, max_tile_rows, 4)
+                               : shapes.set(tile, int(conf_->sizes.rows + conf_->extra_rows()),
+                                            max_tile_row_bytes);
         return shapes;
     }
 
