@@ -128,7 +128,7 @@ void draw_attention(sweep_t &s) {
     dims_t queries, values;
     do {
         const dim_t batch = s.one_of({1, 1, 2, 3}), heads = s.between(1, 3);
-        const dim_t length = s.channels(s.chance(0.3) ? 8 : 200),
+        const dim_t length = s.chance(0.3) ? s.one_of({1, 1, 2, 3}) : s.channels(200),
                     depth = s.chance(0.4) ? s.one_of({32, 64}) : s.channels(100);
         queries = {batch, heads * s.one_of({1, 1, 2, 5}), length, depth};
         values = {batch, heads, s.chance(0.4) ? length : s.channels(700),

@@ -77,6 +77,12 @@ TEST_P(attention, a_fully_masked_row_gives_zeros_and_one_open_key_gives_its_valu
         EXPECT_EQ(h.row(dst, query), query == 7 ? h.row(h.v, 290) : floats_t(h.channels, 0));
 }
 
+TEST_P(attention, a_lone_query_that_is_fully_masked_gives_zeros) {
+    heads_t h{.queries = 1};
+    h.mask.assign(h.keys, -INFINITY);
+    EXPECT_EQ(h.run(), floats_t(h.heads * h.channels, 0));
+}
+
 TEST_P(attention, no_keys_give_zeros) {
     EXPECT_EQ((heads_t{.queries = 3, .keys = 0}.run()), floats_t(size_t(2) * 3 * 32, 0));
 }
@@ -130,7 +136,7 @@ TEST_P(attention, neither_scratch_nor_code_grows_with_the_sequence) {
         const attention_forward created(pd);
         return pd.query_s64(query::memory_consumption_s64);
     };
-    for (const memory::dim length : {1, 9, 17, 33, 49}) scratch_at(length);
+    for (const memory::dim length : {1, 5, 9, 17, 33, 49}) scratch_at(length);
     const size_t kernels = impl::x64::cache_statistics().generated;
     for (memory::dim length = 1; length < 10'000'000; length += 1 + length / 8)
         ASSERT_LT(scratch_at(length), 4 << 20);

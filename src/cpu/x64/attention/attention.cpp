@@ -15,6 +15,7 @@
 #include <cstring>
 
 #include "common/runtime/team.hpp"
+#include "cpu/x64/attention/few_queries.hpp"
 #include "cpu/x64/attention/products.hpp"
 #include "cpu/x64/attention/softmax_kernels.hpp"
 #include "cpu/x64/copy/box_copier.hpp"
@@ -104,10 +105,6 @@ public:
     }
 
 private:
-    dim_t keys_seen_by(dim_t query) const {
-        return std::clamp<dim_t>(query + c_.keys_ahead + 1, 0, c_.key_count);
-    }
-
     template <typename visit_t>
     void for_each_panel(const visit_t &visit) const {
         const dim_t lanes = vector_lanes(c_.isa), widest = c_.widest_panel(),
@@ -126,8 +123,8 @@ private:
                    .sums = b_.sums.get(scratch_) + place * c_.whole_rows(c_.value_channels),
                    .largest = statistics,
                    .totals = statistics + widest,
-                   .fewest_keys = keys_seen_by(last < length ? first : 0),
-                   .most_keys = keys_seen_by(std::min(last, length - 1))});
+                   .fewest_keys = c_.keys_seen_by(last < length ? first : 0),
+                   .most_keys = c_.keys_seen_by(std::min(last, length - 1))});
         }
     }
 
@@ -222,7 +219,7 @@ private:
         const bool is_cut_short = panel.fewest_keys < keys.end;
         for (dim_t i = 0, query = panel.columns.begin % c_.query_count;
              is_cut_short && i < panel.width; ++i) {
-            last_keys[i] = float(keys_seen_by(query) - 1 - keys.begin);
+            last_keys[i] = float(c_.keys_seen_by(query) - 1 - keys.begin);
             if (++query == c_.query_count) query = 0;
         }
 
@@ -292,6 +289,7 @@ plan_t jit_attention(attention_desc_t &desc, const attributes_t &attributes) {
     scratchpad_t scratchpad;
     const attention::conf_t conf =
         attention::init_conf(desc, attributes, this_machine(attributes.max_threads), scratchpad);
+    if (conf.has_few_queries) return attention::plan_few_queries(conf, scratchpad);
     return make_plan<attention::attention_t>(implementation_name("jit_attention", conf.isa),
                                              scratchpad, conf, [conf] { return describe(conf); });
 }

@@ -14,6 +14,13 @@ view_t view_by_heads(const tensor_t &tensor, dim_t sharing_heads) {
              stride(3)}};
 }
 
+bool has_few_queries(const conf_t &c) {
+    const dim_t lanes = vector_lanes(c.isa);
+    return c.columns() <= most_few_queries && c.keys.is_channels_last() &&
+           c.values.is_channels_last() && c.key_channels >= lanes && c.value_channels >= lanes &&
+           c.value_channels % lanes == 0;
+}
+
 void choose_form(conf_t &c, const attributes_t &attributes, const machine_t &machine) {
     constexpr data_type_t bf16 = data_type_t::bf16;
     const bool is_bf16 = c.queries.type == bf16 && c.keys.type == bf16 && c.values.type == bf16;
@@ -21,13 +28,15 @@ void choose_form(conf_t &c, const attributes_t &attributes, const machine_t &mac
         is_bf16 || attributes.fpmath == fpmath_mode::bf16 || attributes.fpmath == fpmath_mode::any;
     // Cutting keys and values into pieces is repaid only by many queries.
     const bool may_cut = attributes.algorithms != algorithms::direct && c.vectors() > 2;
-    c.uses_tiles = has_amx(c.isa) && (may_round || may_cut) && tiles_permitted();
+    c.uses_tiles =
+        has_amx(c.isa) && !c.has_few_queries && (may_round || may_cut) && tiles_permitted();
     if (c.uses_tiles) {
         c.form = may_round ? form_t::bf16 : form_t::pieces;
         return;
     }
     if (has_amx(c.isa)) c.isa = cpu_isa::avx512_core_bf16;
-    c.form = is_bf16 && machine.multiplies_bf16() ? form_t::bf16 : form_t::f32;
+    c.form =
+        is_bf16 && !c.has_few_queries && machine.multiplies_bf16() ? form_t::bf16 : form_t::f32;
 }
 
 // A panel's scores stay in L1 from the first product to the second.
@@ -63,6 +72,17 @@ void choose_items(conf_t &c, const machine_t &whole) {
             : machine.threads * std::max<dim_t>(machine.tuning->thread_items, is_causal ? 4 : 1);
     while (c.groups < c.panels && (heads * c.groups < least_items || evenness() < 0.85)) ++c.groups;
     c.threads = int(std::min<dim_t>(machine.threads, heads * c.groups));
+}
+
+buffers_t book_rows(const conf_t &c, scratchpad_t &s) {
+    buffers_t b;
+    b.queries = s.book<char>(c.columns() * c.key_channels * 4);
+    b.sums = s.book<float>(c.columns() * c.value_channels);
+    b.block_sums = s.book<float>(b.sums.size());
+    b.statistics = s.book<float>(c.columns() * 2 * vector_lanes(c.isa));
+    b.scores = s.book<float>(c.columns() * c.block_keys);
+    b.mask = s.book<float>(b.scores.size());
+    return b;
 }
 
 buffers_t book_buffers(const conf_t &c, scratchpad_t &s) {
@@ -105,12 +125,13 @@ conf_t init_conf(const attention_desc_t &desc, const attributes_t &attributes,
         c.mask = view_by_heads(desc.mask, c.sharing_heads);
         c.mask_kind = is_integer(desc.mask.type) ? mask_kind_t::hiding : mask_kind_t::added;
     }
+    c.has_few_queries = has_few_queries(c);
     choose_form(c, attributes, machine);
     choose_panels_and_blocks(c, *machine.tuning);
     choose_items(c, machine);
 
     scratchpad_t of_thread;
-    c.buffers = book_buffers(c, of_thread);
+    c.buffers = c.has_few_queries ? book_rows(c, of_thread) : book_buffers(c, of_thread);
     c.work_lists = scratchpad.book<work_list_t>(c.threads > 1 ? c.threads : 0);
     c.thread_scratch = scratchpad.book(of_thread, c.threads);
     return c;
@@ -118,9 +139,10 @@ conf_t init_conf(const attention_desc_t &desc, const attributes_t &attributes,
 
 std::string describe(const conf_t &c) {
     constexpr std::array forms = {"f32", "bf16", "split f32"};
-    return text(forms.at(size_t(c.form)), " products, panels of ", c.widest_panel(),
-                " queries, blocks of ", c.block_keys, " keys, ", c.items(), " items on ", c.threads,
-                " threads");
+    return text(
+        forms.at(size_t(c.form)), " products, ",
+        c.has_few_queries ? "keys in the lanes" : text("panels of ", c.widest_panel(), " queries"),
+        ", blocks of ", c.block_keys, " keys, ", c.items(), " items on ", c.threads, " threads");
 }
 
 } // namespace kiln::impl::x64::attention

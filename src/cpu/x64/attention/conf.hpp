@@ -28,6 +28,8 @@ constexpr int tile_step_values = 32;
 
 enum class mask_kind_t { none, added, hiding };
 
+constexpr int most_few_queries = 4;
+
 // One thread's buffers.
 struct buffers_t {
     // For each panel of an item.
@@ -44,6 +46,7 @@ struct conf_t {
     cpu_isa isa = cpu_isa::avx2;
     form_t form = form_t::f32;
     bool uses_tiles = false;
+    bool has_few_queries = false; // few_queries.hpp runs it, without panels
 
     // Their axes are the batch, the head of keys, the head among those that share it, the position
     // and the channel. In place of channels, the mask has keys.
@@ -67,6 +70,9 @@ struct conf_t {
     dim_t vectors() const { return div_up(columns(), vector_lanes(isa)); }
     range_t vectors_of(dim_t panel) const { return split(vectors(), panels, panel); }
     dim_t widest_panel() const { return vectors_of(0).size() * vector_lanes(isa); } // in columns
+    dim_t keys_seen_by(dim_t query) const {
+        return std::clamp<dim_t>(query + keys_ahead + 1, 0, key_count);
+    }
     dim_t items() const { return batch * key_heads * groups; }
 
     // Scores stay unscaled until the exponential unless something depends on their true values.

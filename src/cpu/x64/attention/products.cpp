@@ -22,10 +22,21 @@ public:
     void generate() {
         mov(panel_pitch_, c_.vectors * max_tile_row_bytes);
         const auto left = lease_argument(offsetof(args_t, row_tiles));
-        loop_while(
-            condition_t::greater_equal, [&] { sub(left, 2); }, [&] { block(2); });
-        test(left, 1);
-        when(condition_t::not_equal, [&] { block(1); });
+        const auto last_block = [&](int waiting) {
+            block(1, waiting);
+            store_all(1);
+        };
+        sub(left, 2);
+        when(
+            condition_t::less, [&] { last_block(0); },
+            [&] {
+                block(2, 0);
+                loop_while(
+                    condition_t::greater_equal, [&] { sub(left, 2); }, [&] { block(2, 2); });
+                test(left, 1);
+                when(
+                    condition_t::not_equal, [&] { last_block(2); }, [&] { store_all(2); });
+            });
     }
 
 private:
@@ -33,45 +44,58 @@ private:
     static Tmm a_tile(int row) { return Tmm(4 + row); }
     static Tmm b_tile(int column) { return Tmm(6 + column); }
 
-    void block(int rows) {
+    // The sums of the block before, `waiting` rows of tiles, are stored among the first multiplies.
+    void block(int rows, int waiting) {
         const std::array a{lease_copy(next_rows_), lease_gpr()};
         imul(a[1], pitch_, max_tile_rows);
         lea(next_rows_, ptr[next_rows_ + a[1] * 2]);
         add(a[1], a[0]);
         const auto b = lease_argument(offsetof(args_t, panel));
-        for (int row = 0; row < rows; ++row)
-            for (int v = 0; v < c_.vectors; ++v) tilezero(sum(row, v));
-        loop(lease_argument(offsetof(args_t, steps)), [&] {
-            step({a.data(), size_t(rows)}, b);
-            for (int row = 0; row < rows; ++row) add(a[row], c_.pieces * max_tile_row_bytes);
-            add(b, c_.pieces * tile_bytes_);
+        const std::span used(a.data(), size_t(rows));
+        step(used, b, [&](int row, int v) {
+            if (waiting > 0) store(row, v);
+            tilezero(sum(row, v));
         });
-        for (int row = 0; row < rows; ++row)
-            for (int v = 0; v < c_.vectors; ++v)
-                tilestored(ptr[result_ + panel_pitch_ + row * tile_bytes_ + v * max_tile_row_bytes],
-                           sum(row, v));
-        add(result_, rows * tile_bytes_);
+        for (int v = 0; rows < waiting && v < c_.vectors; ++v) store(1, v);
+        add_offset(result_, dim_t(waiting) * tile_bytes_);
+        const auto left = lease_argument(offsetof(args_t, steps));
+        loop_while(
+            condition_t::not_equal, [&] { dec(left); }, [&] { step(used, b, [](int, int) {}); });
+    }
+
+    void store(int row, int v) {
+        tilestored(ptr[result_ + panel_pitch_ + row * tile_bytes_ + v * max_tile_row_bytes],
+                   sum(row, v));
+    }
+    void store_all(int rows) {
+        for (int i = 0; i < rows * c_.vectors; ++i) store(i / c_.vectors, i % c_.vectors);
     }
 
     // Of nine products of pieces, three are too small to matter. The others come in an order that
-    // changes one operand at a time, and each tile is loaded just before its first use.
-    void step(std::span<const lease_t<Reg64>> a, const Reg64 &b) {
+    // changes one operand at a time, and each tile is loaded just before its first use. The rows
+    // pass by once, and leave L1 to the panel.
+    void step(std::span<const lease_t<Reg64>> a, const Reg64 &b,
+              const std::function<void(int, int)> &before_first) {
         struct pieces_t {
             int of_a, of_b;
         };
-        constexpr std::array<pieces_t, 6> order{{{0, 2}, {0, 1}, {1, 1}, {1, 0}, {2, 0}, {0, 0}}};
+        constexpr std::array<pieces_t, 6> order{{{2, 0}, {1, 0}, {1, 1}, {0, 1}, {0, 2}, {0, 0}}};
         std::array held_a{-1, -1}, held_b{-1, -1};
-        for (const auto &[of_a, of_b] : std::span(order).last(c_.pieces == 1 ? 1 : order.size()))
+        const auto products = std::span(order).last(c_.pieces == 1 ? 1 : order.size());
+        for (const auto &[of_a, of_b] : products)
             for (int row = 0; row < int(a.size()); ++row)
                 for (int v = 0; v < c_.vectors; ++v) {
                     if (std::exchange(held_a[row], of_a) != of_a)
-                        tileloadd(a_tile(row), ptr[a[row] + pitch_ + of_a * max_tile_row_bytes]);
+                        tileloaddt1(a_tile(row), ptr[a[row] + pitch_ + of_a * max_tile_row_bytes]);
                     if (std::exchange(held_b[v], of_b) != of_b)
                         tileloadd(
                             b_tile(v),
                             ptr[b + panel_pitch_ + of_b * tile_bytes_ + v * max_tile_row_bytes]);
+                    if (of_a == products[0].of_a) before_first(row, v);
                     tdpbf16ps(sum(row, v), a_tile(row), b_tile(v));
                 }
+        for (const Reg64 &row : a) add(row, c_.pieces * max_tile_row_bytes);
+        add(b, c_.pieces * tile_bytes_);
     }
 
     tile_product_conf_t c_;

@@ -18,7 +18,7 @@ struct shares_conf_t {
     cpu_isa isa;
     form_t form;
     mask_kind_t mask;
-    int vectors, scales_scores, step_values;
+    int vectors, scales_scores, step_values, joins_lanes;
 };
 
 class shares_kernel_t : public jit_generator {
@@ -39,6 +39,8 @@ public:
                 const auto last_keys = lease_argument(offsetof(args_t, last_keys));
                 find_largest(&last_keys);
             });
+
+        if (c_.joins_lanes != 0) spread_largest(largest_(0, 0));
 
         // AVX-512 has an instruction for powers of two.
         const auto rate = lease_vector();
@@ -111,6 +113,17 @@ private:
             for (int v = 0; v < c_.vectors; ++v)
                 vmovups(ptr[scores + row_bytes_ + v * vector_bytes()], hidden);
         });
+    }
+
+    void spread_largest(const Vmm &largest) {
+        const auto partners = lease_vector(), other = lease_vector();
+        for (uint32_t distance = 1; distance < uint32_t(vector_lanes()); distance *= 2) {
+            std::array<uint32_t, 16> lanes{};
+            for (uint32_t lane = 0; lane < 16; ++lane) lanes[lane] = lane ^ distance;
+            vmovups(partners, constant_table(lanes));
+            vpermps(wide(other), wide(partners), largest);
+            vmaxps(largest, largest, other);
+        }
     }
 
     void hide_where_zero(const Vmm &score, const Address &mask, const Vmm &hidden) {
@@ -283,13 +296,18 @@ private:
 
 } // namespace
 
+kernel_t<shares_args_t> fetch_shares_kernel(const conf_t &c, int vectors) {
+    return fetch_kernel<shares_kernel_t>(shares_conf_t{.isa = base_isa(c.isa),
+                                                       .form = c.form,
+                                                       .mask = c.mask_kind,
+                                                       .vectors = vectors,
+                                                       .scales_scores = int(c.scales_scores()),
+                                                       .step_values = int(c.step_values()),
+                                                       .joins_lanes = int(c.has_few_queries)});
+}
+
 softmax_kernels_t::softmax_kernels_t(const conf_t &c, int vectors)
-    : shares(fetch_kernel<shares_kernel_t>(shares_conf_t{.isa = base_isa(c.isa),
-                                                         .form = c.form,
-                                                         .mask = c.mask_kind,
-                                                         .vectors = vectors,
-                                                         .scales_scores = int(c.scales_scores()),
-                                                         .step_values = int(c.step_values())})),
+    : shares(fetch_shares_kernel(c, vectors)),
       add(fetch_kernel<sums_kernel_t>(
           sums_conf_t{.isa = base_isa(c.isa), .vectors = vectors, .divides = 0})),
       divide(fetch_kernel<sums_kernel_t>(

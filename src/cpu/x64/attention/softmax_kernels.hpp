@@ -20,6 +20,9 @@ struct shares_args_t {
     int32_t unused = 0;
 };
 
+// With few queries, all lanes belong to one query and get the same largest score.
+kernel_t<shares_args_t> fetch_shares_kernel(const conf_t &conf, int vectors);
+
 struct sums_args_t {
     float *sums;
     const float *factors, *more;
