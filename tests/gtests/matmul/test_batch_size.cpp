@@ -79,7 +79,8 @@ TEST_P(matmul_batch, a_row_has_the_same_bits_among_any_number_of_rows_and_matric
                                          {40, 8},
                                          {96, 16},
                                          {37, 50},
-                                         {320, 83}})
+                                         {320, 83},
+                                         {160, 48}})
         for (const memory::data_type type : {f32, bf16, f16})
             for (const auto layout : {memory::format_tag::abc, memory::format_tag::acb}) {
                 const cut_product_t product(depth, columns, type, layout);

@@ -52,7 +52,7 @@ public:
                  .vectors = vectors,
                  .is_narrow = int(is_narrow),
                  .prefetches = int(c.prefetches && order == order_t::by_columns),
-                 .swaps_tiles = int(c.swaps_tiles)});
+                 .swaps_tiles = int(c.swaps_tiles && order == c.order)});
         };
         // Every block but the last has whole panels.
         const dim_t vectors = c.sizes.columns / lanes_;
