@@ -20,6 +20,7 @@ forward_problem_t layer_t::merged_problem() const {
         for (const post_op_t &post_op : attributes.post_ops)
             merges =
                 merges && operand_runs_on(post_op.operand) && operand_runs_on(post_op.condition);
+        if (attributes.row_scales) merges = merges && operand_runs_on(*attributes.row_scales);
         if (!merges) return p;
         width.in = width.out = width.in * outer.in;
         outer.in = outer.out = 1;
