@@ -24,11 +24,18 @@ struct packing_t {
     bool folded_taps = false;                 // all taps form one row of k: tap * k + channel
     bool has_sums = false;                    // s32 sums over k, [tap][n], follow each panel
 
-    // For Winograd each panel goes on with its transform, [position][depth tap][k / v][n][v].
+    // For Winograd each panel goes on with `bytes` more: see cpu/x64/weights/transform_layout.hpp.
     struct winograd_t {
-        dim_t rows = 0;               // positions times depth taps; none for a direct convolution
-        std::array<int, 2> schemes{}; // of height and width
-        bool flipped = false;         // the taps were taken in reverse order
+        // How one axis is computed: see cpu/x64/weights/scheme.hpp.
+        struct axis_t {
+            int kernel = 1, stride = 1, is_transposed = 0, offset = 0, segments = 1, outputs = 1;
+            bool operator==(const axis_t &) const = default;
+        };
+        dim_t rows = 0; // transformed weights for each k and n; none for a direct convolution
+        dim_t bytes = 0;
+        std::array<axis_t, 2> schemes{}; // of height and width
+        bool is_stored = false;          // or else each execution transforms the taps
+        bool has_pairs = false;          // the stored transform is for paired products
         bool operator==(const winograd_t &) const = default;
     } winograd{};
 
@@ -65,8 +72,7 @@ struct packing_t {
         return has_pairs ? round_up((2 * dim_t(n_block) + k) * 4, 64) : 0;
     }
     dim_t panel_bytes() const {
-        return transform_offset() + round_up(winograd.rows * tap_bytes(), 64) + quads.bytes +
-               pair_terms_bytes();
+        return transform_offset() + winograd.bytes + quads.bytes + pair_terms_bytes();
     }
     dim_t bytes() const { return panels() * panel_bytes(); }
 

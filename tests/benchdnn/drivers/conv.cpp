@@ -104,16 +104,26 @@ void draw_channels(sweep_t &s, shape_t &shape) {
     }
 }
 
+// Half of the axes stay as they are. The depth, two axes from the last, takes only more taps.
+void vary_for_winograd(sweep_t &s, axis_t &a, std::size_t from_last) {
+    if (from_last == 2) a.stride = 1;
+    if (s.chance(0.5)) return;
+    a.kernel = from_last == 0 ? s.between(a.stride + 1, 13) : s.between(2 * a.stride - 1, 5);
+    if (from_last < 2 && a.stride == 1 && s.chance(0.4)) a.dilation = s.one_of({1, 2, 4, 8});
+    a.left = a.right = a.extent() / 2;
+}
+
 std::vector<axis_t> draw_axes(sweep_t &s, bool winograd) {
-    std::vector<axis_t> axes(winograd ? s.one_of({2, 2, 2, 2, 3}) : s.one_of({1, 2, 2, 2, 3}));
+    std::vector<axis_t> axes(winograd ? s.one_of({1, 2, 2, 2, 3}) : s.one_of({1, 2, 2, 2, 3}));
     const bool pointwise = !winograd && s.chance(0.12), usual = winograd || s.chance(0.15);
-    const dim_t stride = winograd ? 1 : s.one_of({1, 1, 2});
+    const dim_t stride = winograd ? s.one_of({1, 1, 1, 2}) : s.one_of({1, 1, 2});
     for (auto &a : axes) {
         a = draw_axis(s, axes.size() == 1 ? 150 : axes.size() == 2 ? 30 : 9);
         if (pointwise) {
             a = {.in = a.in, .stride = stride};
         } else if (usual) {
             a = {.in = a.in, .kernel = 3, .stride = stride, .left = 1, .right = 1};
+            if (winograd) vary_for_winograd(s, a, std::size_t(&axes.back() - &a));
             if (s.chance(0.3)) a.left = s.between(0, 3);
             if (s.chance(0.3)) a.right = s.between(0, 3);
         }
@@ -130,7 +140,7 @@ shape_t draw_shape(sweep_t &s, bool winograd) {
         do {
             shape = {};
             draw_channels(s, shape);
-        } while (winograd && shape.groups > 1);
+        } while (winograd && shape.groups > 4);
         for (int attempt = 0; attempt < 8; ++attempt) {
             shape.mb = s.chance(0.01) ? 0 : s.one_of({1, 1, 1, 2, 2, 3, 5});
             shape.axes = draw_axes(s, winograd);

@@ -48,19 +48,25 @@ struct pool_in_turn_t : threadpool_interop::threadpool_iface {
 } // namespace
 
 memory::dim forward_t::out_size() const {
-    if (is_transposed()) return (size - 1) * stride + kernel - 2 * padding;
-    return (size + 2 * padding - kernel) / stride + 1;
+    const memory::dim extent = (kernel - 1) * dilation + 1;
+    if (is_transposed()) return (size - 1) * stride + extent - 2 * padding;
+    return (size + 2 * padding - extent) / stride + 1;
 }
 
 primitive_desc forward_t::describe() const {
-    const memory::desc input({mb, groups * ic, size, size}, src, tag::any);
+    const auto high = [&](memory::dim side, memory::dim of_line = 1) {
+        return is_line ? of_line : side;
+    };
+    const memory::desc input({mb, groups * ic, high(size), size}, src, tag::any);
     const memory::desc filters =
-        packed.value_or(memory::desc({groups, oc, ic, kernel, kernel}, weights, tag::any));
-    const memory::desc output({mb, groups * oc, out_size(), out_size()}, dst, tag::any);
-    const memory::dims strides{stride, stride}, pads{padding, padding};
+        packed.value_or(memory::desc({groups, oc, ic, high(kernel), kernel}, weights, tag::any));
+    const memory::desc output({mb, groups * oc, high(out_size()), out_size()}, dst, tag::any);
+    const memory::dims strides{high(stride), stride}, pads{high(padding, 0), padding},
+        gaps(2, dilation - 1);
     primitive_attr attr;
     attr.set_max_threads(threads);
     attr.set_algorithms(choice);
+    attr.set_max_weights_growth(most_growth);
     attr.set_fpmath_mode(fpmath);
 
     attr.set_scratchpad_mode(scratchpad_mode::user);
@@ -68,9 +74,9 @@ primitive_desc forward_t::describe() const {
     constexpr auto inference = prop_kind::forward_inference;
     if (is_transposed())
         return deconvolution_forward::primitive_desc(cpu(), inference, alg, input, filters, output,
-                                                     strides, pads, pads, attr);
+                                                     strides, gaps, pads, pads, attr);
     return convolution_forward::primitive_desc(cpu(), inference, alg, input, filters, output,
-                                               strides, pads, pads, attr);
+                                               strides, gaps, pads, pads, attr);
 }
 
 memory forward_t::pack(const values_t &values) const {
@@ -89,28 +95,29 @@ values_t forward_t::run(const values_t &input, const memory &filters, int32_t ze
          {KILN_ARG_DST, output},
          {KILN_ARG_ATTR_ZERO_POINTS | KILN_ARG_SRC, memory({{1}, s32, tag::a}, cpu(), &zero_point)},
          {KILN_ARG_SCRATCHPAD, poisoned(pd.scratchpad_desc())}});
-    values_t values(mb * groups * oc * out_size() * out_size());
+    values_t values(mb * groups * oc * area(out_size()));
     copied(output, around(values, pd.dst_desc()));
     return values;
 }
 
 values_t forward_t::naive(const values_t &input, const values_t &values, int32_t zero_point) const {
-    const memory::dim out = out_size(), taps = kernel * kernel;
+    const memory::dim out = out_size(), taps = area(kernel);
     const auto input_of = [&](memory::dim at, memory::dim tap) -> memory::dim {
-        const memory::dim reach =
-            is_transposed() ? at + padding - tap : at * stride - padding + tap;
+        const memory::dim reach = is_transposed() ? at + padding - tap * dilation
+                                                  : at * stride - padding + tap * dilation;
         if (reach < 0 || (is_transposed() && reach % stride != 0)) return size;
         return is_transposed() ? reach / stride : reach;
     };
-    values_t result(mb * groups * oc * out * out);
+    values_t result(mb * groups * oc * area(out));
     for (memory::dim i = 0; i < std::ssize(result); ++i) {
-        const memory::dim plane = i / (out * out);
+        const memory::dim plane = i / area(out);
         double sum = 0;
         for (memory::dim tap = 0; tap < taps; ++tap) {
-            const memory::dim h = input_of(i / out % out, tap / kernel);
+            const memory::dim h = is_line ? 0 : input_of(i / out % out, tap / kernel);
             const memory::dim w = input_of(i % out, tap % kernel);
             for (memory::dim c = 0; c < ic && h < size && w < size; ++c)
-                sum += (double(input[((plane / oc * ic + c) * size + h) * size + w]) - zero_point) *
+                sum += (double(input[(plane / oc * ic + c) * area(size) + h * size + w]) -
+                        zero_point) *
                        values[(plane % (groups * oc) * ic + c) * taps + tap];
         }
         result[i] = float(sum);
@@ -121,7 +128,8 @@ values_t forward_t::naive(const values_t &input, const values_t &values, int32_t
 std::ostream &operator<<(std::ostream &out, const forward_t &l) {
     return out << "g" << l.groups << "mb" << l.mb << "ic" << l.groups * l.ic << "ih" << l.size
                << "oc" << l.groups * l.oc << "kh" << l.kernel << "sh" << l.stride << "ph"
-               << l.padding << " on " << l.threads << " threads, " << l.describe().impl_info_str();
+               << l.padding << "dh" << l.dilation - 1 << (l.is_line ? " as a line" : "") << " on "
+               << l.threads << " threads, " << l.describe().impl_info_str();
 }
 
 bool convolution::traps(memory::data_type type) {

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <optional>
 #include <random>
 #include <vector>
@@ -31,13 +32,18 @@ struct forward_t {
     std::optional<memory::desc> packed{}; // the weights' layout, in place of `any`
     bool runs_jobs_in_turn = false; // on a pool of `threads` made-up workers, and not on OpenMP
     mutable int most_jobs = 0;      // that such a pool was given
+    memory::dim dilation = 1;       // the distance between taps
+    bool is_line = false;           // the height has one pixel and one tap
+    float most_growth = INFINITY;
 
     bool is_transposed() const {
         return alg == algorithm::deconvolution_direct || alg == algorithm::deconvolution_winograd;
     }
     memory::dim out_size() const;
-    memory::dim src_count() const { return mb * groups * ic * size * size; }
-    memory::dim weights_count() const { return groups * oc * ic * kernel * kernel; }
+    // The pixels, or taps, of a plane with this side.
+    memory::dim area(memory::dim side) const { return is_line ? side : side * side; }
+    memory::dim src_count() const { return mb * groups * ic * area(size); }
+    memory::dim weights_count() const { return groups * oc * ic * area(kernel); }
 
     primitive_desc describe() const;
     memory pack(const values_t &values) const;

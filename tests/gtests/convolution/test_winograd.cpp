@@ -1,33 +1,12 @@
-// Every pair of Winograd schemes against a naive sum, and the rules that choose the algorithm.
+// Winograd's exact int8 under every scheme, and the rules that choose the algorithm and its
+// variant.
 #include <algorithm>
-#include <cmath>
-#include <cstring>
 
-#include "api/state.hpp"
-#include "convolution/forward.hpp"
+#include "convolution/winograd_layers.hpp"
 #include "cpu/x64/jit/kernel_cache.hpp"
-#include "cpu/x64/weights/scheme.hpp"
 
 namespace kiln::test {
 namespace {
-
-namespace schemes = impl::x64::winograd;
-
-class winograd : public convolution {};
-
-INSTANTIATE_TEST_SUITE_P(isa, winograd,
-                         testing::Values(cpu_isa::avx2, cpu_isa::avx512_core,
-                                         cpu_isa::avx512_core_vnni),
-                         by_isa);
-
-forward_t three_by_three(memory::dim ic, memory::dim oc, memory::dim size) {
-    return {.ic = ic,
-            .oc = oc,
-            .size = size,
-            .kernel = 3,
-            .padding = 1,
-            .alg = algorithm::convolution_winograd};
-}
 
 forward_t in_int8(forward_t l, memory::data_type src = u8) {
     l.src = src;
@@ -37,70 +16,21 @@ forward_t in_int8(forward_t l, memory::data_type src = u8) {
     return l;
 }
 
-// These sizes at stride 1, at stride 2 and transposed, with weights packed for each
-// pair of schemes.
-std::vector<forward_t> under_all_schemes(const forward_t &sizes) {
-    std::vector<forward_t> kinds(3, sizes), layers;
-    kinds[1].stride = 2;
-    kinds[2].alg = algorithm::deconvolution_winograd;
-    if (sizes.weights != s8) {
-        kinds[2].kernel = 4;
-        kinds[2].stride = 2;
-        kinds[2].size = (sizes.size + 1) / 2;
-    }
-    for (forward_t l : kinds) {
-        impl::forward_problem_t p;
-        p.src.type = l.src;
-        p.transposed = l.is_transposed();
-        p.axes[1].kernel = l.kernel;
-        p.axes[1].stride = l.stride;
-        p.axes[1].pad = l.padding;
-        impl::tensor_t packed = *l.describe().weights_desc().get();
-        for (const auto height : schemes::schemes_for(p, 1))
-            for (const auto width : schemes::schemes_for(p, 1)) {
-                packed.packing.winograd.schemes = {int(height), int(width)};
-                packed.packing.winograd.rows = schemes::weight_rows({height, width}).back() + 1;
-                l.packed = impl::api_t::wrap(packed);
-                layers.push_back(l);
-            }
-    }
-    EXPECT_EQ(layers.size(), 12U);
+std::vector<forward_t> in_all_variants(const forward_t &sizes) {
+    std::vector<forward_t> layers;
+    for (const forward_t &kind : of_all_kinds(sizes))
+        for (const forward_t &l : under_all_schemes(kind)) layers.push_back(l);
     return layers;
-}
-
-// The largest error over the largest output.
-float relative_error(const values_t &got, const values_t &expected) {
-    float error = 0, largest = 0;
-    for (size_t i = 0; i < got.size(); ++i) {
-        if (std::isnan(got[i])) return INFINITY;
-        error = std::max(error, std::abs(got[i] - expected[i]));
-        largest = std::max(largest, std::abs(expected[i]));
-    }
-    return error / largest;
-}
-
-TEST_P(winograd, floats_stay_within_the_documented_bound) {
-    if (GetParam() == cpu_isa::avx512_core_vnni) GTEST_SKIP() << "floats run as on avx512_core";
-    for (const memory::dim ic : {1, 19, 1024})
-        for (const forward_t &l : under_all_schemes(three_by_three(ic, ic > 100 ? 3 : 21, 11)))
-            for (const auto &[least_input, least_weight] :
-                 {std::pair{-1.F, -1.F}, {0, -1}, {0, 0}}) {
-                const values_t input = draw(l.src_count(), least_input, 1);
-                const values_t weights = draw(l.weights_count(), least_weight, 1);
-                const float e =
-                    relative_error(l.run(input, l.pack(weights)), l.naive(input, weights));
-                EXPECT_LE(e, 2e-5) << l;
-            }
 }
 
 TEST_P(winograd, int8_is_exact_for_any_zero_point) {
     if (traps(u8)) GTEST_SKIP() << "emulated products are too slow for so many layers";
     for (const auto type : {u8, s8}) {
-        forward_t sizes = in_int8(three_by_three(37, 19, 9), type);
+        forward_t sizes = in_int8(three_by_three(37, 19, 7), type);
         sizes.groups = 2;
         sizes.padding = type == u8 ? 1 : 2;
         const float least = type == u8 ? 0 : -128;
-        for (const forward_t &l : under_all_schemes(sizes)) {
+        for (const forward_t &l : in_all_variants(sizes)) {
             values_t input = draw(l.src_count(), least, least + 255);
             values_t weights = draw(l.weights_count(), -128, 127);
             for (float &value : input) value = std::round(value);
@@ -118,7 +48,7 @@ TEST_P(winograd, int8_is_exact_for_any_zero_point) {
 TEST_P(winograd, int8_is_exact_at_the_extremes) {
     if (traps(u8)) GTEST_SKIP() << "emulated products are too slow for so many channels";
     constexpr memory::dim channels = 1000;
-    for (const forward_t &l : under_all_schemes(in_int8(three_by_three(channels, 1, 10)))) {
+    for (const forward_t &l : in_all_variants(in_int8(three_by_three(channels, 1, 10)))) {
         forward_t one = l;
         one.ic = 1;
         for (int round = 0; round < 8; ++round) {
@@ -142,7 +72,7 @@ TEST_P(winograd, int8_is_exact_at_the_extremes) {
 }
 
 TEST_P(winograd, auto_gives_the_same_bits_in_any_batch_on_any_team) {
-    for (forward_t l : {three_by_three(48, 80, 7), three_by_three(40, 70, 30)}) {
+    for (forward_t l : {three_by_three(48, 80, 14), three_by_three(40, 70, 30)}) {
         l.alg = algorithm::convolution_auto;
         l.threads = 1;
         ASSERT_EQ(l.describe().get_algorithm(), algorithm::convolution_winograd);
@@ -173,7 +103,8 @@ TEST_P(winograd, packed_weights_fix_the_algorithm_and_the_code_for_any_size) {
         EXPECT_EQ(impl::x64::cache_statistics().generated, generated) << l;
         EXPECT_EQ(l.describe().get_algorithm(), algorithm::convolution_winograd);
         const values_t input = draw(l.src_count(), -1, 1);
-        EXPECT_LE(relative_error(l.run(input, packed), l.naive(input, weights)), 2e-5) << l;
+        EXPECT_LE(relative_error(l.run(input, packed), l.naive(input, weights)), winograd_bound)
+            << l;
     }
     l.mb = 64;
     l.size = 4000;
@@ -192,6 +123,36 @@ TEST_P(winograd, each_algorithm_refuses_the_others_packed_weights) {
     EXPECT_EQ(fast.describe().get_algorithm(), algorithm::convolution_direct);
 }
 
+TEST_P(winograd, packed_weights_keep_to_the_cap_on_their_growth) {
+    forward_t l = three_by_three(128, 128, 64);
+    l.alg = algorithm::convolution_auto;
+    const auto growth = [&] {
+        return float(l.describe().weights_desc().get_size()) / float(l.weights_count() * 4);
+    };
+    EXPECT_GT(growth(), 4);
+    for (const float cap : {4.F, 2.F, 1.1F, 1.F}) {
+        l.most_growth = cap;
+        EXPECT_LE(growth(), cap);
+        EXPECT_EQ(l.describe().get_algorithm(),
+                  cap > 1 ? algorithm::convolution_winograd : algorithm::convolution_direct);
+    }
+    l.alg = algorithm::convolution_winograd;
+    EXPECT_THROW(l.describe(), error);
+}
+
+TEST_P(winograd, pairs_its_products_only_on_a_family_that_gains_by_it) {
+    static constexpr impl::x64::tuning_t idle_adders{
+        .family = "idle adders", .zmm_pair_speedup = 1.42, .ymm_pair_speedup = 2};
+    const forward_t floats = three_by_three(384, 384, 56);
+    const auto pairs = [](const impl::x64::tuning_t &family, const forward_t &l) {
+        const made_up_machine_t machine(family);
+        return variant_of(l).ends_with("paired");
+    };
+    EXPECT_TRUE(pairs(idle_adders, floats));
+    EXPECT_EQ(pairs(idle_adders, in_int8(floats)), GetParam() == cpu_isa::avx512_core_vnni);
+    EXPECT_FALSE(pairs(impl::x64::all_tunings()[0], floats));
+}
+
 TEST_P(winograd, auto_takes_it_only_where_it_saves_time) {
     const auto chosen = [](forward_t l, algorithm alg = algorithm::convolution_auto) {
         l.alg = alg;
@@ -201,6 +162,11 @@ TEST_P(winograd, auto_takes_it_only_where_it_saves_time) {
     EXPECT_EQ(chosen(three_by_three(128, 128, 56)), convolution_winograd);
     EXPECT_EQ(chosen(in_int8(three_by_three(256, 256, 56))), convolution_winograd);
     EXPECT_EQ(chosen(three_by_three(128, 128, 56), convolution_direct), convolution_direct);
+    for (const memory::dim taps : {3, 7, 11}) {
+        const forward_t line{
+            .ic = 128, .oc = 128, .size = 2000, .kernel = taps, .dilation = 3, .is_line = true};
+        EXPECT_EQ(chosen(line), convolution_winograd);
+    }
     EXPECT_EQ(chosen(three_by_three(3, 64, 224)), convolution_direct);
     EXPECT_EQ(chosen(three_by_three(64, 2, 56)), convolution_direct);
     EXPECT_EQ(chosen(three_by_three(512, 512, 1)), convolution_direct);

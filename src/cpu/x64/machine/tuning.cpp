@@ -39,6 +39,7 @@ constexpr std::array rows{
              .l1_bytes = 48 * kib,
              .l2_bytes = 2 * mib,
              .last_cache_bytes = 15 * mib,
+             .stream_cycles = 1.0 / 5.5,
              .bf16_dot_instructions = 4,
              .follows_rows = true},
     // Unmeasured. The caches are those of an efficient core, four of which share their L2.

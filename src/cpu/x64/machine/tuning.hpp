@@ -29,6 +29,10 @@ struct tuning_t {
     double epilogue_steps = 6; // the steps of a register tile that take as long as its epilogue
     // To transform one vector at one of Winograd's positions. Wide vectors wait for L2.
     double ymm_transform_cycles = 3.25, zmm_transform_cycles = 4.5;
+    // The same for a vector of weights, from taps in L2 to a buffer there.
+    double weights_transform_cycles = 7;
+    // To read one byte of a long stream from the last cache, when the core does nothing else.
+    double stream_cycles = 1.0 / 18;
 
     // What paired products gain in a register tile of 512-bit vectors, and of 256-bit ones; 1 where
     // adders and multipliers share their ports, and pairs are never taken.

@@ -1,5 +1,6 @@
 // The reorders to packed weights and back from them, a panel at a time.
 #include "common/error.hpp"
+#include "common/runtime/team.hpp"
 #include "common/runtime/threading.hpp"
 #include "common/tensor/pairs.hpp"
 #include "common/tensor/quads.hpp"
@@ -30,37 +31,56 @@ void for_each_panel(const execution_t &execution, const packing_conf_t &conf, co
     });
 }
 
-// Calls pack(panel, offset, thread) for each panel. The scales of pairs follow from all panels of a
-// group, so one thread packs those.
-template <typename pack_t>
-void pack_panels(const execution_t &execution, const packing_conf_t &conf, const pack_t &pack) {
-    if (!conf.packing.has_pairs) return for_each_panel(execution, conf, pack);
-    const paired_weights_t paired = paired_weights_t::of(conf.packing);
-    parallel(execution, conf.threads, conf.packing.groups, [&](range_t groups, int thread) {
-        for (dim_t group = groups.begin; group < groups.end; ++group) {
-            const dim_t first = group * paired.panels;
-            char *const weights = execution.output(arg::dst) + first * paired.panel_bytes;
-            for (dim_t i = 0; i < paired.panels; ++i) {
-                pack(first + i, (first + i) * paired.panel_bytes, thread);
-                std::fill_n(weights + i * paired.panel_bytes + paired.terms_offset,
-                            conf.packing.pair_terms_bytes(), 0);
-            }
-            paired.pair_floats(weights);
-        }
-    });
-}
-
 // Writes whichever second form of its weights a panel has.
 class panel_completer_t {
 public:
-    explicit panel_completer_t(const packing_t &packing) : transform_(packing), quads_(packing) {}
+    explicit panel_completer_t(const packing_conf_t &conf)
+        : conf_(conf), transform_(conf.isa, conf.packing), quads_(conf.packing) {}
 
-    void operator()(char *panel) const {
-        transform_(panel);
-        quads_.derive(panel);
+    // Calls pack(panel, offset, thread) for each panel, and completes it. Scales follow from all
+    // panels of a group, and so take a second pass. Shares cannot wait for each other between the
+    // two, so each of them packs whole groups.
+    template <typename pack_t>
+    void pack_panels(const execution_t &execution, const pack_t &pack) const {
+        const packing_t &packing = conf_.packing;
+        char *const weights = execution.output(arg::dst);
+        const dim_t panels = packing.panels_per_run(), bytes = packing.panel_bytes();
+        const dim_t joins = packing.has_pairs ? 1 : transform_.joins();
+        const auto pack_one = [&](dim_t panel, int thread) {
+            pack(panel, panel * bytes, thread);
+            complete(weights + panel * bytes);
+        };
+        const auto join_one = [&](dim_t i, int) {
+            join(weights + i / joins * panels * bytes, i % joins);
+        };
+        const auto for_each = [&](dim_t count, const auto &work) {
+            parallel(execution, conf_.threads, count, [&](range_t some, int thread) {
+                for (dim_t i = some.begin; i < some.end; ++i) work(i, thread);
+            });
+        };
+        if (joins > 0 && execution.team != nullptr && execution.team->shares > 1)
+            return for_each(packing.groups, [&](dim_t group, int thread) {
+                for (dim_t i = 0; i < panels; ++i) pack_one(group * panels + i, thread);
+                for (dim_t i = 0; i < joins; ++i) join_one(group * joins + i, thread);
+            });
+        for_each(packing.panels(), pack_one);
+        for_each(packing.groups * joins, join_one);
     }
 
 private:
+    void complete(char *panel) const {
+        transform_.complete(panel);
+        quads_.derive(panel);
+        std::fill_n(panel + conf_.packing.transform_offset(), conf_.packing.pair_terms_bytes(), 0);
+    }
+
+    void join(char *first_panel, dim_t index) const {
+        if (conf_.packing.has_pairs)
+            return paired_weights_t::of(conf_.packing).pair_floats(first_panel);
+        transform_.join(first_panel, index);
+    }
+
+    const packing_conf_t &conf_;
     winograd::panel_transform_t transform_;
     quads_t quads_;
 };
@@ -68,21 +88,20 @@ private:
 class pack_executor_t : public executor_t {
 public:
     explicit pack_executor_t(const packing_conf_t &conf)
-        : conf_(conf), packer_(conf.isa, conf.desc.src, conf.packing), complete_(conf.packing) {}
+        : conf_(conf), packer_(conf.isa, conf.desc.src, conf.packing), completer_(conf_) {}
 
     void execute(const execution_t &execution) const override {
-        pack_panels(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
+        completer_.pack_panels(execution, [&](dim_t panel, dim_t offset, int thread) {
             packer_.pack_panel(execution.input(arg::src), panel,
                                execution.output(arg::dst) + offset,
                                conf_.rows.get(execution, thread));
-            complete_(execution.output(arg::dst) + offset);
         });
     }
 
 private:
     packing_conf_t conf_;
     weights_packer_t packer_;
-    panel_completer_t complete_;
+    panel_completer_t completer_;
 };
 
 // Quantizes each chunk on its way to the rows from which the panel and its sums are made.
@@ -90,7 +109,7 @@ class quantize_executor_t : public executor_t {
 public:
     explicit quantize_executor_t(const packing_conf_t &conf)
         : conf_(conf), quantizer_(conf.isa, conf.quantization, conf.desc.dst.type),
-          complete_(conf.packing) {
+          completer_(conf_) {
         for (const reorder_operand_t &operand : conf.quantization.operands)
             operands_.emplace_back(operand.tensor, conf.packing);
         writer_ = {conf.isa, conf.packing, operands_[0], quantization_conf_t::tile_floats};
@@ -101,7 +120,7 @@ public:
     }
 
     void execute(const execution_t &execution) const override {
-        pack_panels(execution, conf_, [&](dim_t panel, dim_t offset, int thread) {
+        completer_.pack_panels(execution, [&](dim_t panel, dim_t offset, int thread) {
             quantizer_t::worker_t quantize(quantizer_, execution,
                                            conf_.tiles.get(execution, thread));
             const auto stage = [&](const weights_chunk_t &chunk, char *rows) {
@@ -111,7 +130,6 @@ public:
             };
             writer_.write(panel, stage, execution.output(arg::dst) + offset,
                           conf_.rows.get(execution, thread));
-            complete_(execution.output(arg::dst) + offset);
         });
     }
 
@@ -121,7 +139,7 @@ private:
     std::vector<weights_map_t> operands_;
     weights_map_t rows_;
     panel_writer_t writer_;
-    panel_completer_t complete_;
+    panel_completer_t completer_;
 };
 
 class unpack_executor_t : public executor_t {

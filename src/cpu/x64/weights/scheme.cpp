@@ -1,164 +1,140 @@
-// The Toom-Cook schemes. Points come in pairs ±p, which share their even and odd parts.
+// The sizes of schemes, and which of them suit a problem.
 #include "cpu/x64/weights/scheme.hpp"
+
+#include <cmath>
 
 namespace kiln::impl::x64::winograd {
 
-int program_t::add(int x, double factor, int y) {
-    steps.push_back({x, float(factor), y});
-    return inputs + int(steps.size()) - 1;
+part_t scheme_t::part(int phase) const {
+    if (is_transposed == 0)
+        return {int(div_up(taps() - phase, stride)), phase, phase, stride, 0, 1};
+    const int first_tap = (offset - phase + stride) % stride;
+    return {.taps = int(div_up(taps() - first_tap, stride)),
+            .first_tap = first_tap,
+            .first_input = (phase + first_tap - offset) / stride,
+            .input_step = 1,
+            .first_output = phase,
+            .output_step = stride};
 }
 
-std::vector<int> program_t::call(const program_t &other, std::vector<int> values) {
-    for (const step_t &step : other.steps)
-        values.push_back(add(step.x == none ? none : values[step.x], step.factor, values[step.y]));
-    std::vector<int> results = other.outputs;
-    for (int &result : results) result = values[result];
-    return results;
+int scheme_t::inputs() const {
+    int last = 0;
+    for (int phase = 0; phase < stride; ++phase) {
+        const part_t of = part(phase);
+        last = std::max(last, of.first_input + (outputs + of.taps - 2) * of.input_step);
+    }
+    return last + 1;
+}
+
+int scheme_t::weight_of(int position) const {
+    for (int phase = 0, first = 0;; ++phase) {
+        const int part_taps = part(phase).taps, part_positions = outputs + part_taps - 1;
+        if (position < part_positions) return first + (part_taps > 1 ? position : 0);
+        position -= part_positions;
+        first += part_taps > 1 ? part_positions : 1;
+    }
+}
+
+// The least common multiples of the products of distances between the points 0, ±1 and ±2.
+int scheme_t::gain() const {
+    constexpr std::array by_points{1, 1, 1, 1, 2, 6, 24};
+    return by_points.at(points());
 }
 
 namespace {
 
-std::vector<int> sequence(int first, int count, int step = 1) {
-    std::vector<int> values(count);
-    for (int i = 0; i < count; ++i) values[i] = first + i * step;
-    return values;
+constexpr int most_points = 10, most_segment_taps = 7, most_segments = 6, most_stride = 8;
+
+// By how much a part with so many points magnifies rounding errors: the root mean square, over
+// random data, of its worst output.
+// The limit for a tile is what keeps the documented bound on sums of so many channels.
+constexpr std::array<double, most_points + 1> error_growth{1,   1,   1,   1.3, 1.3, 2.1,
+                                                           2.8, 5.5, 6.7, 9.5, 14.6};
+constexpr double most_error_growth = 19;
+constexpr dim_t bounded_channels = 1024;
+
+// Errors also grow with the root of a sum's length. Deeper kernels and more channels than the bound
+// covers narrow the choice no further.
+bool keeps_bound(const forward_problem_t &p, const scheme_t &height, const scheme_t &width) {
+    const dim_t length = std::min(p.ic, bounded_channels) * std::min<dim_t>(p.axes[0].kernel, 3) *
+                         height.segments * width.segments;
+    const double lengthening = std::sqrt(std::max(double(length) / bounded_channels, 1.0));
+    return error_growth[height.points()] * error_growth[width.points()] * lengthening <=
+           most_error_growth;
 }
 
-std::vector<int> joined(std::vector<int> first, const std::vector<int> &second) {
-    for (const int value : second) first.push_back(value);
-    return first;
-}
+dim_t unpadded_lead(const axis_t &a) { return a.pad - (a.kernel - 1) * a.dilation; }
 
-// Appends scale * (g0 ± point * g1 + point² * g2) to the outputs.
-void evaluate_pair(program_t &g, double point, double scale) {
-    const int even = g.add(0, point * point, 2);
-    for (const double p : {point, -point}) g.outputs.push_back(g.scale(scale, g.add(even, p, 1)));
-}
-
-// The points 0, ±1 and ∞.
-scheme_t f2_3(int gain) {
-    program_t d{4}, g{3}, m{4};
-    d.outputs = {d.add(0, -1, 2), d.add(1, 1, 2), d.add(2, -1, 1), d.add(3, -1, 1)};
-    g.outputs = {g.scale(gain, 0)};
-    evaluate_pair(g, 1, gain / 2.0);
-    g.outputs.push_back(g.scale(gain, 2));
-    m.outputs = {m.add(m.add(1, 1, 2), 1, 0), m.add(m.add(1, -1, 2), 1, 3)};
-    return {d, g, m, gain};
-}
-
-// The points 0, ±a, ±b and ∞. The output takes the factor `late` of the last position's gain.
-scheme_t f4_3(double a, double b, int gain, int late) {
-    const double a2 = a * a, b2 = b * b;
-    program_t d{6}, g{3}, m{6};
-    const int even_a = d.add(4, -b2, 2), odd_a = d.add(3, -b2, 1);
-    d.outputs = {d.add(even_a, -a2, d.add(2, -b2, 0)), d.add(even_a, a, odd_a),
-                 d.add(even_a, -a, odd_a)};
-    const int last = d.add(d.add(5, -b2, 3), -a2, odd_a);
-    const int even_b = d.add(4, -a2, 2), odd_b = d.add(3, -a2, 1);
-    d.outputs.insert(d.outputs.end(), {d.add(even_b, b, odd_b), d.add(even_b, -b, odd_b), last});
-
-    g.outputs = {g.scale(gain / (a2 * b2), 0)};
-    evaluate_pair(g, a, gain / (2 * a2 * (a2 - b2)));
-    evaluate_pair(g, b, gain / (2 * b2 * (b2 - a2)));
-    g.outputs.push_back(g.scale(double(gain) / late, 2));
-
-    const int sum_a = m.add(1, 1, 2), difference_a = m.scale(a, m.add(1, -1, 2));
-    const int sum_b = m.add(3, 1, 4), difference_b = m.scale(b, m.add(3, -1, 4));
-    m.outputs = {m.add(m.add(sum_a, 1, sum_b), 1, 0), m.add(difference_a, 1, difference_b),
-                 m.add(m.scale(a2, sum_a), b2, sum_b),
-                 m.add(m.add(m.scale(late, 5), a2, difference_a), b2, difference_b)};
-    return {d, g, m, gain};
-}
-
-// The points 0, 1 and ∞.
-scheme_t f2_2() {
-    program_t d{3}, g{2}, m{3};
-    d.outputs = {d.add(0, -1, 1), 1, d.add(2, -1, 1)};
-    g.outputs = {0, g.add(0, 1, 1), 1};
-    m.outputs = {m.add(0, 1, 1), m.add(1, 1, 2)};
-    return {d, g, m};
-}
-
-// The points 0, ±1, 2 and ∞.
-scheme_t f4_2(int gain) {
-    program_t d{5}, g{2}, m{5};
-    const int odd = d.add(3, -1, 1);
-    d.outputs = {d.add(odd, -2, d.add(2, -1, 0)), d.add(odd, -1, d.add(1, 1, 2)),
-                 d.add(odd, 3, d.add(1, -1, 2)), odd, d.add(d.add(4, -1, 2), -2, odd)};
-    g.outputs = {g.scale(gain / 2.0, 0), g.scale(gain / -2.0, g.add(0, 1, 1)),
-                 g.scale(gain / 6.0, g.add(1, -1, 0)), g.scale(gain / 6.0, g.add(0, 2, 1)),
-                 g.scale(gain, 1)};
-    const int sum = m.add(1, 1, 2), difference = m.add(1, -1, 2);
-    m.outputs = {m.add(m.add(sum, 1, 3), 1, 0), m.add(difference, 2, 3), m.add(sum, 4, 3),
-                 m.add(m.add(difference, 8, 3), 1, 4)};
-    return {d, g, m, gain};
-}
-
-// The outer taps meet the even inputs at stride 1, and the middle tap the odd ones.
-scheme_t down(const scheme_t &pair) {
-    const int outputs = pair.outputs(), positions = pair.positions();
-    program_t d{2 * outputs + 1}, g{3}, m{positions + outputs};
-    d.outputs = joined(d.call(pair.source, sequence(0, outputs + 1, 2)), sequence(1, outputs, 2));
-    g.outputs = g.call(pair.weights, {0, 2});
-    g.outputs.push_back(g.scale(pair.gain, 1));
-    m.outputs = m.call(pair.output, sequence(0, positions));
-    for (int i = 0; i < outputs; ++i) m.outputs[i] = m.add(m.outputs[i], 1, positions + i);
-    return {d, g, m, pair.gain, outputs - 1};
-}
-
-// Even and odd outputs each have two taps, and their inputs lie one apart.
-scheme_t up(const scheme_t &pair) {
-    const int positions = pair.positions();
-    program_t d{pair.inputs() + 1, {}, {}}, g{4, {}, {}}, m{2 * positions};
-    m.outputs.resize(size_t(2) * pair.outputs());
-    for (int phase = 0; phase < 2; ++phase) {
-        d.outputs = joined(d.outputs, d.call(pair.source, sequence(phase, pair.inputs())));
-        g.outputs = joined(g.outputs, g.call(pair.weights, {phase, phase + 2}));
-        const std::vector<int> outputs =
-            m.call(pair.output, sequence(phase * positions, positions));
-        for (int i = 0; i < pair.outputs(); ++i) m.outputs[2 * i + phase] = outputs[i];
+// Of the ways to cut the kernel for so many points, the one with the least work for an output.
+void add_cheapest(std::vector<scheme_t> &schemes, scheme_t scheme, int points) {
+    constexpr double transform_share = 0.1; // of a segment's products
+    scheme_t best{};
+    auto least = double(scheme.kernel);
+    for (; scheme.segments <= most_segments; ++scheme.segments) {
+        scheme.outputs = points + 1 - scheme.taps();
+        if (scheme.taps() < 2 || scheme.taps() > most_segment_taps || scheme.outputs < 2) continue;
+        const double work = (1 + transform_share * (scheme.segments - 1)) * scheme.segments *
+                            points / scheme.outputs;
+        if (work < least) least = work, best = scheme;
     }
-    return {d, g, m, pair.gain};
+    // The more outputs beside few taps, the worse the last of them.
+    if (best.outputs > 1 && best.outputs <= 6) schemes.push_back(best);
+}
+
+// The larger tiles come first.
+std::vector<scheme_t> schemes_of_axis(const forward_problem_t &p, int axis) {
+    const axis_t &a = p.axes[axis];
+    if (a.kernel > dim_t(most_segments) * most_segment_taps || a.stride > most_stride) return {};
+    scheme_t scheme{
+        {.kernel = int(a.kernel), .stride = int(a.stride), .is_transposed = int(p.transposed)}};
+    if (a.stride == 1 && a.kernel == 1) return {scheme};
+    if (a.kernel <= a.stride || (a.stride > 1 && a.dilation > 1)) return {};
+    // Three taps are the most whose transforms fit 16 bits. The phases of a transposed problem
+    // would each need their own sums for a zero point.
+    const bool is_exact = is_int8(p.src.type);
+    if (is_exact && (a.kernel != 3 || (p.transposed && a.stride > 1))) return {};
+
+    std::vector<scheme_t> schemes;
+    if (a.stride == 1 && !is_exact) {
+        for (int points = most_points; points >= 4; points -= 2)
+            add_cheapest(schemes, scheme, points);
+        return schemes;
+    }
+    if (p.transposed) scheme.offset = int(first_input(p, axis) * a.stride - unpadded_lead(a));
+    for (const int outputs : {4, 2}) {
+        scheme.outputs = outputs;
+        if (scheme.points() <= most_points && scheme.taps() <= most_segment_taps * scheme.stride)
+            schemes.push_back(scheme);
+    }
+    return schemes;
 }
 
 } // namespace
 
-// Nearly reciprocal points keep rounding errors small, and these have exact squares.
-//
-// The exact F(4, 3) magnifies a source value 10 times at most and a weight 12 times, so on two axes
-// values of up to ±128 still fit 16 bits.
-const scheme_t &scheme_of(scheme_id_t id) {
-    static const auto *const schemes = new std::vector<scheme_t>{
-        {},          f2_3(1), f4_3(11.0 / 16, 1.5, 1, 1), down(f2_2()), down(f4_2(1)), up(f2_2()),
-        up(f4_2(1)), f2_3(2), f4_3(1, 2, 24, 2),          down(f4_2(6))};
-    return schemes->at(size_t(id));
+std::vector<schemes_t> schemes_for(const forward_problem_t &p) {
+    std::vector<schemes_t> pairs;
+    const std::vector<scheme_t> widths = schemes_of_axis(p, 2);
+    for (const scheme_t &height : schemes_of_axis(p, 1))
+        for (const scheme_t &width : widths) {
+            const int positions = height.positions() * width.positions();
+            if (positions > 1 && positions <= most_positions && keeps_bound(p, height, width))
+                pairs.push_back({height, width});
+        }
+    return pairs;
 }
 
-std::vector<int> weight_rows(scheme_ids_t schemes) {
-    const scheme_t &height = scheme_of(schemes[0]), &width = scheme_of(schemes[1]);
-    const int weights_high = height.positions() - height.sharers;
-    const int weights_wide = width.positions() - width.sharers;
+dim_t first_input(const forward_problem_t &p, int axis) {
+    const axis_t &a = p.axes[axis];
+    return p.transposed ? ceil_div(unpadded_lead(a), a.stride) : -a.pad;
+}
+
+std::vector<int> weight_rows(const schemes_t &schemes) {
+    const auto &[height, width] = schemes;
     std::vector<int> rows;
     for (int j = 0; j < width.positions(); ++j)
         for (int i = 0; i < height.positions(); ++i)
-            rows.push_back(std::min(j, weights_wide - 1) * weights_high +
-                           std::min(i, weights_high - 1));
+            rows.push_back(width.weight_of(j) * height.weights() + height.weight_of(i));
     return rows;
-}
-
-std::vector<scheme_id_t> schemes_for(const forward_problem_t &p, int axis) {
-    using enum scheme_id_t;
-    const axis_t &a = p.axes[axis];
-    const bool exact = is_int8(p.src.type);
-    if (a.dilation != 1) return {};
-    if (a.stride == 1 && a.kernel == 1) return {single};
-    if (a.stride == 1 && a.kernel == 3)
-        return {exact ? exact_f2_3 : f2_3, exact ? exact_f4_3 : f4_3};
-    if (a.stride == 2 && a.kernel == 3 && !p.transposed)
-        return {down2, exact ? exact_down4 : down4};
-    if (a.stride == 2 && a.kernel == 4 && p.transposed && a.pad % 2 != 0 && !exact)
-        return {up4, up8};
-    return {};
 }
 
 } // namespace kiln::impl::x64::winograd

@@ -4,38 +4,67 @@
 #include <cstring>
 
 namespace kiln::impl::x64::winograd {
-namespace {
-
-constexpr int max_tile_inputs = 81;
-
-} // namespace
 
 source_kernels_t::source_kernels_t(const conf_t &conf) {
     const geometry_t &g = conf.geometry;
     const view_t &src = conf.problem.src;
     if (conf.stages_source) stager = {g.isa, src, src.type, g.channels()};
-    forward = fetch_forward({base_isa(g.isa), schemes_of(g.packing), operand_t::source, src.type});
+    forward = fetch_forward({base_isa(g.isa), g.schemes, operand_t::source, src.type});
+    if (!is_paired(g.dot)) return;
+    const chunks_t &chunks = g.layout.chunks;
+    pair_chunk = fetch_pair_rows(g.isa, g.dot, int(chunks.chunk_steps));
+    pair_last_chunk = fetch_pair_rows(g.isa, g.dot, int(chunks[chunks.count() - 1].steps.size()));
 }
 
 source_transformer_t::source_transformer_t(const conf_t &conf, const source_kernels_t &kernels,
                                            const stage_operands_t &operands, int padding_value)
-    : conf_(conf), kernels_(kernels), p_(conf.problem), g_(conf.geometry), src_(operands.src),
-      staged_(conf.staged_source.get(operands.scratch)),
-      padding_(conf.padding.get(operands.scratch)), slab_source_(src_) {
+    : conf_(conf), kernels_(kernels), p_(conf.problem),
+      g_(conf.geometry), segment_inputs_{g_.schemes[0].inputs(), g_.schemes[1].inputs()},
+      src_(operands.src), staged_(conf.staged_source.get(operands.scratch)),
+      padding_(conf.padding.get(operands.scratch)), located_{src_, {}} {
     std::memset(padding_, padding_value, conf.padding.size());
+    // Lanes beyond the channels are transformed too, and denormals left there would be slow.
+    if (g_.pads_channels && !g_.is_exact()) std::memset(staged_, 0, conf.staged_source.size());
 }
 
-void source_transformer_t::transform(const slab_t &slab, dim_t group, char *to) {
-    locate(slab, group);
+const slab_source_t &source_transformer_t::locate(const slab_t &slab, dim_t group) {
+    located_.box = inputs_of(slab, group);
+    if (conf_.stages_source)
+        located_.view = kernels_.stager.stage(src_, located_.box, staged_, g_.channels());
+    return located_;
+}
+
+void source_transformer_t::transform(const slab_t &slab, char *to) const {
     const range_t depths = g_.tilings[0].inputs_of(slab[1]);
     for (dim_t image = slab[0].begin; image < slab[0].end; ++image)
         for (dim_t depth = depths.begin; depth < depths.end; ++depth)
             for (dim_t row = slab[2].begin; row < slab[2].end; ++row) {
-                transform_row({image, depth, g_.tilings[1].inputs_of({row, row + 1}).begin, 0,
-                               first_channel_},
+                transform_row({image, depth, g_.tilings[1].first_input(row), 0,
+                               located_.box.origin[channel_axis]},
                               slab[3], to);
-                to += slab[3].size() * g_.source_row_bytes();
+                to += slab[3].size() * g_.source_row_bytes;
             }
+}
+
+void source_transformer_t::pair(const slab_t &slab, char *transformed, const char *panel,
+                                const std::vector<int> &weight_rows) const {
+    const transform_layout_t &layout = g_.layout;
+    const char *scales = panel + layout.rows_offset + layout.paired(0).channel_scales_offset();
+    const dim_t rows = volume(extents_of(slab)), chunks = layout.chunks.count();
+    for (const int weight_row : weight_rows) {
+        for (dim_t chunk = 0; chunk < chunks; ++chunk) {
+            const dim_t first = chunk * layout.chunks.chunk_steps * 4;
+            (chunk + 1 < chunks ? kernels_.pair_chunk : kernels_.pair_last_chunk)(
+                {.from = transformed + first,
+                 .to = transformed + first,
+                 .rows = rows,
+                 .from_row_bytes = g_.source_row_bytes,
+                 .to_row_bytes = g_.source_row_bytes,
+                 .terms = g_.source_terms_offset + chunk * row_terms_bytes - first,
+                 .channel_scales = scales + weight_row * layout.row_bytes});
+        }
+        transformed += conf_.transformed_position_bytes;
+    }
 }
 
 lookahead_t source_transformer_t::lookahead(const slab_t &slab, dim_t group, dim_t turns) const {
@@ -55,39 +84,52 @@ box_t source_transformer_t::inputs_of(const slab_t &slab, dim_t group) const {
     return box;
 }
 
-void source_transformer_t::locate(const slab_t &slab, dim_t group) {
-    first_channel_ = group * p_.ic;
-    if (conf_.stages_source)
-        slab_source_ = kernels_.stager.stage(src_, inputs_of(slab, group), staged_, g_.channels());
+// A segment's last vector may reach into the place of the next, which is written after it.
+void source_transformer_t::transform_row(const point_t &first, range_t tiles, char *to) const {
+    const tiling_t &height = g_.tilings[1], &width = g_.tilings[2];
+    point_t at = first;
+    for (dim_t i = 0; i < g_.schemes[0].segments; ++i)
+        for (dim_t j = 0; j < g_.schemes[1].segments; ++j) {
+            at[height_axis] = first[height_axis] + i * g_.schemes[0].taps() * height.dilation;
+            for (dim_t tile = 0; tile < std::min(width.dilation, tiles.size()); ++tile) {
+                at[width_axis] = width.first_input(tiles.begin + tile) +
+                                 j * g_.schemes[1].taps() * width.dilation;
+                transform_run(at, div_up(tiles.size() - tile, width.dilation),
+                              to + tile * g_.source_row_bytes);
+            }
+            to += g_.layout.segment_steps * 4;
+        }
 }
 
-// Tiles that meet no padding at their sides share their offsets, unless a whole row is padding.
-void source_transformer_t::transform_row(point_t at, range_t tiles, char *to) const {
+// A run is one tile of each bundle. Tiles that meet no padding at their sides share their offsets,
+// unless a whole row is padding.
+void source_transformer_t::transform_run(point_t at, dim_t tiles, char *to) const {
     const tiling_t &height = g_.tilings[1], &width = g_.tilings[2];
-    const auto valid = [&](int axis, dim_t inputs) {
-        return intersection({0, inputs}, {-at[axis], p_.axes[axis - 1].in - at[axis]});
-    };
+    const auto [high, wide] = segment_inputs_;
+    const bool has_depth = at[depth_axis] >= 0 && at[depth_axis] < p_.axes[0].in;
     const range_t rows =
-        valid(depth_axis, 1).empty() ? range_t{} : valid(height_axis, height.inputs);
-    const dim_t row_bytes = slab_source_.stride_bytes(height_axis);
-    const dim_t pixel_bytes = slab_source_.stride_bytes(width_axis);
-    std::array<dim_t, max_tile_inputs> offsets; // NOLINT(*-member-init): filled for each tile
-    for (dim_t tile = tiles.begin, count = 0; tile < tiles.end; tile += count) {
-        at[width_axis] = width.first + tile * width.step;
-        const range_t columns = valid(width_axis, width.inputs);
-        const bool is_inside = rows.size() == height.inputs && columns.size() == width.inputs;
-        const dim_t room = p_.axes[2].in - at[width_axis] - width.inputs;
-        count = is_inside ? std::min(room / width.step + 1, tiles.end - tile) : 1;
+        has_depth ? steps_within(at[height_axis], height.dilation, high, height.in) : range_t{};
+    const dim_t row_bytes = located_.view.stride_bytes(height_axis) * height.dilation;
+    const dim_t pixel_bytes = located_.view.stride_bytes(width_axis) * width.dilation;
+    const dim_t step = width.step * width.dilation, to_step = g_.source_row_bytes * width.dilation;
+    std::array<dim_t, most_positions> offsets; // NOLINT(*-member-init): filled for each tile
+    while (tiles > 0) {
+        const range_t columns = steps_within(at[width_axis], width.dilation, wide, width.in);
+        const bool is_inside = rows.size() == high && columns.size() == wide;
+        const dim_t room = width.in - 1 - at[width_axis] - (wide - 1) * width.dilation;
+        const dim_t count = is_inside ? std::min(room / step + 1, tiles) : 1;
 
-        const char *from = slab_source_.at(at);
+        const char *from = located_.view.at(at);
         const auto to_padding = dim_t(uintptr_t(padding_) - uintptr_t(from));
-        if (!is_inside) std::fill_n(offsets.begin(), height.inputs * width.inputs, to_padding);
+        if (!is_inside) std::fill_n(offsets.begin(), high * wide, to_padding);
         for (dim_t i = rows.begin; i < rows.end; ++i)
             for (dim_t j = columns.begin; j < columns.end; ++j)
-                offsets[i * width.inputs + j] = i * row_bytes + j * pixel_bytes;
+                offsets[i * wide + j] = i * row_bytes + j * pixel_bytes;
         kernels_.forward({from, offsets.data(), to, conf_.transformed_position_bytes, g_.vectors,
-                          count, width.step * pixel_bytes, g_.source_row_bytes()});
-        to += count * g_.source_row_bytes();
+                          count, width.step * pixel_bytes, to_step});
+        at[width_axis] += count * step;
+        to += count * to_step;
+        tiles -= count;
     }
 }
 

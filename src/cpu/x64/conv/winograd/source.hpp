@@ -3,14 +3,23 @@
 
 #include "cpu/x64/conv/winograd/conf.hpp"
 #include "cpu/x64/conv/winograd/lookahead.hpp"
+#include "cpu/x64/microkernel/pair_rows.hpp"
 
 namespace kiln::impl::x64::winograd {
+
+// The inputs of one slab and group that lie within the image: in place, or staged. Either way they
+// are channels-last, and their pixels can be read in whole vectors.
+struct slab_source_t {
+    located_view_t view;
+    box_t box;
+};
 
 struct source_kernels_t {
     explicit source_kernels_t(const conf_t &conf);
 
     stager_t stager;
     kernel_t<forward_args_t> forward;
+    kernel_t<pair_rows_args_t> pair_chunk, pair_last_chunk;
 };
 
 class source_transformer_t {
@@ -19,23 +28,30 @@ public:
     source_transformer_t(const conf_t &conf, const source_kernels_t &kernels,
                          const stage_operands_t &operands, int padding_value);
 
-    void transform(const slab_t &slab, dim_t group, char *to);
+    // The result lasts until the next call.
+    const slab_source_t &locate(const slab_t &slab, dim_t group);
+    // Transforms the slab that was last located.
+    void transform(const slab_t &slab, char *to) const;
+    // Readies it for paired products with this panel, or any other of its group.
+    void pair(const slab_t &slab, char *transformed, const char *panel,
+              const std::vector<int> &weight_rows) const;
+
     lookahead_t lookahead(const slab_t &slab, dim_t group, dim_t turns) const;
 
 private:
     box_t inputs_of(const slab_t &slab, dim_t group) const;
-    void locate(const slab_t &slab, dim_t group);
-    void transform_row(point_t at, range_t tiles, char *to) const;
+    void transform_row(const point_t &first, range_t tiles, char *to) const;
+    void transform_run(point_t at, dim_t tiles, char *to) const;
 
     const conf_t &conf_;
     const source_kernels_t &kernels_;
     const forward_problem_t &p_;
     const geometry_t &g_;
+    const std::array<dim_t, 2> segment_inputs_;
 
     const located_view_t src_;
     char *staged_, *padding_;
-    located_view_t slab_source_; // the caller's source, or the staged slab
-    dim_t first_channel_ = 0;    // of the group
+    slab_source_t located_;
 };
 
 } // namespace kiln::impl::x64::winograd

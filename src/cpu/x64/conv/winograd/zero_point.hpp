@@ -5,7 +5,7 @@
 // Every output meets all taps, so a transposed problem must have stride 1.
 #pragma once
 
-#include "cpu/x64/conv/winograd/conf.hpp"
+#include "cpu/x64/conv/winograd/strip_weights.hpp"
 
 namespace kiln::impl::x64::winograd {
 
@@ -17,12 +17,12 @@ public:
     // Only a zero point that the source's type cannot hold makes the pixels start differently.
     bool varies() const { return valid_taps_ != 0; }
 
-    // Each writes a row for the panel's columns: what all pixels share, and that of one pixel.
-    void start(const char *panel, uint32_t *to) const;
-    void start(const char *panel, const point_t &pixel, uint32_t *to) const;
+    // Each writes a row for the strip's columns: what all pixels share, and that of one pixel.
+    void start(const strip_t &strip, uint32_t *to) const;
+    void start(const strip_t &strip, const point_t &pixel, uint32_t *to) const;
 
 private:
-    void add_tap_sums(const char *panel, dim_t tap, uint32_t factor, uint32_t *to) const;
+    void add_tap_sums(const strip_t &strip, dim_t tap, uint32_t factor, uint32_t *to) const;
     bool is_valid(const point_t &pixel, dim_t tap) const;
 
     const forward_problem_t &p_;

@@ -1,8 +1,11 @@
 // Turns the programs of two schemes into vector code, one channel a lane.
-#include "cpu/x64/conv/winograd/transforms.hpp"
+#include "cpu/x64/weights/transforms.hpp"
 
 #include <cmath>
 #include <functional>
+
+#include "cpu/x64/jit/vector_io.hpp"
+#include "cpu/x64/weights/toom_cook.hpp"
 
 namespace kiln::impl::x64::winograd {
 namespace {
@@ -14,29 +17,49 @@ protected:
     // A register is free again when the last copy of its value is gone.
     using value_t = std::shared_ptr<const lease_t<Vmm>>;
 
-    transform_generator_t(const char *name, cpu_isa isa, size_t argument_bytes, data_type_t lanes)
-        : jit_generator(name, isa, argument_bytes), lanes_(lanes) {}
+    transform_generator_t(const char *name, cpu_isa isa, size_t argument_bytes, data_type_t lanes,
+                          program_t first, program_t second)
+        : jit_generator(name, isa, argument_bytes), lanes_(lanes), first_(std::move(first)),
+          second_(std::move(second)),
+          working_registers_(std::max(first_.most_values(), second_.most_values()) + 1) {}
 
-    // Applies `first` to each line of a grid, and `second` across the results. Calls
+    static programs_t programs_for(const scheme_t &scheme, data_type_t type) {
+        return programs_of(scheme, is_integer(type) ? arithmetic_t::exact : arithmetic_t::rounded);
+    }
+    const program_t &first() const { return first_; }
+    const program_t &second() const { return second_; }
+
+    // Applies the first program to each line of a grid, and the second across the results. Calls
     // load(register, line, i) for the inputs, and store(register, output of first, of second).
     using access_t = std::function<void(const Vmm &, int, int)>;
-    void transform(const program_t &first, const program_t &second, const access_t &load,
-                   const access_t &store) {
-        const int width = int(first.outputs.size());
-        const RegExp spills = reserve_stack(second.inputs * width * vector_bytes());
+    void transform(const access_t &load, const access_t &store) {
+        const auto loaded = [&](int line, int i) {
+            return fresh([&](const Vmm &to) { load(to, line, i); });
+        };
+        if (second_.is_copy())
+            return run(
+                first_, [&](int i) { return loaded(0, i); },
+                [&](int j, const value_t &value) { store(*value, j, 0); });
+        if (first_.is_copy())
+            return run(
+                second_, [&](int line) { return loaded(line, 0); },
+                [&](int i, const value_t &value) { store(*value, 0, i); });
+
+        const int width = int(first_.outputs.size());
+        const RegExp spills = reserve_stack(second_.inputs * width * vector_bytes());
         const auto spill = [&](int place) { return ptr[spills + place * vector_bytes()]; };
-        std::vector<value_t> held(size_t(second.inputs) * width);
-        for (int line = 0; line < second.inputs; ++line)
+        std::vector<value_t> held(size_t(second_.inputs) * width);
+        for (int line = 0; line < second_.inputs; ++line)
             run(
-                first, [&](int i) { return fresh([&](const Vmm &to) { load(to, line, i); }); },
+                first_, [&](int i) { return loaded(line, i); },
                 [&](int j, const value_t &value) {
                     const int place = line * width + j;
-                    if (free_vectors() < working_registers) return vmovaps(spill(place), *value);
+                    if (free_vectors() < working_registers_) return vmovaps(spill(place), *value);
                     held[place] = value;
                 });
         for (int j = 0; j < width; ++j)
             run(
-                second,
+                second_,
                 [&](int line) {
                     const int place = line * width + j;
                     if (held[place]) return std::move(held[place]);
@@ -45,24 +68,24 @@ protected:
                 [&](int i, const value_t &value) { store(*value, j, i); });
     }
 
-    // Keeps the first few float factors in registers, until the result is dropped.
-    using factors_t = std::map<float, lease_t<Vmm>>;
-    void load_factors(const program_t &first, const program_t &second) {
-        for (const program_t *program : {&first, &second})
+    // Keeps the first few float factors in registers. Along two axes, the values between the
+    // programs have more use for them.
+    void load_factors() {
+        const int most = std::min(free_vectors() - working_registers_,
+                                  first_.is_copy() || second_.is_copy() ? INT32_MAX : 4);
+        for (const program_t *program : {&first_, &second_})
             for (const program_t::step_t &step : program->steps) {
                 const float size = std::abs(step.factor);
-                if (lanes_ != f32 || size == 1 || factors_.contains(size) || factors_.size() == 4)
+                if (lanes_ != f32 || size == 1 || factors_.contains(size) ||
+                    std::ssize(factors_) >= most)
                     continue;
                 vmovaps(factors_.emplace(size, lease_vector()).first->second, constant(size));
             }
     }
-    void drop_factors() { factors_.clear(); }
 
     Address words(int value) { return constant_bits(uint16_t(value) * 0x10001U); }
 
 private:
-    static constexpr int working_registers = 9;
-
     template <typename fill_t>
     value_t fresh(const fill_t &fill) {
         value_t value = std::make_shared<lease_t<Vmm>>(lease_vector());
@@ -138,7 +161,9 @@ private:
     }
 
     data_type_t lanes_;
-    factors_t factors_;
+    program_t first_, second_;
+    int working_registers_; // that either program needs
+    std::map<float, lease_t<Vmm>> factors_;
 };
 
 class forward_generator_t : public transform_generator_t {
@@ -147,13 +172,14 @@ public:
 
     explicit forward_generator_t(const forward_conf_t &conf)
         : transform_generator_t("winograd_forward", conf.isa, sizeof(args_t),
-                                is_integer(conf.type) ? s16 : f32),
-          type_(conf.type), height_(program_of(conf, 0)), width_(program_of(conf, 1)) {}
+                                is_integer(conf.type) ? s16 : f32, program_of(conf, 1),
+                                program_of(conf, 0)),
+          type_(conf.type), zeros_(conf.zeros) {}
 
     void generate() {
         const auto offsets = lease_argument(offsetof(args_t, offsets));
         const auto stride = lease_argument(offsetof(args_t, position_bytes));
-        load_factors(width_, height_);
+        load_factors();
         loop(argument(offsetof(args_t, tiles)), [&] {
             tile(offsets, stride);
             add(argument(offsetof(args_t, from)),
@@ -163,24 +189,26 @@ public:
     }
 
 private:
-    static const program_t &program_of(const forward_conf_t &conf, int axis) {
-        const scheme_t &scheme = scheme_of(conf.schemes[axis]);
-        return conf.operand == operand_t::source ? scheme.source : scheme.weights;
+    static program_t program_of(const forward_conf_t &conf, int axis) {
+        const programs_t programs = programs_for(conf.schemes[axis], conf.type);
+        return conf.operand == operand_t::source ? programs.source : programs.weights;
     }
 
     void tile(const Reg64 &offsets, const Reg64 &stride) {
         const auto from = lease_argument(offsetof(args_t, from));
         const auto to = lease_argument(offsetof(args_t, to));
         const auto left = lease_argument(offsetof(args_t, vectors)), offset = lease_gpr();
+        const program_t &width = first(), &height = second();
         loop(left, [&] {
             transform(
-                width_, height_,
                 [&](const Vmm &value, int row, int column) {
-                    mov(offset, qword[offsets + 8 * (row * width_.inputs + column)]);
+                    if (row + zeros_[0] >= height.inputs || column + zeros_[1] >= width.inputs)
+                        return zero(value);
+                    mov(offset, qword[offsets + 8 * (row * width.inputs + column)]);
                     load(value, from + offset);
                 },
                 [&](const Vmm &value, int j, int i) {
-                    imul(offset, stride, j * int(height_.outputs.size()) + i);
+                    imul(offset, stride, j * int(height.outputs.size()) + i);
                     vmovups(ptr[to + offset], value);
                     // The positions are more streams than the hardware follows.
                     prefetcht0(ptr[to + offset + 64]);
@@ -199,7 +227,7 @@ private:
     }
 
     data_type_t type_;
-    const program_t &height_, &width_;
+    std::array<int, 2> zeros_;
 };
 
 class inverse_generator_t : public transform_generator_t {
@@ -207,86 +235,57 @@ public:
     using args_t = inverse_args_t;
 
     explicit inverse_generator_t(const inverse_conf_t &conf)
-        : transform_generator_t("winograd_inverse", conf.isa, sizeof(args_t), conf.epilogue.sums),
-          conf_(conf), height_(scheme_of(conf.schemes[0])), width_(scheme_of(conf.schemes[1])),
-          vectors_(vectors_for(conf.columns)) {}
+        : transform_generator_t("winograd_inverse", conf.isa, sizeof(args_t), conf.sums,
+                                programs_for(conf.schemes[0], conf.sums).output,
+                                programs_for(conf.schemes[1], conf.sums).output),
+          conf_(conf), height_(conf.schemes[0]), width_(conf.schemes[1]) {}
 
     void generate() {
-        const int whole_tile = height_.outputs() * width_.outputs();
-        loop(argument(offsetof(args_t, tile_count)), [&] {
-            transform_tile();
-            if (is_exact()) {
-                cmp(tiles_, 0);
-                when(
-                    condition_t::equal,
-                    [&] {
-                        add(argument(offsetof(args_t, pixels)), whole_tile * conf_.pixel_bytes);
-                    },
-                    [&] { finish_tile(); });
-                const auto bytes = lease_gpr();
-                imul(bytes, argument(offsetof(args_t, start_pixel_bytes)), whole_tile);
-                add(argument(offsetof(args_t, start)), bytes);
-            } else {
-                finish_tile();
-            }
-            add(argument(offsetof(args_t, sums)),
-                lease_argument(offsetof(args_t, sums_tile_bytes)));
+        const auto sums = lease_argument(offsetof(args_t, sums));
+        const auto start = lease_argument(offsetof(args_t, start));
+        const auto to = lease_argument(offsetof(args_t, pixels));
+        const auto tile = lease_argument(offsetof(args_t, tiles));
+        const auto left = lease_argument(offsetof(args_t, tile_count)), bytes = lease_gpr();
+        load_factors();
+        loop(left, [&] {
+            imul(bytes, qword[tile + offsetof(tile_t, width)], conf_.pixel_bytes);
+            transform_tile(lease_copy(sums), lease_copy(start), lease_copy(to), bytes);
+            imul(bytes, qword[tile + offsetof(tile_t, pixels)], conf_.pixel_bytes);
+            add(to, bytes);
+            imul(bytes, start_pixel_bytes_, height_.tile_outputs() * width_.tile_outputs());
+            add(start, bytes);
+            add(sums, argument(offsetof(args_t, sums_tile_bytes)));
+            add(tile, argument(offsetof(args_t, tile_bytes)));
         });
     }
 
 private:
-    bool is_exact() const { return conf_.epilogue.sums == s32; }
-
     // Each row of outputs overwrites what the row before it has beyond the image.
-    void transform_tile() {
-        const auto sums = lease_argument(offsetof(args_t, sums));
-        const auto start = lease_argument(offsetof(args_t, start));
-        const auto to = lease_argument(offsetof(args_t, pixels));
-        const auto row_bytes = lease_gpr(), offset = lease_gpr();
-        mov(row_bytes, width_.outputs() * conf_.pixel_bytes);
-        mov(offset, tiles_);
-        test(offset, offset);
-        when(condition_t::not_equal,
-             [&] { imul(row_bytes, qword[offset + offsetof(tile_t, width)], conf_.pixel_bytes); });
-        load_factors(height_.output, width_.output);
-        repeat(vectors_, [&] {
+    void transform_tile(const Reg64 &sums, const Reg64 &start, const Reg64 &to,
+                        const Reg64 &row_bytes) {
+        const auto offset = lease_gpr();
+        repeat(conf_.vectors, [&] {
             transform(
-                height_.output, width_.output,
                 [&](const Vmm &value, int j, int i) {
                     vmovups(value, ptr[sums + (j * height_.positions() + i) * conf_.pixel_bytes]);
                 },
                 [&](const Vmm &value, int row, int column) {
-                    if (is_exact()) {
+                    if (conf_.sums == s32) {
                         remove_gain(value);
-                        imul(offset, argument(offsetof(args_t, start_pixel_bytes)),
-                             row * width_.outputs() + column);
+                        imul(offset, start_pixel_bytes_, row * width_.tile_outputs() + column);
                         vpaddd(value, value, ptr[start + offset]);
                     }
+                    if (row == 0) return vmovups(ptr[to + column * conf_.pixel_bytes], value);
                     imul(offset, row_bytes, row);
                     vmovups(ptr[to + offset + column * conf_.pixel_bytes], value);
                 });
             for (const Reg64 *pointer : {&sums, &start, &to}) add(*pointer, vector_bytes());
         });
-        drop_factors();
-    }
-
-    void finish_tile() {
-        const lanes_t last_lanes = last_lanes_of(*this, conf_.columns);
-        const auto pixels = lease_argument(offsetof(args_t, pixels));
-        const auto offsets = lease_argument(offsetof(args_t, offsets));
-        const auto count = lease_argument(offsetof(args_t, tiles));
-        mov(count, qword[count + offsetof(tile_t, pixels)]);
-        emit_epilogue(*this, conf_.epilogue, pixels, conf_.pixel_bytes, count, vectors_,
-                      {argument(offsetof(args_t, values)), offsets, sizeof(dim_t),
-                       argument(offsetof(args_t, column)), last_lanes});
-        lea(offsets, ptr[offsets + count * sizeof(dim_t)]);
-        mov(argument(offsetof(args_t, offsets)), offsets);
-        add(tiles_, sizeof(tile_t));
     }
 
     // The gain's odd part has an inverse modulo 2³². Its even part costs the top bits of the sum.
     void remove_gain(const Vmm &value) {
-        const auto gain = uint32_t(height_.gain * width_.gain);
+        const auto gain = uint32_t(height_.gain() * width_.gain());
         const uint32_t odd = gain >> std::countr_zero(gain);
         uint32_t inverse = odd;
         while (inverse * odd != 1) inverse *= 2 - inverse * odd;
@@ -295,9 +294,8 @@ private:
     }
 
     inverse_conf_t conf_;
-    const scheme_t &height_, &width_;
-    int vectors_;
-    Address tiles_ = argument(offsetof(args_t, tiles));
+    scheme_t height_, width_;
+    Address start_pixel_bytes_ = argument(offsetof(args_t, start_pixel_bytes));
 };
 
 } // namespace
