@@ -61,8 +61,9 @@ TEST_P(convolution, new_sizes_need_no_new_code_and_no_new_packing) {
     for (const auto type : {f32, bf16, u8})
         for (forward_t l : kinds_of_layer(type)) {
             const memory::desc packed = l.describe().weights_desc();
-            // Staging comes and goes with the size, so a few sizes pass before all kernels exist.
-            for (const memory::dim size : {2, 30}) {
+            // The size has a say in the algorithm and its staging, so a few sizes pass before all
+            // kernels exist.
+            for (const memory::dim size : {2, 7, 12, 30, 100, 300}) {
                 l.size = size;
                 const primitive warm(l.describe());
             }

@@ -44,7 +44,14 @@ struct layer_t {
     memory::dims weights_dims() const { return {groups, channels, channels, kernel, kernel}; }
     type weights_type() const { return data == type::u8 ? type::s8 : data; }
 
+    // Images of few channels are offered to the planar algorithm first.
     primitive_desc describe(const memory::desc &weights) const {
+        primitive_desc pd = describe_best(weights);
+        if (std::string(pd.impl_info_str()).starts_with("jit_planar")) pd.next_impl();
+        return pd;
+    }
+
+    primitive_desc describe_best(const memory::desc &weights) const {
         const dim out = transposed ? (size - 1) * stride + 1 : (size - 1) / stride + 1;
         const memory::desc src({mb, groups * channels, size, size}, data, layout);
         const memory::desc dst({mb, groups * channels, out, out}, type::f32, layout);
