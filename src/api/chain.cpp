@@ -132,9 +132,10 @@ chain_desc_t checked_chain(request_t &request, const conv_desc_t &first,
 }
 
 bool fusion_pays(dim_t between_bytes, dim_t weights_bytes, int threads) {
-    // Each thread reads all weights for each band, so they must stay beside it in the cache.
+    // Each thread reads all weights for each band, so they must stay beside it in the cache. The
+    // shares are from the blocks of MobileNetV2 on an Emerald Rapids, at batches of 1 and 8.
     const dim_t cache = chain_cache_bytes();
-    return between_bytes > threads * cache / 4 && weights_bytes <= cache / 2;
+    return between_bytes > threads * cache / 8 && weights_bytes <= cache * 2 / 3;
 }
 
 } // namespace kiln::impl

@@ -11,9 +11,10 @@ namespace kiln::impl {
 void append_pointwise(post_ops &ops, data_type_t weights, data_type_t bias, data_type_t dst,
                       dim_t channels);
 
-// Whether convolutions run faster as post-ops of the first than one by one. `between_bytes` is the
-// largest tensor that lies between two of them, with all its images, and `weights_bytes` is the
-// sum of their weights.
+// Whether a depthwise convolution and its neighbours run faster as one chain than one by one.
+// `between_bytes` is the largest tensor that lies between two of them, with all its images, and
+// `weights_bytes` is the sum of their weights. Pointwise convolutions alone, as in an MLP, are
+// bound by their products, and a chain makes them slower.
 bool fusion_pays(dim_t between_bytes, dim_t weights_bytes, int threads);
 
 } // namespace kiln::impl
