@@ -121,6 +121,9 @@ private:
         extents_t least{1, 1, 1, 1};
         for (int axis = 0; axis < 2 && conf_.source.is_staged; ++axis)
             least[axis + 1] = std::max<dim_t>(2 * (phases_[axis].taps - 1), 1);
+        // A short row with its padding is a register tile or two, which a cut would leave half
+        // empty.
+        if (conf_.least_width > 1) least[3] = 4 * conf_.least_width;
         if (conf_.output.needs_box_per_image()) slabs = std::max(slabs, p_.mb);
         work_grid_t result;
         // A thread that took over an item would pack its weights again.
@@ -143,11 +146,12 @@ private:
         for (dim_t slabs = div_up(all_rows, most_slab_rows);; slabs += div_up(slabs, 4)) {
             const extents_t slab = grid(slabs, blocks).slabs.largest();
             const dim_t rows = volume(slab);
-            const dim_t bytes =
-                conf_.source.slab_bytes(p_, slab) * groups + rows * (row_bytes + panel_row_bytes);
+            const double bytes = double(conf_.source.slab_bytes(p_, slab)) * double(groups) +
+                                 double(rows) * double(row_bytes + panel_row_bytes);
             // Below a few tiles, the weights cost more than the slab saves.
             const dim_t few = packing_.bytes() > machine_.l2_bytes ? 128 : 24;
-            if (rows <= few || (rows <= most_slab_rows && bytes <= cache_share())) return slabs;
+            if (rows <= few || (rows <= most_slab_rows && bytes <= double(cache_share())))
+                return slabs;
         }
     }
 

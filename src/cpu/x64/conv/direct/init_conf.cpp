@@ -252,7 +252,11 @@ jit_conv_conf_t init_conf(const layer_t &layer, const machine_t &machine, scratc
     // An empty destination is planned as one row, so that a tile has at least that.
     const dim_t rows = std::max<dim_t>(p.mb * p.axes[0].out * p.axes[1].out * p.axes[2].out, 1);
     conf.weights.consider_in_place(vector_lanes(conf.isa), rows);
-    if (method == method_t::plain) conf.weights.join_panels(conf.isa, rows);
+    // Large weights come faster through all threads than through a wider tile.
+    const bool has_few_panels = machine.threads > 1 &&
+                                conf.packing().panels() < 3 * dim_t(machine.threads) &&
+                                conf.packing().bytes() > machine.l2_bytes;
+    if (method == method_t::plain && !has_few_panels) conf.weights.join_panels(conf.isa, rows);
 
     if (!conf.uses_tiles()) conf.least_width = choose_least_width(conf);
     conf.source = conf.uses_tiles() ? tile_source(conf, attributes) : vector_source(conf);
