@@ -50,6 +50,7 @@ add_benchdnn_test(glue_corners ${benchdnn} --isa=all ${generated} --batch=glue_c
 add_benchdnn_test(hard_corners ${benchdnn} --isa=all ${generated} --batch=hard_corners)
 add_benchdnn_test(fast_products ${benchdnn} ${generated} --batch=fast_products)
 add_benchdnn_test(planar ${benchdnn} --isa=all --expect-impl=^jit_planar --batch=planar)
+add_benchdnn_test(rows ${benchdnn} --isa=all --expect-impl=^jit_conv_rows --batch=rows)
 add_benchdnn_test(shares ${benchdnn} --sweep=60 --seed=9 --dir=FWD_B --shares=5)
 add_benchdnn_test(drawn_layers ${benchdnn} --layers=500 --mode=I ${generated})
 set(timed_batches attention normalization weak_layers pointwise vocoder large_3x3

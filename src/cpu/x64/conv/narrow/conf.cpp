@@ -1,11 +1,10 @@
 // Chooses the packing, the kernel and the blocking for groups that are narrower than a vector.
 #include "cpu/x64/conv/narrow/conf.hpp"
 
-#include "cpu/x64/conv/direct/tile_layout.hpp"
-
 #include <numeric>
 
 #include "common/error.hpp"
+#include "cpu/x64/conv/direct/tile_layout.hpp"
 #include "cpu/x64/machine/tuning.hpp"
 
 namespace kiln::impl::x64 {
@@ -33,7 +32,6 @@ bool thrashes(const forward_problem_t &p, int v, dim_t pixel_bytes, dim_t l1_byt
 
 // The most panels in a staged pixel. Channels-first planes are best copied a few at a time.
 dim_t staged_panels(const forward_problem_t &p) {
-
     if (p.src.has_close_channels() && p.dst.is_channels_last()) return 8;
     return is_int8(p.src.type) ? 4 : 2;
 }
@@ -47,7 +45,7 @@ packing_t choose_packing(const forward_problem_t &p, const machine_t &machine) {
     packing_t packing = p.packing();
     packing.element = p.weights_type;
     if (!has_narrow_groups(p, isa)) { // as the dense algorithm packs it, which takes small images
-        packing.n_block = vector_lanes(isa);
+        packing.n_block = int(round_up(p.oc, vector_lanes(isa)));
         return packing;
     }
     packing.merged_groups = true;
@@ -90,7 +88,8 @@ void choose_kernel(narrow_conf_t &c, const attributes_t &attributes, cpu_isa isa
     k.weights = c.weights.packing.element;
     k.v = c.weights.packing.v;
     k.ic = int(p.ic);
-    k.oc = int(p.oc);
+    k.oc = int(std::min<dim_t>(p.oc, vector_lanes(isa)));
+    k.shares_inputs = int(k.oc < p.oc);
     k.step_columns = c.weights.packing.n_block;
     k.groups = k.panel_groups = c.weights.packing.merged_groups ? k.step_columns / k.oc : 1;
 
@@ -116,11 +115,12 @@ dim_t inputs_under(const forward_problem_t &p, int axis, dim_t outputs) {
 dim_t bank_panels(const narrow_conf_t &c) { return div_up(c.weights.packing.panels(), c.banks); }
 
 // A product of vectors takes about a cycle, with the load and the permutation of its input.
-double product_cycles(const forward_problem_t &p, const packing_t &packing) {
+double product_cycles(const forward_problem_t &p, const packing_t &packing, cpu_isa isa) {
     double outputs = double(p.mb);
     for (const axis_t &a : p.axes)
         outputs *= double(p.transposed ? div_up(a.out, a.stride) : a.out);
-    return outputs * double(packing.panels() * p.taps() * div_up(p.ic, packing.v));
+    const dim_t vectors = packing.panels() * div_up(packing.n_block, vector_lanes(isa));
+    return outputs * double(vectors * p.taps() * div_up(p.ic, packing.v));
 }
 
 dim_t staged_src_bytes(const narrow_conf_t &c) {
@@ -178,7 +178,6 @@ void cut_slabs(narrow_conf_t &c, const machine_t &machine) {
 // A slab is swept row by row once for each pass. The inputs that neighbouring rows share should
 // stay in the first-level cache, while copies go best in long runs.
 dim_t widest_strip(const narrow_conf_t &c) {
-
     if (c.outputs[1] == 1 || c.streams || c.stages_src || c.output.is_staged())
         return max_strip_width;
     if (c.problem.ic > 1 || is_integer(c.kernel.src)) return 64;
@@ -191,7 +190,13 @@ void choose_strips(narrow_conf_t &c, const machine_t &machine) {
     const forward_problem_t &p = c.problem;
 
     const dim_t width = std::max<dim_t>(c.outputs[2], 1);
-    const dim_t share = div_up(width, div_up(width, widest_strip(c)));
+    dim_t strips = div_up(width, widest_strip(c));
+    // Where the images are single rows, they are cut for the threads, down to strips of one tile.
+    const dim_t rows = std::max<dim_t>(p.mb * c.outputs[0], 1);
+    if (c.outputs[1] == 1 && p.ic > 1 && rows * strips < 4 * dim_t(machine.threads))
+        strips = std::min(round_up(strips, div_up(machine.threads, rows)),
+                          div_up(width, max_tile_width));
+    const dim_t share = div_up(width, strips);
     c.strip_width = std::min({width, round_up(share, 7), round_up(share, 8)});
     c.grid.slabs.sizes = {std::max<dim_t>(p.mb, 1), std::max<dim_t>(c.outputs[0], 1),
                           std::max<dim_t>(c.outputs[1], 1), div_up(width, c.strip_width)};
@@ -234,7 +239,7 @@ void choose_blocking(narrow_conf_t &c, const machine_t &whole_machine) {
         c.outputs[axis] =
             p.transposed ? div_up(p.axes[axis].out, p.axes[axis].stride) : p.axes[axis].out;
     const dim_t panels = packing.panels();
-    const machine_t machine = whole_machine.for_work(product_cycles(p, packing));
+    const machine_t machine = whole_machine.for_work(product_cycles(p, packing, c.isa));
     c.streams = streams(c, machine);
     choose_strips(c, machine);
 
@@ -276,18 +281,31 @@ void book(narrow_conf_t &c, scratchpad_t &scratchpad) {
         c.corrections = scratchpad.book<uint32_t>(columns * p.taps());
 }
 
-// A dense register tile that is one vector wide takes a load for each product, and has just enough
-// sums to keep two pipes busy. Here it is twice as long, if the rows are, and the taps of a row
-// share their loads. With half a vector of columns, the dense algorithm puts two channels in one.
-bool has_one_vector_a_group(const layer_t &layer, cpu_isa isa) {
-    constexpr dim_t least_width = 10;
-    constexpr dim_t most_channels = 512; // beyond which the weights should be taken in chunks
+// Whether an f32 layer that is one or two vectors wide runs faster here than on dense register
+// tiles. Those take a load for each product, have just enough sums to keep two pipes busy, and hold
+// only pixels with the same valid taps. Here a tile is longer, and the taps of a row share loads.
+bool beats_dense_tiles(const layer_t &layer, cpu_isa isa) {
+    constexpr dim_t most_channels = 1024; // beyond which the weights should be taken in chunks
     const forward_problem_t &p = layer.problem;
     const dim_t lanes = vector_lanes(isa);
-    const bool shares_steps = 2 * p.oc <= lanes && p.ic >= 8 && p.ic % 4 == 0;
-    return has_avx512(isa) && layer.desc.is_whole_image && p.src.type == f32 &&
-           layer.attributes.fpmath == fpmath_mode::strict && p.oc <= lanes && !shares_steps &&
-           p.ic <= most_channels && layer.merged_problem().phase(2, 0).outputs >= least_width;
+    if (!layer.desc.is_whole_image || p.src.type != f32 || p.ic > most_channels ||
+        p.oc > (p.groups == 1 ? 2 : 1) * lanes || layer.attributes.fpmath != fpmath_mode::strict)
+        return false;
+    // With half a vector of columns, the dense algorithm puts two channels in one.
+    if (2 * p.oc <= lanes && p.ic >= 8 && p.ic % 4 == 0) return false;
+
+    const phase_t row = layer.merged_problem().phase(2, 0);
+    const bool is_long = row.outputs >= 10;
+    const bool is_all_border = row.taps >= 5 && row.outputs >= 5 &&
+                               row.outputs * row.in_step <= 3 * row.taps &&
+                               row.meets_padding({0, row.outputs});
+    const bool has_short_sums = p.ic <= 8;
+    if (p.oc > lanes)
+        return (is_long && has_short_sums && row.taps > 1) ||
+               (is_all_border && p.ic <= 32 && p.axes[2].dilation == 1);
+    // With 16 registers the tile is no longer than a dense one.
+    const bool gains = has_avx512(isa) || has_short_sums || row.taps > row.in_step;
+    return gains && (is_long || is_all_border);
 }
 
 } // namespace
@@ -295,7 +313,7 @@ bool has_one_vector_a_group(const layer_t &layer, cpu_isa isa) {
 const char *narrow_refusal(const layer_t &layer, const machine_t &machine) {
     const forward_problem_t &p = layer.problem;
 
-    if (!has_narrow_groups(p, machine.isa) && !has_one_vector_a_group(layer, machine.isa))
+    if (!has_narrow_groups(p, machine.isa) && !beats_dense_tiles(layer, machine.isa))
         return "there are no groups that fit a vector";
     if (const dot_t dot = dot_for(machine.isa, p.src.type); has_amx(machine.isa) &&
                                                             dot != dot_t::fma && joins_groups(p) &&
@@ -309,7 +327,7 @@ const char *narrow_refusal(const layer_t &layer, const machine_t &machine) {
 
 estimate_t estimate_narrow(const layer_t &layer, const machine_t &machine) {
     // Its inputs serve several products each, where the groups are wide enough for Winograd.
-    return {product_cycles(layer.problem, choose_packing(layer.problem, machine)) / 2};
+    return {product_cycles(layer.problem, choose_packing(layer.problem, machine), machine.isa) / 2};
 }
 
 narrow_conf_t init_narrow_conf(const layer_t &layer, const machine_t &machine,

@@ -193,7 +193,7 @@ private:
             prefetch_outputs(width);
             if (c_.taps != 0) reduce_anywhere(sums);
             emit_epilogue(*this, c_.epilogue, sums, output_block());
-            add(src_, c_.panel_groups * c_.ic * size_of(c_.src));
+            if (c_.shares_inputs == 0) add(src_, c_.panel_groups * c_.ic * size_of(c_.src));
         });
     }
 

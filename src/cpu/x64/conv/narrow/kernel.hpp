@@ -14,8 +14,12 @@ struct narrow_kernel_conf_t {
 
     int ic, oc;       // of one group
     int panel_groups; // in a panel of packed weights
-    int step_columns; // of a panel: those of its groups, or with one group a whole vector
+    int step_columns; // of a panel: those of its groups, or with one group whole vectors
     int groups;       // the live ones among them: fewer in the last panel
+    // 1 for a lone group that is wider than a vector. The kernel then takes each vector of the
+    // packed panel for a panel that reads the same inputs, and `oc` counts the columns of that
+    // vector.
+    int shares_inputs;
 
     // Along the row, as in phase_t.
     int taps, in_step, tap_step, weight_step;

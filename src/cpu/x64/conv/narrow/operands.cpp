@@ -25,7 +25,8 @@ narrow_operands_t::route_t narrow_operands_t::route_of(const narrow_kernel_conf_
 narrow_operands_t::narrow_operands_t(jit_generator &g, const narrow_kernel_conf_t &conf)
     : g_(g), c_(conf), route_(route_of(conf)),
       input_count_(int(div_up(dim_t(c_.groups) * c_.ic, is_int8(c_.src) ? 1 : c_.v))),
-      input_lanes_(g, std::min(input_count_, g.vector_lanes())), panel_lanes_(g, c_.step_columns) {
+      input_lanes_(g, std::min(input_count_, g.vector_lanes())),
+      panel_lanes_(g, std::min(c_.step_columns, g.vector_lanes())) {
     if (!g.is_avx512() || !is_int8(c_.src) || input_count_ == 16) return;
     const auto bits = g.lease_gpr();
     g.mov(bits, (1 << input_count_) - 1);

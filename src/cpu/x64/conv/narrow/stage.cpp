@@ -18,7 +18,7 @@
 namespace kiln::impl::x64 {
 namespace {
 
-// For the whole panels, and for a last one with fewer groups.
+// For the whole vectors, and for a last one with fewer columns.
 struct kernels_t {
     kernel_t<narrow_args_t> whole, last;
     std::vector<int> widths;
@@ -32,8 +32,12 @@ kernels_t fetch_kernels(const narrow_conf_t &c, const phase_t &phase) {
     conf.weight_step = int(phase.weight_step);
     kernels_t kernels{.whole = {}, .last = {}, .widths = tile_widths(conf)};
     if (c.problem.groups >= conf.panel_groups) kernels.whole = fetch_narrow_kernel(conf);
-    conf.groups = int(c.problem.groups % conf.panel_groups);
-    if (conf.groups != 0) kernels.last = fetch_narrow_kernel(conf);
+    const dim_t rest = c.problem.groups * c.problem.oc % (dim_t(conf.panel_groups) * conf.oc);
+    if (conf.shares_inputs != 0)
+        conf.oc = int(rest);
+    else
+        conf.groups = int(rest / conf.oc);
+    if (rest != 0) kernels.last = fetch_narrow_kernel(conf);
     std::erase_if(kernels.widths, [&](int width) { return width > c.widest_tile; });
     return kernels;
 }
@@ -82,7 +86,9 @@ public:
     worker_t(const narrow_stage_t &owner, const stage_operands_t &operands)
         : owner_(owner), c_(owner.narrow), p_(c_.problem), operands_(operands),
           writer_(operands.dst) {
-        args_.panel_bytes = c_.weights.packing.panel_bytes();
+        args_.panel_bytes = c_.kernel.shares_inputs != 0
+                                ? vector_columns_ * size_of(c_.kernel.weights)
+                                : c_.weights.packing.panel_bytes();
         args_.bands = bands_.data();
         args_.tiles = tiles_.data();
         args_.prepared = c_.prepared.get(operands.scratch);
@@ -111,8 +117,9 @@ public:
 private:
     void start_bank() {
         const range_t panels = split(c_.weights.packing.panels(), c_.banks, bank_);
-        groups_ = {panels.begin * c_.kernel.panel_groups,
-                   std::min(panels.end * c_.kernel.panel_groups, p_.groups)};
+        columns_ = {panels.begin * panel_columns_,
+                    std::min(panels.end * panel_columns_, p_.groups * p_.oc)};
+        groups_ = {columns_.begin / p_.oc, div_up(columns_.end, p_.oc)};
         weights_ = operands_.weights.read(panels);
         if (c_.zero_points.any())
             zero_points_ = prepare_zero_points(c_, operands_, groups_, weights_);
@@ -128,7 +135,7 @@ private:
 
     // `slab` is the first of the strips.
     void run_strips(const slab_t &slab, dim_t count) {
-        box_t box = output_box(p_, slab, {groups_.begin * p_.oc, groups_.end * p_.oc});
+        box_t box = output_box(p_, slab, columns_);
         box.extent[width_axis] *= count;
         const point_t strides = writer_.open(box);
         args_.values = &writer_.values();
@@ -150,11 +157,15 @@ private:
                 if (count > 1) fold_strips(count, phases[2], strides[width_axis]);
             }
             if (c_.streams) aim_prefetches(phases[1]);
-            const dim_t whole = groups_.size() / c_.kernel.panel_groups;
-            for (dim_t panel = 0; panel < whole; panel += c_.pass_panels)
-                run_panels(kernels.whole, source, {panel, std::min(panel + c_.pass_panels, whole)});
-            if (groups_.size() % c_.kernel.panel_groups != 0)
-                run_panels(kernels.last, source, {whole, whole + 1});
+            const dim_t whole = columns_.size() - columns_.size() % vector_columns_;
+            const dim_t pass = c_.pass_panels * panel_columns_;
+            for (dim_t first = 0; first < whole; first += pass)
+                run_columns(kernels.whole, source, {first, std::min(first + pass, whole)});
+            // The last kernel steps over a whole panel of groups, or over a lone group's other
+            // columns.
+            const dim_t end =
+                c_.kernel.shares_inputs != 0 ? columns_.size() : whole + vector_columns_;
+            if (whole < columns_.size()) run_columns(kernels.last, source, {whole, end});
         });
         writer_.close();
     }
@@ -272,14 +283,15 @@ private:
         args_.tiles_end = tile;
     }
 
-    // The panels count from the bank's first.
-    void run_panels(const kernel_t<narrow_args_t> &kernel, const strip_source_t &source,
-                    range_t panels) {
-        const dim_t first = panels.begin, group = first * c_.kernel.panel_groups;
+    // The columns count from the bank's first.
+    void run_columns(const kernel_t<narrow_args_t> &kernel, const strip_source_t &source,
+                     range_t columns) {
+        const dim_t first = columns.begin / vector_columns_;
+        const dim_t group = c_.kernel.shares_inputs != 0 ? 0 : first * c_.kernel.panel_groups;
         args_.src = source.origin + group * p_.ic * size_of(c_.kernel.src);
         args_.weights = weights_ + first * args_.panel_bytes;
-        args_.column = (groups_.begin + group) * p_.oc;
-        args_.column_end = args_.column + panels.size() * c_.kernel.panel_groups * p_.oc;
+        args_.column = columns_.begin + columns.begin;
+        args_.column_end = columns_.begin + columns.end;
         args_.zero_points = zero_points_;
         args_.zero_points.corrections += first * zero_points_.corrections_bytes;
         if (zero_points_.multipliers != nullptr) args_.zero_points.multipliers += group * p_.oc;
@@ -292,9 +304,14 @@ private:
     const stage_operands_t &operands_;
     output_t::writer_t &writer_;
 
+    // The live columns of a whole vector, and of a whole packed panel.
+    const dim_t vector_columns_ = dim_t(c_.kernel.panel_groups) * c_.kernel.oc;
+    const dim_t panel_columns_ =
+        c_.kernel.shares_inputs != 0 ? c_.kernel.step_columns : vector_columns_;
+
     // Of the current bank.
     dim_t bank_ = -1;
-    range_t groups_;
+    range_t groups_, columns_;
     const char *weights_ = nullptr;
     narrow_zero_points_t zero_points_;
 
