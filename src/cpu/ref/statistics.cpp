@@ -13,7 +13,8 @@ struct index_box_t {
     int ndims;
     dims_t first, extent;
 
-    void for_each(const std::function<void(const dims_t &)> &visit) const {
+    template <typename visit_t>
+    void for_each(const visit_t &visit) const {
         dims_t step{}, index{};
         do {
             for (int axis = 0; axis < ndims; ++axis) index[axis] = first[axis] + step[axis];
@@ -28,9 +29,9 @@ struct index_box_t {
 };
 
 // Cuts `src` into as many even boxes as `counts` has indices, and calls visit(index, box).
+template <typename visit_t>
 void for_each_box(const execution_t &execution, const attributes_t &attributes, const tensor_t &src,
-                  const tensor_t &counts,
-                  const std::function<void(const dims_t &, const index_box_t &)> &visit) {
+                  const tensor_t &counts, const visit_t &visit) {
     if (is_empty(src)) return;
     for_each_index(execution, attributes.max_threads, counts, [&](const dims_t &index) {
         index_box_t box{src.ndims, {}, {}};

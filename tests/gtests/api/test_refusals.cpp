@@ -109,9 +109,9 @@ TEST(other_primitives, refuse_shapes_that_do_not_fit) {
         resampling_forward::primitive_desc(cpu, inference, algorithm::resampling_linear,
                                            std::vector{-1.F}, image);
     }));
-    EXPECT_TRUE(is_not_offered({"use_global_stats"}, [&] {
+    EXPECT_TRUE(is_invalid({"flags", "32"}, [&] {
         batch_normalization_forward::primitive_desc(cpu, inference, a, a, 0,
-                                                    normalization_flags::none);
+                                                    normalization_flags::rms_norm);
     }));
 }
 

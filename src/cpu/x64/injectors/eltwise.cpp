@@ -91,8 +91,15 @@ void gelu_tanh(const group_t &x) {
 // max(x, 0) - |x| Φ(-|x|)
 void gelu_erf(const group_t &x) {
     const group_t size = x.spare(), tail = x.spare();
-    size.absolute(x);
-    size.minimum(size, max_normal_tail);
+    if (jit_generator &g = x.generator(); g.is_avx512()) {
+        constexpr uint8_t smaller_magnitude = 0b1010;
+        size.each(max_normal_tail, [&](int i, const Operand &limit) {
+            g.vrangeps(size[i], x[i], limit, smaller_magnitude);
+        });
+    } else {
+        size.absolute(x);
+        size.minimum(size, max_normal_tail);
+    }
     emit_normal_tail(tail, size);
     x.at_least(0);
     x.subtract_product(size, tail);
@@ -162,6 +169,28 @@ void power(const group_t &x, float exponent) {
     emit_exp(x);
 }
 
+// With an estimate q of x^(-1/4) and d = 1 - x q^4, it is q^3 (1 - d)^(-3/4).
+void inverse_three_quarters(const group_t &x) {
+    jit_generator &g = x.generator();
+    const auto estimate_inverse_root = [&](const group_t &to, const group_t &of) {
+        for (int i = 0; i < x.size(); ++i)
+            g.is_avx512() ? g.vrsqrt14ps(to[i], of[i]) : g.vrsqrtps(to[i], of[i]);
+    };
+    x.at_most(0x1p120F);
+    const group_t q = x.spare(), square = x.spare();
+    estimate_inverse_root(square, x);
+    estimate_inverse_root(q, square);
+    q.multiply(q, square);
+    square.multiply(q, q);
+    q.multiply(q, square);
+    x.multiply(x, square);
+    x.multiply_add(square, -1); // -d
+    square.set(21.F / 32);
+    square.multiply_add(x, -0.75F);
+    square.multiply_add(x, 1);
+    x.multiply(q, square);
+}
+
 algorithm forward_algorithm(algorithm alg) {
     switch (alg) {
     case eltwise_relu_use_dst_for_bwd: return eltwise_relu;
@@ -183,6 +212,7 @@ eltwise_t make_eltwise(algorithm alg, float alpha, float beta) {
 }
 
 int spare_groups(const eltwise_t &function) {
+    if (function.alg == usual_lrn_power) return 2;
     switch (function.alg) {
     case eltwise_hardswish: return 1;
     case eltwise_exp:
@@ -201,6 +231,7 @@ int spare_groups(const eltwise_t &function) {
 }
 
 void emit_eltwise(const eltwise_t &function, const group_t &x) {
+    if (function.alg == usual_lrn_power) return inverse_three_quarters(x);
     const float alpha = function.alpha();
     switch (function.alg) {
     case eltwise_relu: return relu(x, alpha);

@@ -18,6 +18,10 @@ struct eltwise_t {
     bool operator==(const eltwise_t &) const = default;
 };
 
+// Not for users: x^-0.75 for normal x above zero, within 1e-6. It starts from the processor's
+// estimates, so it alone differs between ISAs.
+constexpr auto usual_lrn_power = algorithm(0xfff);
+
 // The forward function, under one name for all algorithms that compute it.
 eltwise_t make_eltwise(algorithm alg, float alpha, float beta);
 

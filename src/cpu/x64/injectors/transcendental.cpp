@@ -63,15 +63,34 @@ void split_mantissa(const group_t &x, const group_t &e, const group_t &f) {
     e.subtract(e, correction);
 }
 
-// 2^x for x up to 128, which needs no reduction by ln 2.
+// 2^x for x up to 0, which needs no reduction by ln 2. It is zero from -125.5 down. AVX-512 gets
+// the same bits from fewer instructions.
 void power_of_two(const group_t &x) {
+    jit_generator &g = x.generator();
+    const auto of_fraction = [](const group_t &to, const group_t &fraction, float scale) {
+        polynomial(to, fraction,
+                   {0.00133002363F, 0.00966974534F, 0.0555056036F, 0.240222812F, ln2, 1}, scale);
+    };
+    if (g.is_avx512()) {
+        constexpr uint8_t from_nearest_integer = 8;
+        const group_t fraction = x.spare(), term = x.spare();
+        for (int i = 0; i < x.size(); ++i) g.vreduceps(fraction[i], x[i], from_nearest_integer);
+        x.subtract(x, fraction);
+        of_fraction(term, fraction, 1);
+        x.each(-126.F, [&](int i, const Operand &lowest) {
+            const auto is_normal = g.lease_mask();
+            g.vcmpps(is_normal, x[i], lowest, uint8_t(predicate_t::greater));
+            g.vscalefps(x[i] | is_normal | g.T_z, term[i], x[i]);
+        });
+        return;
+    }
     x.at_least(-126);
     const group_t half_power = x.spare(), term = x.spare();
     half_power.add(x, rounder);
     term.subtract(half_power, rounder);
     x.subtract(x, term);
     move_to_exponent(half_power);
-    polynomial(term, x, {0.00133002363F, 0.00966974534F, 0.0555056036F, 0.240222812F, ln2, 1}, 2);
+    of_fraction(term, x, 2);
     x.multiply(term, half_power);
 }
 

@@ -11,6 +11,9 @@
 namespace kiln::impl::x64 {
 namespace {
 
+// Each of the three copies of a box is costly to start, so boxes are larger than L1.
+constexpr dim_t shuffled_box_elements = 16384;
+
 struct blocked_shuffle_conf_t {
     cpu_isa isa;
     dim_t groups, group_size;
@@ -71,7 +74,7 @@ plan_t plan_blocked_shuffle(cpu_isa isa, const shuffle_desc_t &desc, int max_thr
               "the axis may lie in blocks only if it is the channels of up to 5 axes");
     const point_t sizes = sizes_of(desc.dst);
     const dim_t channels = sizes[channel_axis],
-                pixels = std::max<dim_t>(staged_box_elements / std::max<dim_t>(channels, 1), 16);
+                pixels = std::max<dim_t>(shuffled_box_elements / std::max<dim_t>(channels, 1), 16);
     blocked_shuffle_conf_t conf{
         isa,
         channels / desc.group_size,

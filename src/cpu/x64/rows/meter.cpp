@@ -11,9 +11,6 @@ constexpr dim_t blocks_together = 16;
 constexpr dim_t widest_vector = 16;
 // Fewer folded rows than this do not repay merging their extra results.
 constexpr dim_t min_folded_rows = 8;
-// The centre of a column's moments is the mean of so many of its values. Their squares around it
-// are then at most 1 + 128 / 16 times those around the true mean, so few digits cancel.
-constexpr dim_t centre_rows = 16;
 
 // The slots and the values of a box that is staged.
 std::pair<dim_t, dim_t> staged_box_of(const meter_conf_t &conf) {
@@ -160,16 +157,16 @@ void meter_t::add_columns(totals_t &totals, const char *matrix, dim_t row_bytes,
 void meter_t::measure(const char *block, dim_t row_bytes, dim_t rows, dim_t columns,
                       float *results) const {
     const dim_t stride = conf_.result_stride;
-    const dim_t sampled =
-        conf_.kernel.slots == slots_t::rows ? columns : std::min(rows, centre_rows);
+    const bool slots_are_rows = conf_.kernel.slots == slots_t::rows;
+
     kernel_({.src = block,
              .row_bytes = row_bytes,
              .rows = rows,
              .first_column = 0,
              .columns = columns,
              .results = {results, results + stride, results + 2 * stride},
-             .centre_values = sampled,
-             .centre_weight = 1 / float(sampled)});
+             .centre_weight =
+                 1 / float(centre_values(conf_.kernel.slots, slots_are_rows ? columns : rows))});
 }
 
 void meter_t::merge(totals_t &totals, const float *results, dim_t count) const {

@@ -1,5 +1,5 @@
 // The meter takes the statistics, and the pointwise kernel applies them. Where the slots are short
-// rows, a unit fits L1, so the source comes from memory once.
+// rows, a unit fits L2, so the source comes from memory once.
 #include "cpu/x64/rows/normalizer.hpp"
 
 #include <xmmintrin.h>
@@ -11,6 +11,9 @@
 
 namespace kiln::impl::x64 {
 namespace {
+
+// Units that fit L1 measure slower: each has its setup, and breaks the streams from memory.
+constexpr dim_t normalized_unit_elements = 32768;
 
 statistic_t statistic_of(conclusion_t conclusion) {
     if (conclusion == conclusion_t::standardize) return statistic_t::moments;
@@ -191,7 +194,7 @@ plan_t plan_normalizer(normalizer_desc_t desc, int max_threads) {
                            .slots = matrices.run_slots(),
                            .length = matrices.length(),
                            .group = desc.group,
-                           .largest = staged_box_elements,
+                           .largest = normalized_unit_elements,
                            .work = work},
                           matrices.slots(), max_threads, scratchpad);
     const auto book = [&] {

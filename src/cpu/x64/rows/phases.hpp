@@ -63,7 +63,7 @@ public:
                 }
                 worker.conclude(unit, totals, true);
                 if constexpr (requires { worker.apply(unit, range_t{}); })
-                    worker.apply(unit, {0, length_});
+                    apply_backwards(worker, unit, {0, length_});
             }
         });
     }
@@ -112,7 +112,7 @@ private:
                 dim_t index = items.begin / parts_;
                 for_each_stretch(items, [&](const unit_t &unit, range_t values) {
                     conclude(worker, index++, thread, values.begin == 0);
-                    worker.apply(unit, values);
+                    apply_backwards(worker, unit, values);
                 });
             });
         } else {
@@ -122,6 +122,15 @@ private:
                     conclude(worker, index, thread, true);
             });
         }
+    }
+
+    // The parts that were measured last are the likeliest to be still in the cache.
+    template <typename worker_t>
+    void apply_backwards(worker_t &worker, const unit_t &unit, range_t values) const {
+        if (parts_ == 1) return worker.apply(unit, values);
+        for (dim_t part = (values.end - 1) / part_length_; part * part_length_ >= values.begin;
+             --part)
+            worker.apply(unit, part_at(part));
     }
 
     unit_t unit_at(dim_t index) const {

@@ -4,12 +4,12 @@
 //             for each vector of the rows                for each row
 //                 add its terms to four totals               add its terms to the strip's totals
 //             combine the lanes of each total
-// Moments and exponentials take two passes, of which the second finds its values in the cache.
+// Exponentials take two passes, of which the second finds its values in the cache. The first pass
+// of moments reads only a few values.
 #include "cpu/x64/rows/statistic_kernel.hpp"
 
 #include <cfloat>
 #include <cmath>
-#include <utility>
 
 #include "cpu/x64/injectors/eltwise.hpp"
 #include "cpu/x64/injectors/transcendental.hpp"
@@ -35,7 +35,9 @@ private:
 
     // A pass calls its body once for each step, with the address of the next values of each total.
     using body_t = std::function<void(const std::vector<RegExp> &, const lanes_t &)>;
-    using pass_t = std::function<void(const body_t &)>;
+    // All values, or only those that give a centre.
+    enum class reach_t { all, centre };
+    using pass_t = std::function<void(reach_t, const body_t &)>;
 
     bool slots_are_rows() const { return conf_.slots == slots_t::rows; }
     bool has_two_passes() const {
@@ -64,17 +66,31 @@ private:
                 imul(rows[i], argument(offsetof(args_t, row_bytes)));
                 add(rows[i], argument(offsetof(args_t, src)));
             }
-            measure(rows_together, [&](const body_t &body) {
-                strips_.for_each({1}, [&](int, const lanes_t &lanes) {
-                    std::vector<RegExp> at;
-                    at.reserve(rows.size());
-                    for (const Reg64 &row : rows)
-                        at.push_back(row + strips_.column() * size_of(conf_.src));
-                    body(at, lanes);
-                });
-            });
+            measure(rows_together,
+                    [&](reach_t reach, const body_t &body) { pass_along(rows, reach, body); });
             add(row_, rows_together);
             cmp(row_, argument(offsetof(args_t, rows)));
+        });
+    }
+
+    void pass_along(const std::vector<lease_t<Reg64>> &rows, reach_t reach, const body_t &body) {
+        const int size = size_of(conf_.src);
+        const auto places = [&](const RegExp &offset) {
+            std::vector<RegExp> at;
+            at.reserve(rows.size());
+            for (const Reg64 &row : rows) at.push_back(row + offset);
+            return at;
+        };
+        const auto whole_rows = [&] {
+            strips_.for_each({1}, [&](int, const lanes_t &lanes) {
+                body(places(strips_.column() * size), lanes);
+            });
+        };
+        if (reach != reach_t::centre) return whole_rows();
+        cmp(argument(offsetof(args_t, columns)), centre_of_a_row);
+        when(condition_t::less, whole_rows, [&] {
+            for (int column = 0; column < centre_of_a_row; column += vector_lanes())
+                body(places(RegExp(column * size)), {});
         });
     }
 
@@ -83,16 +99,18 @@ private:
         const std::vector widths = is_light ? std::vector{8, 4, 2, 1} : std::vector{4, 2, 1};
         const int size = size_of(conf_.src);
         strips_.for_each(widths, [&](int vectors, const lanes_t &lanes) {
-            bool finds_centres = conf_.statistic == moments;
-            measure(vectors, [&](const body_t &body) {
+            measure(vectors, [&](reach_t reach, const body_t &body) {
                 const auto row = lease_argument(offsetof(args_t, src));
                 lea(row, ptr[row + strips_.column() * size]);
                 std::vector<RegExp> at;
                 at.reserve(vectors);
                 for (int i = 0; i < vectors; ++i) at.push_back(row + i * vector_lanes() * size);
-                mov(row_,
-                    argument(std::exchange(finds_centres, false) ? offsetof(args_t, centre_values)
-                                                                 : offsetof(args_t, rows)));
+                mov(row_, argument(offsetof(args_t, rows)));
+                if (reach == reach_t::centre) {
+                    cmp(row_, centre_of_a_column);
+                    when(condition_t::greater, [&] { mov(row_, centre_of_a_column); });
+                }
+
                 loop(row_, [&] {
                     body(at, lanes);
                     add(row, argument(offsetof(args_t, row_bytes)));
@@ -106,20 +124,21 @@ private:
         // Under a finite maximum, -∞ has the exponential 0 even where all values are -∞.
         for (const Vmm &total : totals.all())
             vmovaps(total, constant(conf_.statistic == exponentials ? -FLT_MAX : neutral()));
-        pass([&](const std::vector<RegExp> &at, const lanes_t &lanes) {
-            const eltwise_t power =
-                make_eltwise(algorithm::eltwise_pow, 1, std::bit_cast<float>(conf_.power_bits));
-            const int spares = conf_.statistic == sum_of_powers ? spare_groups(power) : 0;
-            in_groups(at, lanes, spares, [&](const group_t &x, int first) {
-                if (conf_.statistic == sum_of_magnitudes || spares > 0) x.absolute(x);
-                if (spares > 0) emit_eltwise(power, x);
-                for (int i = 0; i < x.size(); ++i)
-                    if (conf_.statistic == sum_of_squares)
-                        vfmadd231ps(totals(0, first + i), x[i], x[i]);
-                    else
-                        combine(conf_.statistic, totals(0, first + i), x[i]);
-            });
-        });
+        pass(conf_.statistic == moments ? reach_t::centre : reach_t::all,
+             [&](const std::vector<RegExp> &at, const lanes_t &lanes) {
+                 const eltwise_t power = make_eltwise(algorithm::eltwise_pow, 1,
+                                                      std::bit_cast<float>(conf_.power_bits));
+                 const int spares = conf_.statistic == sum_of_powers ? spare_groups(power) : 0;
+                 in_groups(at, lanes, spares, [&](const group_t &x, int first) {
+                     if (conf_.statistic == sum_of_magnitudes || spares > 0) x.absolute(x);
+                     if (spares > 0) emit_eltwise(power, x);
+                     for (int i = 0; i < x.size(); ++i)
+                         if (conf_.statistic == sum_of_squares)
+                             vfmadd231ps(totals(0, first + i), x[i], x[i]);
+                         else
+                             combine(conf_.statistic, totals(0, first + i), x[i]);
+                 });
+             });
         combine_lanes(conf_.statistic, totals);
         if (conf_.statistic == moments) {
             const auto inverse = lease_vector();
@@ -140,7 +159,7 @@ private:
         const auto sums = lease_tile(1, width), squares = lease_tile(is_moments ? 1 : 0, width);
         for (const register_tile_t *tile : {&sums, &squares})
             for (const Vmm &total : tile->all()) zero(total);
-        pass([&](const std::vector<RegExp> &at, const lanes_t &lanes) {
+        pass(reach_t::all, [&](const std::vector<RegExp> &at, const lanes_t &lanes) {
             in_groups(at, lanes, is_moments ? 0 : 2, [&](const group_t &x, int first) {
                 for (int i = 0; i < x.size(); ++i) vsubps(x[i], x[i], centres(0, first + i));
                 if (!is_moments) emit_exp(x);

@@ -1,6 +1,7 @@
 // The kernel that takes a statistic of each row, or of each column, of a small matrix.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "common/types.hpp"
@@ -28,6 +29,7 @@ struct statistic_conf_t {
     statistic_t statistic;
     slots_t slots;
     data_type_t src;
+
     uint32_t power_bits = 0; // of the f32 exponent of sum_of_powers
 };
 
@@ -35,12 +37,18 @@ struct statistic_conf_t {
 // on its neighbours.
 constexpr int rows_together = 4;
 
+// The mean of a few of a slot's values is near enough to the true one: the squares around it are at
+// most 1 + count / these times as large, so few digits cancel.
+constexpr dim_t centre_of_a_row = 64, centre_of_a_column = 16;
+constexpr dim_t centre_values(slots_t slots, dim_t count) {
+    return std::min(count, slots == slots_t::rows ? centre_of_a_row : centre_of_a_column);
+}
+
 struct statistic_args_t {
     const char *src;
     dim_t row_bytes, rows, first_column, columns;
     std::array<float *, 3> results; // one a slot, and room to round their count up to a vector
-    // The centre of moments is the sum of a slot's first values times a weight. A row gives all.
-    dim_t centre_values;
+    // The centre of moments is the sum of a slot's first centre_values(), times this.
     float centre_weight;
 };
 

@@ -2,6 +2,7 @@
 // different orders, so that choice depends on neither the batch, the threads nor the ISA.
 #include "cpu/x64/window/candidates.hpp"
 
+#include <cfloat>
 #include <cmath>
 
 #include "common/error.hpp"
@@ -15,8 +16,11 @@ namespace {
 
 // Channels-last pixels of up to so many channels leave most lanes of a vector empty.
 constexpr dim_t max_thin_channels = 6;
-// So many columns, or channels, fill enough of a vector.
+// So many values fill enough of a vector.
 constexpr dim_t ample_lanes = 12;
+// Where a line of src and one of dst are shorter together, transposing ample channels costs less
+// than going through each line.
+constexpr dim_t min_line_elements = 40;
 
 enum tensor_axis_t { n_axis, c_axis, d_axis, h_axis, w_axis };
 
@@ -79,8 +83,12 @@ std::optional<plan_t> plan_along_width(window_desc_t desc) {
     const bool is_thin = channels <= max_thin_channels && src.strides[c_axis] == 1;
     if (is_thin && !fold_axis(desc, w_axis, c_axis)) return {};
     const dim_t pixel_size = is_thin ? channels : 1;
-    if (src.strides[w_axis] != 1 || dst.strides[w_axis] != 1 ||
-        dst.dims[w_axis] < std::min(ample_lanes, channels + 1) || !fits_lines(desc, pixel_size))
+    const dim_t width = dst.dims[w_axis];
+    const bool is_wide = channels < ample_lanes ? width > channels
+                                                : width >= ample_lanes &&
+                                                      src.dims[w_axis] + width >= min_line_elements;
+    if (src.strides[w_axis] != 1 || dst.strides[w_axis] != 1 || !is_wide ||
+        !fits_lines(desc, pixel_size))
         return {};
     if (desc.axes[0].is_single() && desc.axes[1].is_single()) { // the channels serve as rows
         desc.axes[1] = window_axis_t::identity(dst.dims[c_axis]);
@@ -178,8 +186,10 @@ plan_t jit_lrn(lrn_desc_t &desc, const attributes_t &attributes) {
     using enum algorithm;
     window_desc_t windows = windows_of("jit_lrn", combination_t::sum_of_squares, desc, attributes);
     const double places = std::pow(double(desc.size), double(desc.axes().size()));
+    const bool is_usual = desc.beta == 0.75F && desc.k >= FLT_MIN && desc.alpha >= 0;
     windows.links = {eltwise_link(eltwise_linear, float(desc.alpha / places), desc.k),
-                     eltwise_link(eltwise_pow, 1, -desc.beta),
+                     is_usual ? eltwise_link(usual_lrn_power)
+                              : eltwise_link(eltwise_pow, 1, -desc.beta),
                      binary_link(binary_mul, windows.src)};
     const auto window_along = [&](dim_t size) {
         const dim_t reach = std::clamp<dim_t>(size - 1, 0, desc.reach());

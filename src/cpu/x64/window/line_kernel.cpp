@@ -44,7 +44,8 @@ private:
     // The place of one tap in each row of a tile.
     struct cursor_t {
         lease_t<Reg64> tap, row_bytes, spare;
-        lease_t<Vmm> offsets, is_second; // on AVX2, whose sign says in which of two vectors it lies
+        lease_t<Vmm> is_second; // on AVX2, its sign says in which of two vectors a lane's tap lies
+        lease_t<Vmm> offsets; // leased last, as QEMU 7 ignores the index of a gather if it is ymm4
     };
 
     Address of_columns(size_t member) { return ptr[table_ + strips_.column() * 4 + member]; }

@@ -233,7 +233,7 @@ plan_t plan_lines(const window_desc_t &desc, dim_t pixel_size) {
     conf.across = {.isa = isa,
                    .combination = across,
                    .src = src.type,
-                   .tile_pixels = inputs < wide_strip * vector_lanes(isa) ? short_rows : 1,
+                   .tile_pixels = inputs < 4 * vector_lanes(isa) ? short_rows : 1,
                    .prefetches_outputs = 0,
                    .has_long_sums = 0,
                    .epilogue = {.sums = window_result_type(across, src.type)}};

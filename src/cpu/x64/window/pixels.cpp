@@ -184,10 +184,13 @@ point_t box_extent(const pixels_conf_t &conf, const point_t &sizes) {
 
 plan_t plan_pixels(window_desc_t desc) {
     const cpu_isa isa = isa_for_generated_code();
-    const std::vector<link_t> &links = desc.links;
+    std::vector<link_t> &links = desc.links;
     tensor_t &src = desc.src.tensor, &dst = desc.dst.tensor;
     pixels_conf_t conf{desc.axes};
-    if (std::ranges::all_of(links, [](const link_t &link) { return link.operand.argument == 0; })) {
+    const auto reads_src = [](const link_t &link) { return link.operand.argument == arg::src; };
+    if (std::ranges::all_of(links, [&](const link_t &link) {
+            return link.operand.argument == 0 || reads_src(link);
+        })) {
         recast(src, dst, blocks_as_images);
         if (desc.is_global() && recast(src, dst, images_as_line)) {
             const dim_t pixels = src.dims[2] / dst.dims[2];
@@ -195,6 +198,8 @@ plan_t plan_pixels(window_desc_t desc) {
             conf.axes[2] = {
                 {.in = src.dims[2], .out = dst.dims[2], .kernel = pixels, .stride = pixels}};
         }
+        for (link_t &link : links)
+            if (reads_src(link)) link.operand.tensor = src;
     }
 
     // Values that are only chosen among need not be widened.

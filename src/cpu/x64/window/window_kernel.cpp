@@ -384,12 +384,35 @@ private:
         }
     }
 
+    // Division is slow. The reciprocal gives the same bits for a power of two, and for finite sums
+    // after one correction by the remainder.
     void divide(const register_tile_t &results) {
-        const auto divisor = lease_vector(), factor = lease_vector();
-        vbroadcastss(divisor, dword[argument_address(offsetof(args_t, divisor))]);
-        vbroadcastss(factor, dword[taps_of(0, offsetof(taps_t, weights))]);
-        vmulps(divisor, divisor, factor);
-        for (const Vmm &result : results.all()) vdivps(result, result, divisor);
+        const auto divisor = lease_vector(), inverse = lease_vector();
+        vmovss(xmm_of(divisor), dword[argument_address(offsetof(args_t, divisor))]);
+        vmulss(xmm_of(divisor), xmm_of(divisor), dword[taps_of(0, offsetof(taps_t, weights))]);
+        vmovss(xmm_of(inverse), constant(1));
+        vdivss(xmm_of(inverse), xmm_of(inverse), xmm_of(divisor));
+        for (const Vmm &v : {Vmm(divisor), Vmm(inverse)}) vbroadcastss(v, xmm_of(v));
+        if (is_integer(conf_.src)) {
+            const auto quotient = lease_vector();
+            for (const Vmm &result : results.all()) {
+                vmulps(quotient, result, inverse);
+                vfnmadd231ps(result, quotient, divisor);
+                vfmadd213ps(result, inverse, quotient);
+            }
+            return;
+        }
+        const auto bits = lease_gpr();
+        vmovd(bits.cvt32(), xmm_of(divisor));
+        test(bits.cvt32(), 0x7fffff); // the mantissa
+        when(
+            condition_t::equal,
+            [&] {
+                for (const Vmm &result : results.all()) vmulps(result, result, inverse);
+            },
+            [&] {
+                for (const Vmm &result : results.all()) vdivps(result, result, divisor);
+            });
     }
 
     window_kernel_conf_t conf_;
