@@ -22,12 +22,12 @@ template <typename visit_t>
 void for_each_run(const array_t &array, const visit_t &visit) {
     const layout_t &layout = array.layout;
     // Arithmetic on sizes makes thousands of short lists, which need no nest.
-    if (const dim_t count = elements_of(layout.dims); count == 1 || (count > 0 && layout.dims.size() == 1))
+    if (const dim_t count = elements_of(layout.dims);
+        count == 1 || (count > 0 && layout.dims.size() == 1))
         return visit(0, array.first(), count == 1 ? 1 : layout.strides[0], count);
     const nest_t nest(layout.dims, {dense(layout.type, layout.dims).strides, layout.strides});
     nest.for_each_run({0, nest.elements()}, [&](const nest_t::offsets_t &at, dim_t count) {
-        visit(at[0], array.first() + at[1] * size_of(layout.type), nest.stride(1),
-              count);
+        visit(at[0], array.first() + at[1] * size_of(layout.type), nest.stride(1), count);
     });
 }
 
@@ -45,7 +45,8 @@ array_t joined_lists(const operation_t &concat, const std::vector<constant_ptr> 
     return filled(concat.type, concat.dims, [&](char *to) {
         for (const constant_ptr &list : lists) {
             const array_ptr part = list->values();
-            copy_elements(bytes, part->first(), part->layout.strides[0], to, 1, part->layout.dims[0]);
+            copy_elements(bytes, part->first(), part->layout.strides[0], to, 1,
+                          part->layout.dims[0]);
             to += part->layout.dims[0] * bytes;
         }
     });
@@ -98,8 +99,8 @@ array_ptr constant_t::values() const {
         result = layout ? array_t{{}, source->data, source} : copy_of(*source);
         result.layout = layout ? *layout : dense(operation_.type, operation_.dims);
     } else if (operation_.op == op_t::concat && operation_.rank() == 1) {
-result = joined_lists(operation_, operands_);
-} else {
+        result = joined_lists(operation_, operands_);
+    } else {
         result = evaluate(operation_, operands_);
     }
     const auto values = std::make_shared<const array_t>(std::move(result));

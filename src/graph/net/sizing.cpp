@@ -260,23 +260,25 @@ private:
     node_t *size_operation(const described_t &value) {
         use_t use{value.op, value.type, value.attributes, {}};
         use.operands.reserve(value.operands.size());
-for (const value_t operand : value.operands) use.operands.push_back(node_of(operand));
+        for (const value_t operand : value.operands) use.operands.push_back(node_of(operand));
         try {
             node_t *node = size(use);
             if (value.decides_sizes) net_.fold(node);
-            if (node->role == role_t::operation && !node->is_view() &&
-                node->origins == std::vector{net_.origin} && !is_affine_norm(value.op, *node))
-                node->labels = {label_of(value.op, value.attributes)};
+            label(node, value);
             return node;
         } catch (const error &cause) {
             blame(value, cause);
         }
     }
 
-    // The scale or shift after a normalization, which has its name already.
-    static bool is_affine_norm(op_t op, const node_t &node) {
-        return op != node.op &&
-               (op == op_t::layer_norm || op == op_t::rms_norm || op == op_t::group_norm);
+    // Of the nodes that an operator became, the one of its own kind or else the last has its name.
+    void label(node_t *last, const described_t &value) const {
+        node_t *named = nullptr;
+        for (node_t *node = last;
+             node->role == role_t::operation && node->origins[0] == net_.origin;
+             node = node->source())
+            if (!node->is_view() && (named == nullptr || node->op == value.op)) named = node;
+        if (named != nullptr) named->labels = {label_of(value.op, value.attributes)};
     }
 
     const dynamic_range_t &dynamic_range(node_t *x) {

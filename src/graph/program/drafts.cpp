@@ -187,7 +187,7 @@ private:
         }
         set_int8_operands();
         attr_.set_padding_mode(padding_mode_of(node_.attributes.fill));
-        
+
         const algorithms usual =
             is_packed && has_rows_for_fast(node_) ? settings_.algorithms : algorithms::direct;
 

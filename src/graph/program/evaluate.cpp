@@ -17,7 +17,7 @@ void run_portably(const operation_t &operation, const std::vector<constant_ptr> 
     std::vector<impl::argument_t> arguments;
     for (const constant_ptr &operand : operands) {
         const array_t &array = *arrays.emplace_back(operand->values());
-        
+
         layouts.push_back(array.layout);
         arguments.push_back({0, const_cast<char *>(array.first()), nullptr});
     }

@@ -10,6 +10,9 @@ constexpr float uncapped = std::numeric_limits<float>::infinity();
 // A first helping for every layer gains more than the fastest form for a few.
 constexpr std::array helpings{2.F, uncapped};
 constexpr double growth_that_renews = 1.5;
+// Any use of the tiles slows the vector code of the whole run, by a fifth on Emerald Rapids. So
+// split products must have at least this share of a program's multiplications.
+constexpr double least_split_share = 1.0 / 3;
 
 using forms_t = std::multimap<std::string, std::shared_ptr<const packed_t>>;
 
@@ -18,11 +21,25 @@ double uses_of(const node_t &product) {
     return double(product.elements()) / double(product.dims[product.channel_axis()]);
 }
 
+double multiplications_of(const node_t &product) {
+    return uses_of(product) * double(product.operands[slot::weights]->elements());
+}
+
+// Whether f32 is multiplied on AMX's tiles. A grouped layer is named for that ISA without using
+// them.
+bool splits_products(const draft_t &draft) {
+    return draft.node->source()->type == type_t::f32 && draft.node->attributes.groups == 1 &&
+           draft.followers.empty() &&
+           std::string_view(draft.chosen.impl_info_str()).ends_with("amx");
+}
+
 std::string layer_of(const node_t &product) {
     const node_t &weights = *product.operands[slot::weights];
-    std::string layer = text(reinterpret_cast<uintptr_t>(weights.constant.get()), " ", int(product.op), " ", int(product.source()->type));
+    std::string layer = text(reinterpret_cast<uintptr_t>(weights.constant.get()), " ",
+                             int(product.op), " ", int(product.source()->type));
     for (size_t axis = 0; axis < product.attributes.strides.size(); ++axis)
-        layer += text(" ", product.attributes.strides[axis], " ", product.attributes.dilations[axis]);
+        layer +=
+            text(" ", product.attributes.strides[axis], " ", product.attributes.dilations[axis]);
     return layer;
 }
 
@@ -43,11 +60,10 @@ public:
     chooser_t(const forms_t &paid, double budget) : paid_(paid), budget_(budget) {}
 
     void choose(std::vector<draft_t *> drafts) {
+        for (draft_t *draft : drafts) draft->chosen = offer(*draft, {});
+        drop_stray_splits(drafts);
         double wanted = 0;
-        for (draft_t *draft : drafts) {
-            draft->chosen = offer(*draft, {});
-            wanted += cost_of(*draft, draft->chosen);
-        }
+        for (const draft_t *draft : drafts) wanted += cost_of(*draft, draft->chosen);
         if (wanted <= budget_) return;
 
         std::erase_if(drafts, [&](draft_t *draft) { return cost_of(*draft, draft->chosen) == 0; });
@@ -71,6 +87,22 @@ public:
 private:
     static primitive_desc_base offer(const draft_t &draft, const weights_terms_t &terms) {
         return working_on(*draft.node, [&] { return draft.describe(terms); });
+    }
+
+    // Those layers become direct, and leave the list.
+    void drop_stray_splits(std::vector<draft_t *> &drafts) {
+        double all = 0, split = 0;
+        for (const draft_t *draft : drafts) {
+            for (const weights_use_t &use : draft->weights) all += multiplications_of(*use.product);
+            if (splits_products(*draft)) split += multiplications_of(*draft->node);
+        }
+        if (split >= least_split_share * all) return;
+        std::erase_if(drafts, [&](draft_t *draft) {
+            if (!splits_products(*draft)) return false;
+            draft->chosen = offer(*draft, {.max_growth = 1});
+            budget_ -= cost_of(*draft, draft->chosen);
+            return true;
+        });
     }
 
     primitive_desc_base cheapest(const draft_t &draft) const {
@@ -105,7 +137,7 @@ void pack(const std::vector<std::shared_ptr<packed_t>> &forms) {
         form->data = {block, next};
         next += impl::round_up(form->bytes, 64);
         const array_ptr plain = form->plain->values();
-        
+
         const memory from(desc_of(plain->layout), the_cpu(), const_cast<char *>(plain->first()));
         const memory to(form->desc, the_cpu(), form->data.get());
         reorder(from, to, attr).execute(alone, from, to);
@@ -129,9 +161,8 @@ bool weights_store_t::settle(std::span<draft_t> drafts) {
     for (draft_t &draft : drafts) {
         if (!draft.weights.empty()) weighted.push_back(&draft);
         for (weights_use_t &use : draft.weights) {
-use.layer = layer_of(*use.product);
-work +=
-                uses_of(*use.product) * double(use.product->operands[slot::weights]->elements());
+            use.layer = layer_of(*use.product);
+            work += multiplications_of(*use.product);
             budget += double(max_growth_) * double(plain_bytes_of(*use.product));
         }
     }

@@ -164,6 +164,13 @@ TEST(fusion, group_norm_is_recognized_between_its_reshapes) {
                          }));
 }
 
+TEST(fusion, a_normalization_keeps_its_scale_its_shift_and_its_name) {
+    EXPECT_TRUE(fuses_to("group_norm + relu", {drawn({2, 4, 9})}, [](builder_t &b) {
+        const value_t y = b.add(op_t::group_norm, {b.input(f32), b.uniform({4}), b.uniform({4})});
+        b.output(b.unary(eltwise_relu, y));
+    }));
+}
+
 TEST(fusion, a_transformer_layer_copies_nothing) {
     EXPECT_TRUE(
         fuses_to("layer_norm | matmul + add | attention | matmul + add + add",

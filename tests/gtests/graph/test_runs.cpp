@@ -145,6 +145,23 @@ TEST_P(budget_t, is_not_used_up_by_a_tiny_first_call) {
 
 INSTANTIATE_TEST_SUITE_P(runs, budget_t, testing::Values(cpu_isa::avx2), kiln::test::by_isa);
 
+TEST(runs, f32_takes_the_tiles_only_for_much_of_its_work) {
+    const auto last_step_after = [](int depthwise_layers) {
+        const model_t model([&](builder_t &b) {
+            value_t x = b.input(f32);
+            for (int layer = 0; layer < depthwise_layers; ++layer)
+                x = b.convolution(x, {256, 1, 81},
+                                  {.groups = 256, .padding = padding_t::same_upper});
+            b.output(b.convolution(x, {256, 256, 1}));
+        });
+        return model.report({drawn({1, 256, 1024})}).steps.back().implementation;
+    };
+    if (last_step_after(0).find("split") == std::string::npos)
+        GTEST_SKIP() << "this CPU takes no split products";
+    EXPECT_NE(last_step_after(1).find("split"), std::string::npos);
+    EXPECT_EQ(last_step_after(8).find("split"), std::string::npos);
+}
+
 TEST(runs, a_pool_is_called_once_and_need_have_no_worker_free) {
     const model_t model(small_network);
     const tensors_t inputs{drawn({2, 8, 3000})};
