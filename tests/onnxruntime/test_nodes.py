@@ -31,7 +31,7 @@ LEFT = re.compile(
     | attention.*(past|softcap|qk_matmul|nonpad|padded_kv|local_window$|window_[^d]|directional_w)
     | averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True | argmax
     | training | dropout.*mask | linear_blocked | qlinearmatmul.*float16
-    | resize.*(cubic|tf_crop|antialias|axes_3_2|not_larger|not_smaller|symmetric)""",
+    | resize.*(cubic|tf_crop|antialias|axes_3_2|not_larger|not_smaller|_symmetric)""",
     re.VERBOSE,
 )
 # These use what opsets beyond NEWEST_OPSET added, or axes of int32, and ONNX Runtime refuses them.
