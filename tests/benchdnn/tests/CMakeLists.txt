@@ -81,10 +81,13 @@ endif()
 # masked-off lanes of vmaskmovps, as no CPU does, so these run without guard pages.
 find_program(KILN_QEMU qemu-x86_64)
 if(KILN_QEMU)
-    foreach(driver conv deconv matmul attention reorder eltwise binary pool resampling softmax)
+    foreach(driver conv deconv matmul reorder eltwise binary pool resampling softmax)
         add_slow_benchdnn_test(${driver}_on_haswell ${KILN_QEMU} -cpu Haswell
             ${benchdnn} --${driver} --sweep=40 --seed=3 --guard=none ${generated})
     endforeach()
+    # Not f16: attention flushes denormals, which QEMU applies to vcvtps2ph and no CPU does.
+    add_slow_benchdnn_test(attention_on_haswell ${KILN_QEMU} -cpu Haswell
+        ${benchdnn} --attention --dt=f32,bf16 --sweep=20 --seed=3 --guard=none ${generated})
     foreach(driver conv reorder softmax)
         add_slow_benchdnn_test(${driver}_on_nehalem ${KILN_QEMU} -cpu Nehalem
             ${benchdnn} --${driver} --sweep=8 --seed=3 --expect-impl=^ref)

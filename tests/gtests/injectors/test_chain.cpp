@@ -44,9 +44,11 @@ float stored(float x, data_type_t type) {
 }
 
 float combine(algorithm alg, float x, float y) {
+    const bool has_nan = std::isnan(x) || std::isnan(y);
+    const float larger = has_nan ? NAN : x > y ? x : y, smaller = has_nan ? NAN : x < y ? x : y;
     const std::array<float, 12> results = {
-        x + y,         x * y,        x > y ? x : y, x < y ? x : y, x / y,         x - y,
-        float(x >= y), float(x > y), float(x <= y), float(x < y),  float(x == y), float(x != y)};
+        x + y,         x * y,        larger,        smaller,      x / y,         x - y,
+        float(x >= y), float(x > y), float(x <= y), float(x < y), float(x == y), float(x != y)};
     return results.at(int(alg) - int(algorithm::binary_add));
 }
 
