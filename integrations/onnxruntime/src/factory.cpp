@@ -66,7 +66,9 @@ private:
                                       const OrtKeyValuePairs *const *, size_t,
                                       const OrtSessionOptions *session, const OrtLogger *logger,
                                       OrtEp **provider) noexcept {
-        return status_of([&] { *provider = new provider_t(options_of(session), logger); });
+        return status_of([&] {
+            *provider = std::make_unique<provider_t>(options_of(session), logger).release();
+        });
     }
 
     std::string version_ =

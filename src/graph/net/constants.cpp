@@ -103,7 +103,7 @@ array_ptr constant_t::values() const {
     } else {
         result = evaluate(operation_, operands_);
     }
-    const auto values = std::make_shared<const array_t>(std::move(result));
+    auto values = std::make_shared<const array_t>(std::move(result));
     if (operation_.elements() <= most_kept_elements) kept_ = values;
     lent_ = values;
     return values;

@@ -133,8 +133,8 @@ void draw_attention(sweep_t &s) {
         queries = {batch, heads * s.one_of({1, 1, 2, 5}), length, depth};
         values = {batch, heads, s.chance(0.4) ? length : s.channels(700),
                   s.chance(0.6) ? depth : s.channels(120)};
-    } while (double(volume(queries) / queries[3] * values[2] * (queries[3] + values[3] + 30)) >
-             2 * s.budget);
+    } while (double(queries[0] * queries[1] * queries[2] * values[2] *
+                    (queries[3] + values[3] + 30)) > 2 * s.budget);
     s.describe(join(queries, 'x') + ":" + join(values, 'x'));
     s.flag("dt", s.word("f32 f32 f32 bf16 bf16 bf16:bf16:bf16:f32 f16 f32:bf16:f16:f32"));
     const auto draw_layout = [&](const char *flag) {

@@ -114,7 +114,7 @@ void vary_for_winograd(sweep_t &s, axis_t &a, std::size_t from_last) {
 }
 
 std::vector<axis_t> draw_axes(sweep_t &s, bool winograd) {
-    std::vector<axis_t> axes(winograd ? s.one_of({1, 2, 2, 2, 3}) : s.one_of({1, 2, 2, 2, 3}));
+    std::vector<axis_t> axes(s.one_of({1, 2, 2, 2, 3}));
     const bool pointwise = !winograd && s.chance(0.12), usual = winograd || s.chance(0.15);
     const dim_t stride = winograd ? s.one_of({1, 1, 1, 2}) : s.one_of({1, 1, 2});
     for (auto &a : axes) {

@@ -24,7 +24,7 @@ protected:
     }
 
     memory converted(const memory &from, const memory::desc &desc) const {
-        const memory to(desc, cpu_);
+        memory to(desc, cpu_);
         reorder(from, to).execute(stream(cpu_), from, to);
         return to;
     }

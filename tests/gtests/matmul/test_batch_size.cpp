@@ -49,8 +49,8 @@ private:
         std::mt19937 random(unsigned(values.size()));
         for (float &value : values)
             value = std::ldexp(float(random() % 20001) - 10000, -10 - int(random() % 8));
-        const memory from({sizes, memory::data_type::f32, layout}, cpu_, values.data()),
-            to({sizes, type, layout}, cpu_);
+        const memory from({sizes, memory::data_type::f32, layout}, cpu_, values.data());
+        memory to({sizes, type, layout}, cpu_);
         reorder(from, to).execute(stream(cpu_), from, to);
         return to;
     }

@@ -49,7 +49,7 @@ struct repeated_layer_t {
         const auto filled = [&](const memory::desc &as, float with) {
             const memory::dims row{as.get_dims()[1] * as.get_dims()[2]};
             floats_t values(row[0], with);
-            const memory all(as, cpu);
+            memory all(as, cpu);
             const memory from({row, type::f32, memory::format_tag::a}, cpu, values.data());
             const memory to({row, data, memory::format_tag::a}, cpu, all.get_data_handle());
             reorder(from, to).execute(on, from, to);

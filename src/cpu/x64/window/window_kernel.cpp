@@ -49,6 +49,7 @@ public:
             return g_.vorps(*seen_, *seen_, a);
         }
         const Opmask &numbers = *numbers_[looks_++ % numbers_.size()];
+        // NOLINTNEXTLINE(misc-redundant-expression): the bar masks the comparison
         g_.vcmpps(numbers | numbers, a, b, uint8_t(predicate_t::ordered));
     }
 

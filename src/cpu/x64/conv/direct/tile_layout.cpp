@@ -20,7 +20,8 @@ double pixel_cycles(const forward_problem_t &p, const tile_layout_t &layout) {
         constexpr double cycles_per_copy = 8;
         const axis_t &width = p.axes[2];
         const dim_t run = width.dilation == 1 ? width.kernel : 1;
-        return cycles + cycles_per_copy * double(p.taps() / run * div_up(run * p.ic * size, 64));
+        const dim_t copies = p.taps() / run * div_up(run * p.ic * size, 64);
+        return cycles + cycles_per_copy * double(copies);
     }
     // One tap without padded channels is read in place, and otherwise staged.
     const bool needs_staging = p.taps() == 1 && packing.padded_k() != packing.k;

@@ -332,7 +332,7 @@ private:
     void for_each_position(const piece_t &piece,
                            const std::function<void(dim_t, const meetings_t &)> &body) {
         if (piece.is_inside) return for_all_positions(piece, body);
-        entries_t &entries = entries_.emplace_back(piece.begin);
+        entries_t &entries = entries_.emplace_back(entries_t{piece.begin});
         cmp(piece.begin, piece.positions.begin()->first);
         jg(entries.search, T_NEAR);
         for (const auto &[position, meetings] : piece.positions) {
