@@ -15,18 +15,18 @@ constexpr std::array rows{
     // Unmeasured.
     tuning_t{.family = "zen2", .l2_bytes = 512 * kib, .last_cache_bytes = 6 * mib},
     tuning_t{.family = "zen3", .l2_bytes = 512 * kib, .last_cache_bytes = 12 * mib},
-    // Fitted to benchdnn's times of the seven networks on two cores. The speed-up of pairs is that
-    // of a trial kernel on a Zen 5. On 256-bit vectors it was 1.1, which readying the rows uses up.
+    // Fitted to benchdnn's times of the seven networks on two cores. Pairs were measured on a
+    // Zen 5. On 256-bit vectors they gain 1.1, which readying the rows uses up.
     tuning_t{.family = "zen4",
              .l2_bytes = mib,
              .last_cache_bytes = 12 * mib,
-             .zmm_pair_speedup = 1.42,
+             .zmm_pair_speedup = 1.33,
              .bf16_dot_instructions = 1},
     tuning_t{.family = "zen5",
              .l1_bytes = 48 * kib,
              .l2_bytes = mib,
              .last_cache_bytes = 12 * mib,
-             .zmm_pair_speedup = 1.42,
+             .zmm_pair_speedup = 1.33,
              .bf16_dot_instructions = 1},
     // Unmeasured. Cascade Lake and Cooper Lake too.
     tuning_t{.family = "skylake_sp", .l2_bytes = mib},

@@ -39,7 +39,10 @@ struct tuning_t {
     double zmm_pair_speedup = 1, ymm_pair_speedup = 1;
     // Their other work: readying a row takes as long as so many more columns, and the terms and
     // scales of a register tile as so many more steps.
-    double pair_row_columns = 22, pair_tile_steps = 8;
+    double pair_row_columns = 14, pair_tile_steps = 4;
+    // The share of the products' time that pairs must save. On a core that another thread shares
+    // they gain nothing, and their other work remains.
+    double pair_margin = 0.14;
     // The time of vdpbf16ps, which takes two products a lane, in f32 multiply-adds. Above 2,
     // widening is faster.
     double bf16_dot_instructions = 2;
@@ -59,6 +62,9 @@ struct tuning_t {
     double team_cycles = 4000, team_thread_cycles = 100;
     // Items that each thread should have, so that a fast core can take over from a slow one.
     dim_t thread_items = 1;
+    // The same for the parts of items, or units: the most for a thread, and the least work in one.
+    dim_t thread_units = 16;
+    double unit_cycles = 20000;
     // Cores fetch beyond what they write, so threads that write parts of one pixel take lines from
     // each other. That costs each pixel so many cycles, or as much as so many more bytes.
     double shared_pixel_cycles = 40, shared_pixel_bytes = 384;

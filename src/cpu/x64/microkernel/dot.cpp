@@ -27,10 +27,6 @@ packing_t packing_for(cpu_isa isa, dot_t dot, data_type_t element, packing_t siz
         if (tile_rows(isa, dot, width) >= 4 && cycles(width) < allowance * cycles(best))
             best = width;
 
-    // Pairs take more instructions for each load, and are fastest on the widest tile that is tall
-    // too.
-    if (is_paired(dot)) best = int(std::min<dim_t>(vectors, has_avx512(isa) ? 3 : 2));
-
     sizes.element = element;
     sizes.v = sizes.k_multiple = values_per_step(dot);
     sizes.n_block = best * vector_lanes(isa);

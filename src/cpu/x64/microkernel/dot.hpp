@@ -32,9 +32,9 @@ constexpr dot_t unpaired(dot_t dot) {
 constexpr int reduction_unroll = 4;
 constexpr int unrolled_steps(dot_t dot) { return is_paired(dot) ? round_steps : reduction_unroll; }
 
-// Whether the registers let a pair's products mingle with those of the plain step after it, which
-// keeps adders and multipliers busy at once.
-constexpr bool mingles_pairs(cpu_isa isa, int vectors) { return has_avx512(isa) && vectors <= 3; }
+// How many of a pair's two steps keep their weights in registers. The widest tile has room for one,
+// and reads the other's again for each row, which takes no instruction of its own.
+constexpr int held_pair_steps(int vectors) { return vectors == 4 ? 1 : 2; }
 
 constexpr dot_t dot_for(cpu_isa isa, data_type_t src) {
     if (is_int8(src)) return has_vnni(isa) ? dot_t::dpbusd : dot_t::maddwd;
@@ -63,9 +63,9 @@ constexpr double product_instructions(cpu_isa isa, dot_t dot) {
 // The most rows in a tile that is `vectors` wide. Each row also takes a general register.
 constexpr int tile_rows(cpu_isa isa, dot_t dot, int vectors) {
     if (is_paired(dot)) {
-        // The weights and a source value of each step under way, and the two factors of a pair.
-        const int steps = mingles_pairs(isa, vectors) ? 3 : 2;
-        return std::min((vector_registers(isa) - steps * (vectors + 1) - 2) / vectors, 8);
+        // Beside the weights, a pair has two source values and two factors.
+        const int spare = held_pair_steps(vectors) * vectors + 4;
+        return std::min((vector_registers(isa) - spare) / vectors, 8);
     }
     const int spare = dot == dot_t::maddubs ? 2 : dot == dot_t::maddwd && !has_vnni(isa) ? 1 : 0;
     return std::min((vector_registers(isa) - vectors - 1 - spare) / vectors, 8);

@@ -23,12 +23,10 @@ public:
         : jit_generator("pair_rows", conf.isa, sizeof(args_t)), conf_(conf),
           last_lanes_(last_lanes_of(*this, conf.steps)) {}
 
+    // All scales come first, so that no loop waits for the sum over a row's lanes.
     void generate() {
-        loop(argument(offsetof(args_t, rows)), [&] {
-            is_float() ? float_row() : integer_row();
-            add(from_, argument(offsetof(args_t, from_row_bytes)));
-            add(to_, argument(offsetof(args_t, to_row_bytes)));
-        });
+        if (is_float()) for_each_row([&] { find_scale(); });
+        for_each_row([&] { is_float() ? float_row() : integer_row(); });
     }
 
 private:
@@ -37,6 +35,16 @@ private:
     static constexpr uint32_t exponent_bits = 0x7f800000;
 
     bool is_float() const { return conf_.dot == dot_t::paired_fma; }
+
+    template <typename body_t>
+    void for_each_row(const body_t &body) {
+        const auto rows = lease_argument(offsetof(args_t, rows));
+        mov(to_, argument(offsetof(args_t, to)));
+        loop(rows, [&] {
+            body();
+            add(to_, argument(offsetof(args_t, to_row_bytes)));
+        });
+    }
 
     // Emits body(at, first) for the vectors that hold a row's first `steps` steps. `at` is the
     // vector's offset, and `first` its first step; in the loop, that of the first time round.
@@ -52,23 +60,35 @@ private:
         for (int i = 0, first = periods * period * lanes; first < steps; ++i, first += lanes)
             body(offset + i * vector_bytes(), first);
     }
+    int period_steps() const { return period * vector_lanes(); }
     int place_of(int first) const { return first / vector_lanes() % period; }
     bool is_last(int first) const { return first + vector_lanes() >= conf_.steps; }
 
-    // For each lane, pick(sign) of the pair that starts there.
+    // For each lane, pick(sign) of the pair that ends there, in a row of so many steps.
     template <typename pick_t>
-    Address by_sign(int first, const pick_t &pick) {
+    Address by_sign(int first, int steps, const pick_t &pick) {
         std::array<uint32_t, 16> lanes{};
         for (int lane = 0; lane < vector_lanes(); ++lane)
-            lanes[lane] = pick(pair_sign(first + lane, conf_.steps));
+            lanes[lane] = pick(first + lane > 0 ? pair_sign(first + lane - 1, steps) : 0);
         return constant_table(lanes);
     }
+    Address pair_lanes(int first, int steps) {
+        return by_sign(first, steps, [](int sign) { return sign != 0 ? UINT32_MAX : 0; });
+    }
 
-    // The second steps of the pairs that start in this vector.
-    void load_seconds(const Vmm &to, const RegExp &at, int first) {
-        const int lanes = std::min(vector_lanes(), conf_.steps - 1 - first);
-        if (lanes == 0) return zero(to);
-        load_floats(*this, to, to_ + at + 4, data_type_t::f32, {*this, lanes});
+    // Gives each lane the step before its own, or zero after the last whole round. `values` holds
+    // the last vectors of the row, each in its place of the period.
+    void take_predecessors(const Vmm &to, const register_tile_t &values, int first) {
+        const int place = place_of(first);
+        const Vmm own = values(place, 0), before = values((place + period - 1) % period, 0);
+        if (is_avx512()) {
+            valignd(to, own, before, 15);
+        } else {
+            vperm2f128(wide(to), wide(before), wide(own), 0x21);
+            vpalignr(to, own, to, 12);
+        }
+        if (first + vector_lanes() > conf_.steps / round_steps * round_steps)
+            vandps(to, to, pair_lanes(first, conf_.steps));
     }
 
     // Leaves in every lane of the first of `parts` the combination of all their lanes.
@@ -103,50 +123,59 @@ private:
     }
 
     void store_term(int index, const Vmm &value) {
-        vmovss(dword[to_ + lease_argument(offsetof(args_t, terms)) + 4 * index], xmm_of(value));
+        vmovss(dword[to_ + terms_ + 4 * index], xmm_of(value));
     }
 
+    // Every lane sums its products with the step before it. Only at the end are those lanes picked
+    // in which a pair ends.
     void integer_row() {
-        const register_tile_t terms = lease_zeros();
-        const auto product = lease_vector(), seconds = lease_vector();
+        const register_tile_t terms = lease_zeros(), values = lease_zeros();
+        const auto product = lease_vector();
         for_each_vector(conf_.steps, [&](const RegExp &at, int first) {
-            load_seconds(seconds, at, first);
-            vandps(seconds, seconds,
-                   by_sign(first, [](int sign) { return sign != 0 ? UINT32_MAX : 0; }));
-            vpmaddwd(product, seconds, ptr[to_ + at]);
-            vpsubd(terms(place_of(first), 0), terms(place_of(first), 0), product);
+            const int place = place_of(first);
+            vmovups(values(place, 0), ptr[to_ + at]);
+            take_predecessors(product, values, first);
+            vpmaddwd(product, product, values(place, 0));
+            vpsubd(terms(place, 0), terms(place, 0), product);
         });
+        for (int i = 0; i < period; ++i)
+            vandps(terms(i, 0), terms(i, 0), pair_lanes(i * vector_lanes(), period_steps()));
         store_term(0, total(terms));
     }
 
     void float_row() {
-        const auto inverse = lease_vector();
-        find_scale(inverse);
-        const register_tile_t terms = lease_zeros();
-        const auto value = lease_vector(), seconds = lease_vector();
+        const auto inverse = lease_vector(), predecessors = lease_vector();
+        vbroadcastss(predecessors, dword[to_ + terms_ + 4]);
+        vmovups(inverse, constant_bits(254 << 23));
+        vpsubd(inverse, inverse, predecessors);
+        const register_tile_t terms = lease_zeros(), values = lease_zeros();
         for_each_vector(conf_.steps, [&](const RegExp &at, int first) {
-            load_seconds(seconds, at, first);
-            vmulps(value, inverse, ptr[to_ + at]);
-            vmovups(ptr[to_ + at], value);
-            vmulps(seconds, seconds, inverse);
-            vmulps(value, value,
-                   by_sign(first, [](int sign) { return std::bit_cast<uint32_t>(float(sign)); }));
-            vfnmadd231ps(terms(place_of(first), 0), value, seconds);
+            const int place = place_of(first);
+            vmulps(values(place, 0), inverse, ptr[to_ + at]);
+            vmovups(ptr[to_ + at], values(place, 0));
+            take_predecessors(predecessors, values, first);
+            vfnmadd231ps(terms(place, 0), values(place, 0), predecessors);
         });
+        const auto as_float = [](int sign) { return std::bit_cast<uint32_t>(float(sign)); };
+        for (int i = 0; i < period; ++i)
+            vmulps(terms(i, 0), terms(i, 0), by_sign(i * vector_lanes(), period_steps(), as_float));
         store_term(0, total(terms));
     }
 
-    // Writes x and the row's scale, and gives the inverse of that.
-    void find_scale(const Vmm &inverse) {
+    // Writes x and the row's scale.
+    void find_scale() {
         const register_tile_t squares = lease_zeros();
         const auto value = lease_vector(), factor = lease_vector();
         const auto scales = lease_argument(offsetof(args_t, channel_scales));
-        const lanes_t all_lanes;
         for_each_vector(conf_.steps, [&](const RegExp &at, int first) {
-            const lanes_t &lanes = is_last(first) ? last_lanes_ : all_lanes;
-            load_floats(*this, value, from_ + at, data_type_t::f32, lanes);
-            load_floats(*this, factor, scales + at, data_type_t::f32, lanes);
-            vmulps(value, value, factor);
+            if (is_last(first)) {
+                load_floats(*this, value, from_ + at, data_type_t::f32, last_lanes_);
+                load_floats(*this, factor, scales + at, data_type_t::f32, last_lanes_);
+                vmulps(value, value, factor);
+            } else {
+                vmovups(value, ptr[from_ + at]);
+                vmulps(value, value, ptr[scales + at]);
+            }
             vmovups(ptr[to_ + at], value);
             vfmadd231ps(squares(place_of(first), 0), value, value);
         });
@@ -168,8 +197,7 @@ private:
                 when(condition_t::greater_equal, [&] { scale_by_largest(scale); });
             });
         store_term(1, scale);
-        vmovups(inverse, constant_bits(254 << 23));
-        vpsubd(inverse, inverse, scale);
+        add(from_, argument(offsetof(args_t, from_row_bytes)));
     }
 
     // A row of zeros gets the scale 0, and so exact zeros.
@@ -194,7 +222,7 @@ private:
     pair_rows_conf_t conf_;
     lanes_t last_lanes_;
     lease_t<Reg64> from_ = lease_argument(offsetof(args_t, from));
-    lease_t<Reg64> to_ = lease_argument(offsetof(args_t, to));
+    lease_t<Reg64> to_ = lease_gpr(), terms_ = lease_argument(offsetof(args_t, terms));
 };
 
 } // namespace

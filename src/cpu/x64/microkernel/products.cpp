@@ -81,7 +81,7 @@ void products_t::add_up_lanes(const register_tile_t &sums) const {
 
 void products_t::step(const register_tile_t &sums, const operands_t &at, int index,
                       int count) const {
-    if (is_paired(conf_.dot) && count > 1) {
+    if (is_paired(conf_.dot) && count > 1 && index % 3 != 2) {
         if (index % 3 == 0) paired_steps(sums, at, index);
         return;
     }
@@ -113,51 +113,41 @@ void products_t::whole_step(const register_tile_t &sums, const operands_t &at, i
     }
 }
 
-// The pair that starts at `index`, and the plain step after it. Where they mingle, the plain
-// products are those of the row before, so that neighbouring instructions never share a sum, and
-// each sum keeps its order in a tile of any height.
+// The pair that starts at `index`.
 void products_t::paired_steps(const register_tile_t &sums, const operands_t &at, int index) const {
-    const int rows = sums.rows(), vectors = sums.columns();
-    const bool mingles = mingles_pairs(g_.isa(), vectors);
-    {
-        const int steps = mingles ? 3 : 2;
-        const register_tile_t weights = g_.lease_tile(steps, vectors),
-                              leased = g_.lease_tile(steps, 1);
-        const std::vector<Vmm> values = leased.all();
-        for (int step = 0; step < steps; ++step)
-            for (int v = 0; v < vectors; ++v)
-                g_.vmovups(
-                    weights(step, v),
-                    g_.ptr[at.b + (index + step) * conf_.step_bytes + v * g_.vector_bytes()]);
-        for (int row = 0; row < rows + int(mingles); ++row) {
-            const bool has_pair = row < rows, has_plain = mingles && row > 0;
-            for (int step = has_pair ? 0 : 2; step < (has_plain ? 3 : 2); ++step)
-                g_.vbroadcastss(values[step],
-                                g_.dword[at.a + at.rows[row - step / 2] + 4 * (index + step)]);
-            for (int v = 0; v < vectors; ++v) {
-                if (has_pair)
-                    multiply_pair(sums(row, v), values, weights(0, v), weights(1, v), index != 0);
-                if (has_plain) multiply_add(sums(row - 1, v), values[2], weights(2, v));
-            }
-        }
+    const int vectors = sums.columns(), held = held_pair_steps(vectors);
+    const auto weights_at = [&](int step, int v) {
+        return g_.ptr[at.b + (index + step) * conf_.step_bytes + v * g_.vector_bytes()];
+    };
+    const register_tile_t weights = g_.lease_tile(held, vectors), leased = g_.lease_tile(2, 1);
+    const std::vector<Vmm> values = leased.all();
+    for (int step = 0; step < held; ++step)
+        for (int v = 0; v < vectors; ++v) g_.vmovups(weights(step, v), weights_at(step, v));
+    for (int row = 0; row < sums.rows(); ++row) {
+        for (int step = 0; step < 2; ++step)
+            g_.vbroadcastss(values[step], g_.dword[at.a + at.rows[row] + 4 * (index + step)]);
+        for (int v = 0; v < vectors; ++v)
+            if (held == 2)
+                multiply_pair(sums(row, v), values, weights(0, v), weights(1, v), index != 0);
+            else
+                multiply_pair(sums(row, v), values, weights(0, v), weights_at(1, v), index != 0);
     }
-    if (!mingles) whole_step(sums, at, index + 2);
 }
 
-void products_t::multiply_pair(const Vmm &sum, std::span<const Vmm> a, const Vmm &w0, const Vmm &w1,
-                               bool is_negative) const {
+void products_t::multiply_pair(const Vmm &sum, std::span<const Vmm> a, const Vmm &w0,
+                               const Operand &w1, bool is_negative) const {
     const auto left = g_.lease_vector(), right = g_.lease_vector();
     if (dot_ == dot_t::maddwd) {
-        g_.vpaddw(left, a[0], w1);
         g_.vpaddw(right, a[1], w0);
+        g_.vpaddw(left, a[0], w1);
         g_.vpdpwssd(sum, left, right, g_.vnni_encoding());
     } else if (is_negative) {
-        g_.vsubps(left, a[0], w1);
         g_.vsubps(right, a[1], w0);
+        g_.vsubps(left, a[0], w1);
         g_.vfnmadd231ps(sum, left, right);
     } else {
-        g_.vaddps(left, a[0], w1);
         g_.vaddps(right, a[1], w0);
+        g_.vaddps(left, a[0], w1);
         g_.vfmadd231ps(sum, left, right);
     }
 }

@@ -42,7 +42,7 @@ private:
     bool steps_share_vectors() const { return shared_steps_ > 1; }
     void whole_step(const register_tile_t &sums, const operands_t &at, int index) const;
     void paired_steps(const register_tile_t &sums, const operands_t &at, int index) const;
-    void multiply_pair(const Vmm &sum, std::span<const Vmm> a, const Vmm &w0, const Vmm &w1,
+    void multiply_pair(const Vmm &sum, std::span<const Vmm> a, const Vmm &w0, const Operand &w1,
                        bool is_negative) const;
     void shared_step(const register_tile_t &sums, const operands_t &at, int index,
                      bool is_alone) const;

@@ -18,6 +18,7 @@ chunks_t exact_chunks(const schemes_t &schemes, dim_t depths, dim_t steps) {
 
 // The microkernel has no register for the second piece beside the rows of a tile of three vectors.
 int pieces_of(const packing_t &packing) {
+    if (packing.winograd.has_pairs) return 1;
     const bool ends_in_three_vectors = div_up(packing.n % 64, 16) == 3;
     return packing.n_block == 64 && !is_integer(packing.element) && !ends_in_three_vectors ? 2 : 1;
 }

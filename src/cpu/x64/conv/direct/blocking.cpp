@@ -45,6 +45,11 @@ public:
         if (conf_.uses_tiles()) return for_tiles(grid, best);
         if (conf_.weights.in_place()) return in_place(grid, best);
         best.chunk = chunk();
+        if (packing_.has_pairs) {
+            const dim_t rows = tile_rows(conf_.isa, conf_.dot, conf_.panel_vectors());
+            best.readied_tiles =
+                std::max<dim_t>(machine_.l1_bytes / 2 / (rows * conf_.source.recoded_bytes), 1);
+        }
         best.prefetches_slabs =
             needs_slabs_ahead() && packing_.bytes() <= cache_share() * grid.panel_blocks;
         best.prefetches_outputs = waits_for_stores();
@@ -302,6 +307,20 @@ private:
     double product_share_;
 };
 
+// A thread on a faster core takes over passes from the end of another's last item. That needs an
+// item whose passes share nothing but a source that stays staged.
+dim_t item_units_of(const jit_conv_conf_t &conf, const tuning_t &tuning) {
+    const work_grid_t &grid = conf.grid;
+    if (grid.threads == 1 || !grid.evens_out || conf.uses_tiles() || conf.output.is_staged() ||
+        conf.problem.phase_count() > 1 || conf.zero_points.has_weights)
+        return 1;
+    const dim_t panels = div_up(conf.packing().panels(), grid.panel_blocks);
+    const dim_t repaid =
+        std::clamp<dim_t>(dim_t(conf.blocking.cycles / tuning.unit_cycles), 1, tuning.thread_units);
+    return std::min(div_up(panels, conf.blocking.pass_panels),
+                    div_up(repaid, div_up(grid.items(), grid.threads)));
+}
+
 } // namespace
 
 void choose_blocking(jit_conv_conf_t &conf, const machine_t &machine) {
@@ -310,6 +329,7 @@ void choose_blocking(jit_conv_conf_t &conf, const machine_t &machine) {
     conf.grid = grid;
     conf.blocking = planner.blocking_of(grid);
     conf.blocking.cycles = cycles;
+    conf.grid.item_units = item_units_of(conf, *machine.tuning);
 }
 
 } // namespace kiln::impl::x64

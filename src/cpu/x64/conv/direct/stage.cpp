@@ -1,11 +1,12 @@
 // The loops of the dense direct algorithm, for one item:
 //
 //   for each phase of the stride, and each group in the block                  worker.cpp
-//       find the slab's source, or stage it; for a fast method, recode it
+//       find the slab's source, or stage it
 //       sort its outputs into regions
-//       for each pass over a few panels
+//       for each pass over a few panels                     some passes are one unit of work
 //           for each chunk of the taps and steps                               vector_worker.cpp
 //               for each region
+//                   for pairs, the first time: ready its rows                  pair_readier.cpp
 //                   for each register tile of its rows, and each panel         the microkernel
 //                       for each tap and step: sums += source * weights
 //                       after the last chunk, run the epilogue
@@ -89,11 +90,10 @@ const char *paired_refusal(const layer_t &layer, const machine_t &machine) {
 estimate_t estimate_paired(const layer_t &layer, const machine_t &machine) {
     if (layer.desc.weights.is_packed()) return {};
     const tuning_t &tuning = *machine.tuning;
-    constexpr double margin = 0.05; // for the rounds in which another tenant shares the core
     const double share = 1 / machine.pair_speedup() +
                          tuning.pair_row_columns / double(layer.problem.oc) +
                          tuning.pair_tile_steps / double(layer.problem.ic);
-    return {estimate_dense(layer, machine).cycles * (share + margin)};
+    return {estimate_dense(layer, machine).cycles * (share + tuning.pair_margin)};
 }
 
 stage_plan_t plan_paired(const layer_t &layer, const machine_t &machine, dim_t /*variant*/) {

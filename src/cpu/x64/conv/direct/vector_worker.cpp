@@ -1,6 +1,7 @@
 // A pass on the vector body: chunk by chunk, and in each chunk region by region.
 #include <utility>
 
+#include "cpu/x64/conv/direct/pair_readier.hpp"
 #include "cpu/x64/conv/direct/worker.hpp"
 
 namespace kiln::impl::x64 {
@@ -28,34 +29,33 @@ class vector_worker_t : public conv_worker_t {
 public:
     vector_worker_t(const dense_stage_t &stage, const panel_kernels_t<reduction_kernel_t> &kernels,
                     const kernel_t<pair_rows_args_t> &pair_rows, const stage_operands_t &operands)
-        : conv_worker_t(stage, operands), kernels_(kernels), pair_rows_(pair_rows),
+        : conv_worker_t(stage, operands), kernels_(kernels),
+          readier_(conf_, pair_rows, operands.scratch),
           spills_(conf_.spills.get(operands.scratch)) {}
 
 private:
-    // Pairs have one tap and one group, and each panel has the scales of the channels.
     window_t recode(const window_t &window, const slab_t &slab, const char *weights) override {
-        if (!packing_.has_pairs) return window;
-        const extents_t e = extents_of(slab), &from = window.output_bytes;
-        const dim_t row = conf_.source.recoded_bytes;
-        pair_rows_args_t args{.from = nullptr,
-                              .to = recoded_,
-                              .rows = e[3],
-                              .from_row_bytes = from[3],
-                              .to_row_bytes = row,
-                              .terms = row_terms_offset(tap_steps_),
-                              .channel_scales =
-                                  weights + paired_weights_t::of(packing_).channel_scales_offset()};
-        for (dim_t n = 0; n < e[0]; ++n)
-            for (dim_t d = 0; d < e[1]; ++d)
-                for (dim_t h = 0; h < e[2]; ++h, args.to += e[3] * row) {
-                    args.from = window.origin + n * from[0] + d * from[1] + h * from[2];
-                    pair_rows_(args);
-                }
-        return {recoded_, {e[1] * e[2] * e[3] * row, e[2] * e[3] * row, e[3] * row, row}, {}};
+        return packing_.has_pairs ? readier_.open(window, slab, weights) : window;
+    }
+
+    // Readies a few register tiles at a time, and multiplies them while they are in L1. Meanwhile
+    // the source of the next ones is fetched, which gains more than fetching the next weights.
+    void ready_and_run(const pass_t &pass, const chunk_t &chunk) {
+        region_t region = table_.regions()[0];
+        const dim_t rows = table_.row_count(), tiles = div_up(rows, tile_rows_);
+        const dim_t runs = div_up(tiles, conf_.blocking.readied_tiles);
+        const auto first_row = [&](dim_t run) { return run * tiles / runs * rows / tiles; };
+        const dim_t bytes = readier_.source_row_bytes();
+        ahead_row_bytes_ = float(bytes);
+        for (dim_t run = 0; run < runs; ++run) {
+            region.rows = {first_row(run), first_row(run + 1)};
+            ahead_ = readier_.ready(region.rows) - region.rows.begin * bytes;
+            run_chunk(pass, region, chunk);
+        }
     }
 
     void begin_slab(const slab_t &, bool is_new) override {
-        is_first_pass_ = true;
+        is_first_pass_ = is_first_unit_;
         if (is_new) cut_chunks();
         if (!corrector_.differs_by_row()) return;
         for (const region_t &region : table_.regions())
@@ -94,6 +94,10 @@ private:
             ahead_ = (is_last ? pass.next_weights : pass.weights) + lowest_offset(next);
             const dim_t bytes = volume(next.taps) * next.steps.size() * strides_.step * pass.panels;
             ahead_row_bytes_ = float(bytes) / float(table_.row_count());
+            if (readier_.has_rows_left()) {
+                ready_and_run(pass, std::exchange(chunk, next));
+                continue;
+            }
             if (std::exchange(is_first_pass_, false) && chunks == 1) prefer_source_ahead();
             if (next_source_share_ != 0) fetch_next_slab(next_source_share_ * pass.panels / chunks);
             for (const region_t &region : table_.regions()) {
@@ -272,7 +276,7 @@ private:
     }
 
     const panel_kernels_t<reduction_kernel_t> &kernels_;
-    const kernel_t<pair_rows_args_t> &pair_rows_;
+    pair_readier_t readier_;
     spill_t *const spills_;
     const dim_t tap_steps_ = conf_.tap_steps();
     const dim_t chunk_unit_ = packing_.has_pairs ? round_steps : 1; // in steps

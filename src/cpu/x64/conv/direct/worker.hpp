@@ -71,7 +71,7 @@ protected:
     const packing_t &packing_;
     const weights_strides_t strides_;
     const dim_t row_bytes_; // of the partial sums
-    char *const partial_sums_, *const recoded_;
+    char *const partial_sums_;
 
     output_t::writer_t &writer_;
     corrector_t corrector_;
@@ -83,12 +83,13 @@ protected:
     // each phase; 0 for none.
     const char *next_source_ = nullptr;
     dim_t next_source_share_ = 0;
+    bool is_first_unit_ = true; // of those that this thread runs of the item
 
 private:
     void look_ahead(dim_t item, range_t block);
-    void run_item(dim_t item, range_t block);
-
-    void run_group(dim_t group, range_t block, const char *weights);
+    // `part` is the panels of the block that one unit of work has.
+    void run_unit(dim_t item, range_t block, range_t part);
+    void run_group(dim_t group, range_t block, range_t part, const char *weights);
     void run_joined_groups(range_t block, const char *weights);
     dim_t column_of(dim_t panel) const;
 

@@ -28,7 +28,9 @@ namespace {
 
 // The time of one product of vectors, in multiply-adds.
 double product_time(const geometry_t &g, const machine_t &machine) {
-    return product_instructions(g.isa, g.dot) / (is_paired(g.dot) ? machine.pair_speedup() : 1);
+    const double share =
+        is_paired(g.dot) ? 1 / machine.pair_speedup() + machine.tuning->pair_margin : 1;
+    return product_instructions(g.isa, g.dot) * share;
 }
 
 class tile_planner_t {
@@ -183,8 +185,10 @@ private:
                 ? pixels * double(g_.vectors * vector_bytes(g_.isa)) * tuning_.copy_cycles
                 : 0;
         const double guard = g_.is_exact() ? 0 : pixels * double(g_.vectors + 2);
+        // Floats are scaled in place, so they come from L2 and go back. Integers are only read.
+        const double pair_columns = tuning_.pair_row_columns * (g_.is_exact() ? 0.25 : 2);
         const double pairing =
-            is_paired(g_.dot) ? rows * double(steps_) * tuning_.pair_row_columns / (2 * lanes_) : 0;
+            is_paired(g_.dot) ? rows * double(steps_) * pair_columns / (2 * lanes_) : 0;
         return staging + transform + guard + pairing;
     }
 

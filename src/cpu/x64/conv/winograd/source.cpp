@@ -46,25 +46,18 @@ void source_transformer_t::transform(const slab_t &slab, char *to) const {
             }
 }
 
-void source_transformer_t::pair(const slab_t &slab, char *transformed, const char *panel,
-                                const std::vector<int> &weight_rows) const {
+void source_transformer_t::pair(char *position, dim_t tiles, dim_t chunk,
+                                const char *weights_row) const {
     const transform_layout_t &layout = g_.layout;
-    const char *scales = panel + layout.rows_offset + layout.paired(0).channel_scales_offset();
-    const dim_t rows = volume(extents_of(slab)), chunks = layout.chunks.count();
-    for (const int weight_row : weight_rows) {
-        for (dim_t chunk = 0; chunk < chunks; ++chunk) {
-            const dim_t first = chunk * layout.chunks.chunk_steps * 4;
-            (chunk + 1 < chunks ? kernels_.pair_chunk : kernels_.pair_last_chunk)(
-                {.from = transformed + first,
-                 .to = transformed + first,
-                 .rows = rows,
-                 .from_row_bytes = g_.source_row_bytes,
-                 .to_row_bytes = g_.source_row_bytes,
-                 .terms = g_.source_terms_offset + chunk * row_terms_bytes - first,
-                 .channel_scales = scales + weight_row * layout.row_bytes});
-        }
-        transformed += conf_.transformed_position_bytes;
-    }
+    const dim_t first = chunk * layout.chunks.chunk_steps * 4;
+    (chunk + 1 < layout.chunks.count() ? kernels_.pair_chunk : kernels_.pair_last_chunk)(
+        {.from = position + first,
+         .to = position + first,
+         .rows = tiles,
+         .from_row_bytes = g_.source_row_bytes,
+         .to_row_bytes = g_.source_row_bytes,
+         .terms = g_.source_terms_offset + chunk * row_terms_bytes - first,
+         .channel_scales = weights_row + layout.paired(0).channel_scales_offset()});
 }
 
 lookahead_t source_transformer_t::lookahead(const slab_t &slab, dim_t group, dim_t turns) const {

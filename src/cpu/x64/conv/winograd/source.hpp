@@ -32,9 +32,8 @@ public:
     const slab_source_t &locate(const slab_t &slab, dim_t group);
     // Transforms the slab that was last located.
     void transform(const slab_t &slab, char *to) const;
-    // Readies it for paired products with this panel, or any other of its group.
-    void pair(const slab_t &slab, char *transformed, const char *panel,
-              const std::vector<int> &weight_rows) const;
+    // Readies one chunk of one position for paired products with that position's row of weights.
+    void pair(char *position, dim_t tiles, dim_t chunk, const char *weights_row) const;
 
     lookahead_t lookahead(const slab_t &slab, dim_t group, dim_t turns) const;
 

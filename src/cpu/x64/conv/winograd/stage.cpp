@@ -114,6 +114,7 @@ public:
             multiply(chunk);
             if (g_.is_exact() && chunk + 1 < chunks_) gather_integers(chunk);
         }
+        lacks_pairing_ = false;
         finish();
         if (index + 1 == block_.end) writer_.close();
     }
@@ -205,7 +206,7 @@ private:
         located_ = &source_.locate(slab_, group_);
         inspect_source();
         source_.transform(slab_, transformed_);
-        if (is_paired(g_.dot)) source_.pair(slab_, transformed_, strip_.panel, c_.rows);
+        lacks_pairing_ = is_paired(g_.dot);
         if (!conf_.looks_ahead) return;
         const dim_t group_strips = b_.group_strips(g_),
                     end = std::min((group_ + 1) * group_strips, block_.end);
@@ -279,6 +280,10 @@ private:
             args.start = goes_on ? args.sums : nullptr;
             next_source_.take_turn();
             outputs_.take_turn();
+            if (lacks_pairing_)
+                source_.pair(
+                    transformed_ + position * conf_.transformed_position_bytes, tile_count_, index,
+                    strip_.panel + g_.layout.rows_offset + c_.rows[position] * g_.layout.row_bytes);
             kernels_->multiply(args);
             args.a += conf_.transformed_position_bytes;
             args.sums += b_.strip_bytes();
@@ -369,6 +374,7 @@ private:
     dim_t *offsets_;
 
     dim_t item_ = -1, group_ = -1; // that is open, and whose source is transformed
+    bool lacks_pairing_ = false;   // a position's rows are readied as the first strip comes to them
     slab_t slab_;
     range_t block_;
     strip_t strip_;
