@@ -12,7 +12,7 @@ constexpr dim_t kib = 1 << 10, mib = 1 << 20;
 
 constexpr std::array rows{
     tuning_t{},
-    // Unmeasured.
+    // These two are unmeasured.
     tuning_t{.family = "zen2", .l2_bytes = 512 * kib, .last_cache_bytes = 6 * mib},
     tuning_t{.family = "zen3", .l2_bytes = 512 * kib, .last_cache_bytes = 12 * mib},
     // Fitted to benchdnn's times of the seven networks on two cores. Pairs were measured on a
@@ -26,15 +26,18 @@ constexpr std::array rows{
              .l1_bytes = 48 * kib,
              .l2_bytes = mib,
              .last_cache_bytes = 12 * mib,
+             .memory_cycles = 1.0 / 8,
              .zmm_pair_speedup = 1.33,
-             .bf16_dot_instructions = 1},
-    // Unmeasured. Cascade Lake and Cooper Lake too.
+             .bf16_dot_instructions = 1,
+             .sweeps_whole_pixels = true,
+             .unfetched_l2s = 2.5},
+    // These two are unmeasured. The first serves Cascade Lake and Cooper Lake too.
     tuning_t{.family = "skylake_sp", .l2_bytes = mib},
     tuning_t{.family = "ice_lake",
              .l1_bytes = 48 * kib,
              .l2_bytes = 1280 * kib,
              .last_cache_bytes = 15 * mib},
-    // Unmeasured. Later Xeons too.
+    // Measured on two cores of an Emerald Rapids. Later Xeons too.
     tuning_t{.family = "sapphire_rapids",
              .l1_bytes = 48 * kib,
              .l2_bytes = 2 * mib,

@@ -75,6 +75,10 @@ struct tuning_t {
     dim_t source_lead_bytes = 8 << 10, outputs_lead_bytes = 16 << 10;
     // Whether the hardware fetches the rows of a large image into L2 faster than prefetches do.
     bool follows_rows = false;
+    // For narrow groups: whether L2 is fast enough to sweep all channels of a pixel at once, though
+    // the rows then leave L1; and up to how many times L2 their tensors need no prefetches.
+    bool sweeps_whole_pixels = false;
+    double unfetched_l2s = 1;
 };
 
 // The default first.

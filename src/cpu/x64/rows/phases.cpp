@@ -10,11 +10,14 @@ namespace {
 constexpr dim_t max_unit_slots = 1024, max_parts = 128;
 // A smaller part does not repay its merging.
 constexpr dim_t least_part_elements = 16384;
+// Nor does a shorter one repay its totals, which the second phase reads from other cores.
+constexpr dim_t least_part_length = 256;
 
 // It may depend on neither the threads nor the batch, which only rows can hold.
 dim_t part_length_of(const workload_t &load, slots_t slots) {
     const dim_t beside = slots == slots_t::rows ? 1 : std::min(load.slots, max_unit_slots);
-    const dim_t shortest = std::max(div_up(load.length, max_parts), least_part_elements / beside);
+    const dim_t shortest =
+        std::max({div_up(load.length, max_parts), least_part_elements / beside, least_part_length});
     const dim_t block = slots == slots_t::rows ? block_of_a_row : block_of_a_column;
     const dim_t parts = div_up(load.length, round_up(shortest, block));
     return round_up(div_up(load.length, parts), block);

@@ -122,10 +122,13 @@ private:
     }
 
     work_grid_t grid(dim_t slabs, dim_t blocks) const {
-        // A slab that is staged should be well larger than the inputs that it shares.
+        // A slab that is staged should be well larger than the inputs that it shares. With few
+        // channels the copy costs less than cutting the rows, which makes neighbouring slabs
+        // differ.
+        const dim_t times_shared = p_.ic <= 4 && !conf_.uses_tiles() ? 1 : 2;
         extents_t least{1, 1, 1, 1};
         for (int axis = 0; axis < 2 && conf_.source.is_staged; ++axis)
-            least[axis + 1] = std::max<dim_t>(2 * (phases_[axis].taps - 1), 1);
+            least[axis + 1] = std::max<dim_t>(times_shared * (phases_[axis].taps - 1), 1);
         // A short row with its padding is a register tile or two, which a cut would leave half
         // empty.
         if (conf_.least_width > 1) least[3] = 4 * conf_.least_width;
@@ -283,7 +286,7 @@ private:
     // A chunk's weights stay in cache while all tiles of the slab use them. Where steps share a
     // vector, each chunk adds up its lanes, so the size is that of the nominal cache.
     extents_t chunk() const {
-        dim_t room = tuning_.l2_bytes / 4 / packing_.step_bytes();
+        dim_t room = 256 * 1024 / packing_.step_bytes();
         extents_t chunk{1, 1, 1, std::min(conf_.tap_steps(), room)};
         room /= conf_.tap_steps();
         // The taps of a phase lie apart, and a prefetch needs weights that lie together.

@@ -36,8 +36,17 @@ dim_t staged_panels(const forward_problem_t &p) {
     return is_int8(p.src.type) ? 4 : 2;
 }
 
+// A lone group of several taps counts too where AVX-512 has a dot product for its type, unless the
+// dense algorithm would put several steps in a vector. The image has no say, since the two pack the
+// weights differently.
 bool has_narrow_groups(const forward_problem_t &p, cpu_isa isa) {
-    return p.groups > 1 && std::max(p.ic, p.oc) <= vector_lanes(isa);
+    const dim_t lanes = vector_lanes(isa);
+    if (std::max(p.ic, p.oc) > lanes) return false;
+    if (p.groups > 1 || p.taps() == 1) return p.groups > 1;
+    const dot_t dot = dot_for(isa, p.src.type);
+    const dim_t steps = div_up(p.ic, values_per_step(dot));
+    const bool shares_vectors = 2 * p.oc <= lanes && steps % 4 == 0 && steps * p.taps() >= 16;
+    return has_avx512(isa) && (dot == dot_t::dpbf16 || dot == dot_t::dpbusd) && !shares_vectors;
 }
 
 packing_t choose_packing(const forward_problem_t &p, const machine_t &machine) {
@@ -177,10 +186,10 @@ void cut_slabs(narrow_conf_t &c, const machine_t &machine) {
 
 // A slab is swept row by row once for each pass. The inputs that neighbouring rows share should
 // stay in the first-level cache, while copies go best in long runs.
-dim_t widest_strip(const narrow_conf_t &c) {
+dim_t widest_strip(const narrow_conf_t &c, const tuning_t &tuning) {
     if (c.outputs[1] == 1 || c.streams || c.stages_src || c.output.is_staged())
         return max_strip_width;
-    if (c.problem.ic > 1 || is_integer(c.kernel.src)) return 64;
+    if (c.problem.ic > 1 || is_integer(c.kernel.src) || tuning.sweeps_whole_pixels) return 64;
     // Depthwise floats do so little with each input that fetching it takes as long.
     if (!c.problem.transposed && c.problem.axes[2].stride > 1) return 8;
     return has_avx512(c.kernel.isa) ? 16 : 32;
@@ -190,7 +199,7 @@ void choose_strips(narrow_conf_t &c, const machine_t &machine) {
     const forward_problem_t &p = c.problem;
 
     const dim_t width = std::max<dim_t>(c.outputs[2], 1);
-    dim_t strips = div_up(width, widest_strip(c));
+    dim_t strips = div_up(width, widest_strip(c, *machine.tuning));
     // Where the images are single rows, they are cut for the threads, down to strips of one tile.
     const dim_t rows = std::max<dim_t>(p.mb * c.outputs[0], 1);
     if (c.outputs[1] == 1 && p.ic > 1 && rows * strips < 4 * dim_t(machine.threads))
@@ -211,18 +220,21 @@ void choose_strips(narrow_conf_t &c, const machine_t &machine) {
 
 // Strips suit the caches, but memory is several times faster in long runs that are asked for early.
 bool streams(const narrow_conf_t &c, const machine_t &machine) {
+    const double bytes = c.problem.src_bytes() + c.problem.dst_bytes();
     return !c.stages_src && !c.output.is_staged() && c.outputs[1] > 1 &&
-           machine.overflows_l2(c.problem.src_bytes() + c.problem.dst_bytes());
+           machine.overflows_l2(bytes / machine.tuning->unfetched_l2s);
 }
 
 // A pass takes whole cache lines of each pixel, and leaves no short pass after it.
 dim_t choose_pass(const narrow_conf_t &c, const machine_t &machine) {
     const forward_problem_t &p = c.problem;
     // The phases of a strided row each write a share of its pixels, in runs of one pass.
-    const dim_t run_bytes = c.streams && c.kernel.claims_outputs != 0 ? 4096
-                            : c.streams || p.phases(2) > 1            ? 1024
-                            : p.ic == 1                               ? 256
-                                                                      : 512;
+    const bool takes_pages =
+        c.streams ? c.kernel.claims_outputs != 0 : machine.tuning->sweeps_whole_pixels;
+    const dim_t run_bytes = takes_pages                    ? 4096
+                            : c.streams || p.phases(2) > 1 ? 1024
+                            : p.ic == 1                    ? 256
+                                                           : 512;
     const dim_t bytes = c.kernel.panel_groups * std::max(p.ic, p.oc) * size_of(c.kernel.src);
     const dim_t wanted = std::clamp<dim_t>(machine.l2_bytes / 8 / c.weights.packing.panel_bytes(),
                                            1, std::max<dim_t>(run_bytes / bytes, 1));
@@ -315,9 +327,9 @@ const char *narrow_refusal(const layer_t &layer, const machine_t &machine) {
 
     if (!has_narrow_groups(p, machine.isa) && !beats_dense_tiles(layer, machine.isa))
         return "there are no groups that fit a vector";
-    if (const dot_t dot = dot_for(machine.isa, p.src.type); has_amx(machine.isa) &&
-                                                            dot != dot_t::fma && joins_groups(p) &&
-                                                            repays_tiles(p, dot, p.weights_type))
+    if (const dot_t dot = dot_for(machine.isa, p.src.type);
+        has_amx(machine.isa) && dot != dot_t::fma && (p.groups == 1 || joins_groups(p)) &&
+        repays_tiles(p, dot, p.weights_type))
         return "these groups are faster on AMX's tiles";
     const axis_t &row = p.axes[2];
     if (row.stride > max_window || row.kernel * row.dilation > max_window)

@@ -185,8 +185,9 @@ private:
                 ? pixels * double(g_.vectors * vector_bytes(g_.isa)) * tuning_.copy_cycles
                 : 0;
         const double guard = g_.is_exact() ? 0 : pixels * double(g_.vectors + 2);
-        // Floats are scaled in place, so they come from L2 and go back. Integers are only read.
-        const double pair_columns = tuning_.pair_row_columns * (g_.is_exact() ? 0.25 : 2);
+        // Floats are scaled in place, so what spills comes in and goes out. Integers are only read.
+        const double pair_columns =
+            tuning_.pair_row_columns * (g_.is_exact() ? 0.25 : spilling * spilling);
         const double pairing =
             is_paired(g_.dot) ? rows * double(steps_) * pair_columns / (2 * lanes_) : 0;
         return staging + transform + guard + pairing;
