@@ -30,7 +30,8 @@ constexpr std::array rows{
              .zmm_pair_speedup = 1.33,
              .bf16_dot_instructions = 1,
              .sweeps_whole_pixels = true,
-             .unfetched_l2s = 2.5},
+             .unfetched_l2s = 2.5,
+             .streamed_gradient_pixels = 256},
     // These two are unmeasured. The first serves Cascade Lake and Cooper Lake too.
     tuning_t{.family = "skylake_sp", .l2_bytes = mib},
     tuning_t{.family = "ice_lake",

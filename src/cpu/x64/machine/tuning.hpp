@@ -79,6 +79,8 @@ struct tuning_t {
     // the rows then leave L1; and up to how many times L2 their tensors need no prefetches.
     bool sweeps_whole_pixels = false;
     double unfetched_l2s = 1;
+    // The pixels in a block of backward-weights whose groups each make one register tile.
+    dim_t streamed_gradient_pixels = 64;
 };
 
 // The default first.

@@ -93,7 +93,7 @@ public:
     explicit driver_t(const driver_conf_t &d)
         : c_(d.conf), weights_(d.weights), bias_(d.bias), staging_(d.staging), carried_(d.carried),
           bias_totals_(d.bias_totals),
-          products_(c_.is_paired() ? paired_products(c_) : direct_products(c_)) {
+          products_(c_.takes_bf16() ? bf16_products(c_) : direct_products(c_)) {
         if (bias_.size() > 0) bias_gradient_.emplace(c_);
     }
 
@@ -189,9 +189,8 @@ plan_t plan(conv_desc_t &desc, const attributes_t &attributes) {
     }
 
     scratchpad_t scratchpad;
-    const dim_t staging =
-        std::max(c.is_paired() ? paired_staging_bytes(c) : direct_staging_bytes(c),
-                 desc.bias.is_absent() ? 0 : bias_gradient_t::staging_bytes(c));
+    const dim_t staging = std::max(c.takes_bf16() ? bf16_staging_bytes(c) : direct_staging_bytes(c),
+                                   desc.bias.is_absent() ? 0 : bias_gradient_t::staging_bytes(c));
     const driver_conf_t driver{c,
                                {arg::diff_weights, sums, desc.weights, c, scratchpad},
                                {arg::diff_bias, bias_sums, desc.bias, c, scratchpad},

@@ -20,7 +20,7 @@ product_t choose_product(const problem_t &p, cpu_isa isa) {
     const bool is_bf16 = p.x.type == data_type_t::bf16 && p.y.type == data_type_t::bf16;
     // With fewer rows or columns, pairing the pixels costs more than it saves.
     if (!is_bf16 || !has_bf16(isa) || p.n < 16 || p.taps() * p.m < 16) return product_t::outer;
-    return has_amx(isa) && tiles_permitted() ? product_t::tiles : product_t::pairs;
+    return has_amx(isa) && tiles_permitted() ? product_t::tiles : product_t::dpbf16;
 }
 
 // Cycles for one pixel on a core that starts two multiplies and two loads a cycle.
@@ -53,8 +53,8 @@ void choose_outer_tile(conf_t &c) {
 void choose_tile(conf_t &c) {
     const problem_t &p = c.p;
     const int lanes = vector_lanes(c.isa);
-    c.rows = c.is_paired() ? p.n : p.m;
-    c.span_columns = c.is_paired() ? p.taps() * p.m : c.is_narrow() ? p.groups * p.n : p.n;
+    c.rows = c.takes_bf16() ? p.n : p.m;
+    c.span_columns = c.takes_bf16() ? p.taps() * p.m : c.is_narrow() ? p.groups * p.n : p.n;
     if (c.product == product_t::tiles) {
         c.tile_rows = 32;
         c.tile_vectors = 2;
@@ -112,11 +112,12 @@ bool streams_pixels(const conf_t &c) {
 }
 
 // A panel of y stays in L1 while the tiles of all rows pass over it.
-dim_t most_block_pixels(const conf_t &c) {
+dim_t most_block_pixels(const conf_t &c, const tuning_t &tuning) {
     // Each tap of a group passes over all channels of the block, which should be in L2 by then.
-    if (c.product == product_t::outer && streams_pixels(c)) return most_pixels_in_a_sum / 4;
+    if (c.product == product_t::outer && streams_pixels(c))
+        return std::min(tuning.streamed_gradient_pixels, most_pixels_in_a_sum);
     // Products of bf16 have 16 bits, so their additions start to round later.
-    return most_pixels_in_a_sum * (c.is_paired() ? 2 : 1);
+    return most_pixels_in_a_sum * (c.takes_bf16() ? 2 : 1);
 }
 
 // A chunk of x's channels stays in `room` floats of L2.
@@ -147,7 +148,7 @@ void choose_x_staging(conf_t &c, const machine_t &machine, dim_t room) {
 
 void choose_staging(conf_t &c, const machine_t &machine) {
     const dim_t room = machine.l2_bytes / 2 / float_bytes;
-    if (c.is_paired()) {
+    if (c.takes_bf16()) {
         c.row_chunk = std::min(c.rows, round_up(room / c.block_pixels(), c.tile_rows));
         return;
     }
@@ -165,7 +166,7 @@ void choose_prefetches(conf_t &c, const machine_t &machine) {
     double x_floats = double(p.mb * p.groups * p.m);
     for (const axis_t &axis : p.axes) x_floats *= double(axis.in);
     const double y_floats = double(box_t{{}, p.y_sizes()}.pixels()) * double(p.groups * p.n);
-    if (c.is_paired() || !machine.overflows_l2(2 * float_bytes * (x_floats + y_floats))) return;
+    if (c.takes_bf16() || !machine.overflows_l2(2 * float_bytes * (x_floats + y_floats))) return;
     c.prefetch_x = !c.stage_x && p.groups * p.m > line_floats;
     c.prefetch_y = !c.stage_y && c.has_one_tile();
 }
@@ -186,14 +187,14 @@ double thread_cycles(const conf_t &c, const machine_t &machine, int pixel_parts,
 
     const double per_cycle = c.product == product_t::tiles
                                  ? 256
-                                 : vector_lanes(c.isa) * (c.is_paired()   ? 4
+                                 : vector_lanes(c.isa) * (c.takes_bf16()  ? 4
                                                           : c.is_narrow() ? 1
                                                                           : 2);
     const double multiplies = double(c.sums()) * rows * panels / per_cycle;
     double x_floats = double(p.groups * p.m), y_floats = double(p.groups * p.n);
     for (const axis_t &axis : p.axes) x_floats *= double(std::min(axis.stride, axis.kernel));
-    const double reads = c.is_paired() ? y_floats * rows * groups + x_floats * panels
-                                       : x_floats * rows * groups + y_floats * panels;
+    const double reads = c.takes_bf16() ? y_floats * rows * groups + x_floats * panels
+                                        : x_floats * rows * groups + y_floats * panels;
     const double written = double(c.sums()) * rows * panels;
     const double waking = machine.waking_cycles(pixel_parts * row_parts * panel_parts);
     const double reduction = pixel_parts == 1 ? 0 : waking + 2 * written * float_cycles;
@@ -281,12 +282,12 @@ conf_t init_conf(const problem_t &p, const machine_t &machine) {
     conf_t c;
     c.p = p;
     c.product = choose_product(p, machine.isa);
-    c.isa = c.is_paired() ? machine.isa : base_isa(machine.isa);
+    c.isa = c.takes_bf16() ? machine.isa : base_isa(machine.isa);
     c.fold_taps =
         c.product == product_t::depthwise ||
         (c.product == product_t::outer && p.groups == 1 && p.m <= 8 && p.axes[2].kernel > 1);
     choose_tile(c);
-    choose_block(c, most_block_pixels(c));
+    choose_block(c, most_block_pixels(c, *machine.tuning));
     choose_staging(c, machine);
     choose_prefetches(c, machine);
     choose_parts(c, machine);
@@ -309,15 +310,15 @@ tensor_t sums_tensor(const conf_t &conf, const conv_desc_t &desc) {
         place(m_axis);
         for (int axis = sums.ndims - 1; axis > oc_axis + 1; --axis) place(axis);
     };
-    if (conf.is_paired()) place_m_and_taps();
+    if (conf.takes_bf16()) place_m_and_taps();
     place(n_axis);
     if (desc.grouped_weights) place(0);
-    if (!conf.is_paired()) place_m_and_taps();
+    if (!conf.takes_bf16()) place_m_and_taps();
     return sums;
 }
 
 std::string describe(const conf_t &c) {
-    constexpr std::array products = {"outer", "grouped", "depthwise", "paired", "tile"};
+    constexpr std::array products = {"outer", "grouped", "depthwise", "bf16", "tile"};
     return text(products.at(size_t(c.product)), " products, tile ", c.tile_rows, "x",
                 c.tile_vectors, ", blocks of ", box_t{{}, c.block}.pixels(), " pixels and ",
                 c.row_chunk, " rows", c.fold_taps ? ", taps folded" : "",

@@ -42,13 +42,13 @@ enum class product_t {
     outer,     // x[r], broadcast, times vector c of y
     grouped,   // a vector holds several groups: channel r of each one's x, times vector c of y
     depthwise, // vector c of x at tap r of a rectangle of taps, times vector c of y
-    pairs,     // as outer, for two bf16 pixels at once
-    tiles,     // as pairs, on AMX
+    dpbf16,    // as outer, for two bf16 pixels at once
+    tiles,     // as dpbf16, on AMX
     y_alone,   // vector c of y: the bias gradient
 };
 
 // The sums are a matrix of `rows`, whose columns are cut into panels as wide as the register tile.
-// f32 products have m in the rows and (group, n) in the columns. Paired ones have n in the rows
+// f32 products have m in the rows and (group, n) in the columns. bf16 ones have n in the rows
 // and (tap, m) in the columns of each group, so that y, which AMX needs transposed, is staged once
 // for all taps.
 struct conf_t {
@@ -76,7 +76,7 @@ struct conf_t {
     int threads = 1, most_pixel_parts = 1;
     int pixel_parts = 1, row_parts = 1, panel_parts = 1;
 
-    bool is_paired() const { return product == product_t::pairs || product == product_t::tiles; }
+    bool takes_bf16() const { return product == product_t::dpbf16 || product == product_t::tiles; }
     bool is_narrow() const {
         return product == product_t::grouped || product == product_t::depthwise;
     }

@@ -14,10 +14,10 @@ void for_each_sum(const conf_t &c, const job_t &job, const visit_t &visit) {
                panel % c.panels_per_span() * c.panel_width;
     };
     const range_t columns{column_of(job.panels.begin), column_of(job.panels.end)};
-    // A matrix holds the sums of one tap, or for paired products those of one group.
-    const dim_t width = c.is_paired() ? c.span_columns : c.p.groups * c.p.n;
-    for (dim_t matrix = 0; matrix < (c.is_paired() ? c.p.groups : c.p.taps()); ++matrix) {
-        const dim_t first = c.is_paired() ? matrix * width : 0;
+    // A matrix holds the sums of one tap, or for bf16 products those of one group.
+    const dim_t width = c.takes_bf16() ? c.span_columns : c.p.groups * c.p.n;
+    for (dim_t matrix = 0; matrix < (c.takes_bf16() ? c.p.groups : c.p.taps()); ++matrix) {
+        const dim_t first = c.takes_bf16() ? matrix * width : 0;
         const range_t own = intersection({0, width}, {columns.begin - first, columns.end - first});
         for (dim_t row = job.rows.begin; row < job.rows.end; ++row) {
             const dim_t start = (matrix * c.rows + row) * width;

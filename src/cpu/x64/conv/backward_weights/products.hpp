@@ -27,8 +27,8 @@ std::unique_ptr<products_t> direct_products(const conf_t &conf);
 dim_t direct_staging_bytes(const conf_t &conf);
 
 // In bf16. The taps are gathered side by side, and the pixels interleaved in pairs.
-std::unique_ptr<products_t> paired_products(const conf_t &conf);
-dim_t paired_staging_bytes(const conf_t &conf);
+std::unique_ptr<products_t> bf16_products(const conf_t &conf);
+dim_t bf16_staging_bytes(const conf_t &conf);
 
 // A channels-last view of a box whose pixels lie `pitch` elements apart.
 inline view_t pitched_view(data_type_t type, point_t extent, dim_t pitch) {

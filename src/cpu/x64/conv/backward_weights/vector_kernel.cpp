@@ -151,7 +151,7 @@ private:
     }
 
     bool is_outer() const {
-        return conf_.product == product_t::outer || conf_.product == product_t::pairs;
+        return conf_.product == product_t::outer || conf_.product == product_t::dpbf16;
     }
 
     void prefetch(const RegExp &x_ahead, const RegExp &y) {
@@ -179,7 +179,7 @@ private:
         const auto x = lease_vector();
         for (int row = 0; row < tile.rows(); ++row) {
             const auto multiply_add = [&](int column, const Operand &by) {
-                if (conf_.product == product_t::pairs)
+                if (conf_.product == product_t::dpbf16)
                     return vdpbf16ps(tile(row, column), y(0, column), by);
                 vfmadd231ps(tile(row, column), y(0, column), by);
             };

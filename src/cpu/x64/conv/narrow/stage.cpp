@@ -332,9 +332,10 @@ void narrow_stage_t::run(claims_t &claims, const stage_operands_t &operands) con
 stage_plan_t plan_narrow(const layer_t &layer, const machine_t &machine, dim_t /*variant*/) {
     scratchpad_t scratchpad;
     const narrow_conf_t conf = init_narrow_conf(layer, machine, scratchpad);
-    const char *family = !conf.weights.packing.merged_groups ? "jit_conv_rows"
-                         : layer.desc.ic == 1                ? "jit_depthwise"
-                                                             : "jit_narrow_groups";
+    const char *family = !conf.weights.packing.merged_groups || layer.desc.groups == 1
+                             ? "jit_conv_rows"
+                         : layer.desc.ic == 1 ? "jit_depthwise"
+                                              : "jit_narrow_groups";
     return make_stage_plan<narrow_stage_t>(family, conf, scratchpad);
 }
 

@@ -12,9 +12,9 @@ namespace {
 constexpr auto bf16 = data_type_t::bf16;
 constexpr dim_t value_bytes = 2, pair_bytes = 4, lanes = 16, tile_pixels = 32;
 
-// Three buffers: pixels as gathered, the paired panel, and the rows.
+// Three buffers: pixels as gathered, the interleaved panel, and the rows.
 struct staging_t {
-    dim_t row_pitch;   // paired rows: pairs from one pair of pixels to the next
+    dim_t row_pitch;   // interleaved rows: pairs from one pair of pixels to the next
     dim_t pixel_pitch; // transposed rows: values from one row to the next
     dim_t panel_at, rows_at, bytes;
 
@@ -31,9 +31,9 @@ struct staging_t {
     }
 };
 
-class paired_products_t : public products_t {
+class bf16_products_t : public products_t {
 public:
-    explicit paired_products_t(const conf_t &c)
+    explicit bf16_products_t(const conf_t &c)
         : c_(c), staging_(c), step_pixels_(uses_tiles() ? tile_pixels : 2),
           kernels_(fetch_span_kernels({c.isa, c.product, c.tile_rows, int(c.panel_width), lanes},
                                       c.span_columns)),
@@ -136,10 +136,10 @@ private:
 
 } // namespace
 
-std::unique_ptr<products_t> paired_products(const conf_t &conf) {
-    return std::make_unique<paired_products_t>(conf);
+std::unique_ptr<products_t> bf16_products(const conf_t &conf) {
+    return std::make_unique<bf16_products_t>(conf);
 }
 
-dim_t paired_staging_bytes(const conf_t &conf) { return staging_t(conf).bytes; }
+dim_t bf16_staging_bytes(const conf_t &conf) { return staging_t(conf).bytes; }
 
 } // namespace kiln::impl::x64::backward_weights
