@@ -286,7 +286,7 @@ private:
     // A chunk's weights stay in cache while all tiles of the slab use them. Where steps share a
     // vector, each chunk adds up its lanes, so the size is that of the nominal cache.
     extents_t chunk() const {
-        dim_t room = 256 * 1024 / packing_.step_bytes();
+        dim_t room = tuning_.l2_bytes / 4 / packing_.step_bytes();
         extents_t chunk{1, 1, 1, std::min(conf_.tap_steps(), room)};
         room /= conf_.tap_steps();
         // The taps of a phase lie apart, and a prefetch needs weights that lie together.
