@@ -150,11 +150,13 @@ struct KILN_API primitive_attr : handle<impl::attr_state_t> {
     /// That choice, at first padding_mode::zeros.
     padding_mode get_padding_mode() const;
 
-    /// A hint that is kept and has no effect.
+    /// With `bf16` or `any`, convolutions, matrix products and attention may round f32 operands to
+    /// bf16; docs/fast-algorithms.md says where. Other modes keep f32. `apply_to_int` has no
+    /// effect.
     void set_fpmath_mode(fpmath_mode mode, bool apply_to_int = false);
-    /// That hint.
+    /// That mode.
     fpmath_mode get_fpmath_mode() const;
-    /// Both parts of it.
+    /// The same, with `apply_to_int`.
     void get_fpmath_mode(fpmath_mode &mode, bool &apply_to_int) const;
 
     /// A hint that is kept and has no effect.

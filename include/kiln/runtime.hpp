@@ -37,10 +37,10 @@ KILN_API status set_cpu_isa_hints(cpu_isa_hints isa_hints);
 /// That hint.
 KILN_API cpu_isa_hints get_cpu_isa_hints();
 
-/// Sets the fpmath hint that attributes made from now on start with.
+/// Sets the fpmath mode that attributes made from now on start with.
 KILN_API status set_default_fpmath_mode(fpmath_mode mode);
 
-/// That hint.
+/// That mode, at first fpmath_mode::strict.
 KILN_API fpmath_mode get_default_fpmath_mode();
 
 /// Turns the output that KILN_VERBOSE asks for off (0) or on (any higher level).

@@ -99,8 +99,8 @@ enum class algorithm {
     softmax_log,                          ///< The logarithm of that.
 };
 
-/// Whether a primitive may trade multiplications for additions, as Winograd's transforms do.
-/// docs/winograd.md has the costs in memory and accuracy. Not in oneDNN.
+/// Whether a primitive may take a faster algorithm that rounds differently, such as Winograd's.
+/// docs/fast-algorithms.md has the costs in memory and accuracy. Not in oneDNN.
 enum class algorithms {
     undef,  ///< As KILN_ALGORITHMS says, or without it as the descriptor's algorithm says.
     direct, ///< Plain sums of products, under convolution_auto too.
@@ -115,7 +115,7 @@ enum class padding_mode {
     circular,  ///< `c d | a b c d | a b`
 };
 
-/// Permission to compute f32 in a narrower type.
+/// Permission to compute f32 in a narrower type. kiln uses only that of `bf16` and `any`.
 enum class fpmath_mode { strict, bf16, f16, any, tf32 };
 
 /// An instruction set. As a cap, one that kiln has no kernels for stands for the best it includes.
