@@ -20,10 +20,8 @@ enum class method_t {
 // An item makes passes over a few panels at a time, and a pass takes the reduction in chunks.
 struct blocking_t {
     dim_t pass_panels = 1;
-    int mode = 0;            // X
     dim_t readied_tiles = 1; // the register tiles whose rows are readied for pairs at a time
-
-    extents_t chunk{}; // the most taps on each axis, then the most steps of a tap
+    extents_t chunk{};       // the most taps on each axis, then the most steps of a tap
     bool prefetches_outputs = false, prefetches_slabs = false;
     bool refetches_weights = false; // a block of them does not stay in L2 from slab to slab
     dim_t source_lead_bytes = 0, outputs_lead_bytes = 0; // of prefetches

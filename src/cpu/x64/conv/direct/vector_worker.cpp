@@ -12,7 +12,6 @@ int prefetches_of(const jit_conv_conf_t &conf) {
     const weights_order_t order = conf.weights.order;
     if (order == weights_order_t::column_major || order == weights_order_t::joined_panels) return 0;
     if (conf.packing().n_block < vector_lanes(conf.isa) && conf.problem.taps() > 1) return 0;
-    if (conf.blocking.mode & 2) return is_paired(conf.dot) ? 6 : 4; // X
     if (is_paired(conf.dot)) return 3; // their rounds are half as long again
     // A lone narrow panel of floats uses up its source faster than one line a round brings it.
     const bool is_hungry =
@@ -47,12 +46,10 @@ private:
         const dim_t runs = div_up(tiles, conf_.blocking.readied_tiles);
         const auto first_row = [&](dim_t run) { return run * tiles / runs * rows / tiles; };
         const dim_t bytes = readier_.source_row_bytes();
-        const bool fetches_source = !(conf_.blocking.mode & 1) || float(bytes) > ahead_row_bytes_;
-        if (fetches_source) ahead_row_bytes_ = float(bytes);
+        ahead_row_bytes_ = float(bytes);
         for (dim_t run = 0; run < runs; ++run) {
             region.rows = {first_row(run), first_row(run + 1)};
-            const char *const next = readier_.ready(region.rows);
-            if (fetches_source) ahead_ = next - region.rows.begin * bytes;
+            ahead_ = readier_.ready(region.rows) - region.rows.begin * bytes;
             run_chunk(pass, region, chunk);
         }
     }
