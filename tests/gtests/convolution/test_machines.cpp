@@ -78,6 +78,25 @@ TEST_P(machines, of_one_family_choose_the_same_packing_with_any_caches) {
             }
 }
 
+TEST_P(machines, all_cores_of_a_hybrid_chip_give_the_same_bits) {
+    const tuning_t &family = impl::x64::tuning_of(
+        {.vendor = impl::x64::cpu_model_t::vendor_t::intel, .family = 6, .is_hybrid = true});
+    const forward_t l{.ic = 512,
+                      .oc = 512,
+                      .size = 7,
+                      .kernel = 3,
+                      .padding = 1,
+                      .alg = algorithm::convolution_auto};
+    const values_t input = draw(l.src_count(), -1, 1), weights = draw(l.weights_count(), -1, 1);
+    const auto result_with = [&](memory::dim l2_kib) {
+        const made_up_machine_t machine(family, l2_kib);
+        return l.run(input, l.pack(weights));
+    };
+    const values_t first = result_with(1280);
+    for (const memory::dim l2_kib : {2048, 4096})
+        EXPECT_TRUE(result_with(l2_kib) == first) << l2_kib;
+}
+
 TEST_P(machines, wake_only_the_threads_that_small_work_repays) {
     for (forward_t l : {forward_t{.ic = 16, .oc = 16, .size = 14},
                         forward_t{.groups = 16, .size = 14, .kernel = 3, .padding = 1},
