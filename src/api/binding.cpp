@@ -183,8 +183,7 @@ void binding_t::separate_buffers(const signature_t &signature, dim_t scratch_byt
     }
 }
 
-// Arguments `in` and `out` overlap. That is safe if each element is read only for the result that
-// replaces it.
+// `in` and `out` overlap. That is safe if each element is read only for the result in its place.
 void binding_t::protect(const signature_t &signature, size_t in, size_t out, int shares) {
     argument_t &input = first_[in];
     const argument_t &output = first_[out];

@@ -281,7 +281,6 @@ plan_t plan_chain(chain_desc_t &desc, const attributes_t &attributes) {
         name += text(i > 0 ? "+" : "", settle(desc.layers[i]));
         const conv_desc_t &layer = desc.layers[i].desc;
         conf->layers.push_back({.height = layer.axes[1],
-
                                 .routes = routes_of(desc, i),
                                 .buffer_row_bytes = layer.axes[2].out * layer.groups * layer.oc *
                                                     size_of(layer.dst.type)});

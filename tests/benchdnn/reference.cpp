@@ -176,8 +176,7 @@ intervals_t reference_t::finish(intervals_t x, const tensor_t &dst) const {
 interval_t stored_as(type_t type, interval_t x) {
     if (x.unspecified()) return x;
     if (x.is_nan()) return is_integer(type) ? NAN : x;
-    // Denormals may be flushed, and an s32 that comes from an f32 stops at the largest f32 it
-    // holds.
+    // Denormals may be flushed, and an s32 made from an f32 stops at the largest f32 it holds.
     if (std::abs(x.low) < 0x1p-126 || std::abs(x.high) < 0x1p-126) x = hull(x, 0);
     if (type == type_t::s32 && x.low >= 0x1p31) x.low = 2147483520;
     return {round_to(type, x.low), round_to(type, x.high)};

@@ -19,8 +19,7 @@ struct row_t {
     timing_t own = {}, peer = {};
     // The peer's time over ours in the rounds with and without whole cores; 0 if they were too few.
     double unshared_ratio = 0, shared_ratio = 0;
-    // Under --shares, `own` is the slowest share, and the ideal is an even part of the unsplit
-    // time.
+    // Under --shares, `own` is the slowest share, and the ideal an even part of the unsplit time.
     double ideal_seconds = 0, mean_seconds = 0;
 };
 

@@ -1,5 +1,4 @@
-// The emulated AMX instructions: their results, their state, and each condition on which they
-// fault.
+// The emulated AMX instructions: their results, their state, and each cause of a fault.
 #include <gtest/gtest.h>
 
 #include <bit>

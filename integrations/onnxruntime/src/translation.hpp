@@ -70,8 +70,8 @@ public:
     int64_t size(size_t input, int64_t axis) const;
     type_t result_type() const;
 
-    // An input's value, or `absent`: of any type; of floats; of floats, s64 or s32; and one that
-    // decides sizes.
+    // An input's value, or `absent`. In turn: of any type; of floats; of floats, s64 or s32; and
+    // one whose values decide sizes.
     value_t any(size_t input);
     value_t floats(size_t input);
     value_t numbers(size_t input);

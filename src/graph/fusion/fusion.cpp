@@ -23,7 +23,6 @@ void arrange_weights(node_t *node) {
 } // namespace
 
 void fuse(net_t &net, const options_t &options) {
-
     if (options.fuses) {
         net.for_each_operation(fold_padding);
         net.for_each_operation(keep_int8);

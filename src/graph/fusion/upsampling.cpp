@@ -8,8 +8,7 @@
 namespace kiln::graph {
 namespace {
 
-// The whole factor by which a resize repeats the pixels of each axis; none if it does anything
-// else.
+// The whole factor by which a resize repeats the pixels of each axis; none for any other resize.
 dims_t repeats_of(const node_t &resize) {
     const attributes_t &rule = resize.attributes;
     const bool takes_nearer =

@@ -9,8 +9,7 @@ namespace kiln::graph {
 
 class net_t;
 
-// One function in the epilogue of a node. It works on the node's f32 results before they are
-// stored.
+// One function in a node's epilogue. It works on the node's f32 results before they are stored.
 struct link_t {
     algorithm function = algorithm::undef;
     float alpha = 0, beta = 0;

@@ -25,8 +25,7 @@ double multiplications_of(const node_t &product) {
     return uses_of(product) * double(product.operands[slot::weights]->elements());
 }
 
-// Whether f32 is multiplied on AMX's tiles. A grouped layer is named for that ISA without using
-// them.
+// Whether f32 is multiplied on AMX's tiles. A grouped layer bears that ISA's name without them.
 bool splits_products(const draft_t &draft) {
     return draft.node->source()->type == type_t::f32 && draft.node->attributes.groups == 1 &&
            draft.followers.empty() &&

@@ -46,8 +46,7 @@ struct job_t {
     bool agrees_on(const stream &astream) const;
 };
 
-// Each makes a descriptor anew, for a team of three. Between them they reach every family of
-// implementations.
+// Each makes a new descriptor, for three threads. Together they reach every implementation family.
 using recipe_t = std::function<primitive_desc_base()>;
 std::vector<recipe_t> recipes();
 

@@ -68,7 +68,6 @@ primitive_desc forward_t::describe() const {
     attr.set_algorithms(choice);
     attr.set_max_weights_growth(most_growth);
     attr.set_fpmath_mode(fpmath);
-
     attr.set_scratchpad_mode(scratchpad_mode::user);
     if (has_zero_point) attr.set_zero_points_mask(KILN_ARG_SRC, 0);
     constexpr auto inference = prop_kind::forward_inference;

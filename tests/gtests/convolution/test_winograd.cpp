@@ -1,5 +1,4 @@
-// Winograd's exact int8 under every scheme, and the rules that choose the algorithm and its
-// variant.
+// Winograd's exact int8 under every scheme, and the choice of the algorithm and its variant.
 #include <algorithm>
 
 #include "convolution/winograd_layers.hpp"

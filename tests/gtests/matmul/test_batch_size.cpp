@@ -1,5 +1,4 @@
-// A matmul takes other kernels for other numbers of rows and matrices. They must give the same
-// bits.
+// A matmul takes other kernels for other numbers of rows and matrices, but gives the same bits.
 #include <gtest/gtest.h>
 
 #include <cmath>

@@ -1,5 +1,4 @@
-// Runs attention a block of keys at a time, so that the scores never leave L1. conf.hpp has the
-// terms.
+// Runs attention a block of keys at a time, so that scores never leave L1. conf.hpp has the terms.
 //
 //   for each item that the thread can claim       some panels of one head of keys
 //       transpose the queries of each panel

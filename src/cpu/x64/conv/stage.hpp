@@ -21,8 +21,7 @@ struct layer_t {
     const attributes_t &attributes;
 
     // Where every tensor has its image rows one after another, a 1×1 convolution becomes one long
-    // row,
-    // which can be cut anywhere.
+    // row, which can be cut anywhere.
     forward_problem_t merged_problem() const;
 
     // The way to dst from sums of this type.

@@ -53,8 +53,7 @@ copy_kernel_t fetch_interleave_kernel(const element_conf_t &element, int width);
 
 copy_kernel_t fetch_deinterleave_kernel(const element_conf_t &element, int width, int count);
 
-// Each pixel of a destination has room for `padded` channels, and those beyond its own may be
-// zeroed.
+// A destination's pixel has room for `padded` channels, and those beyond its own may be zeroed.
 struct channel_padding_t {
     int channels = 0, padded = 0;
 };

@@ -41,8 +41,8 @@ group_t split_exponent(const group_t &x) {
     return power;
 }
 
-// Splits a positive x into 2^e m with m in [√½, √2): `e` as a float, and m - 1 in `f`. Scales a
-// denormal x.
+// Splits a positive x into 2^e m with m in [√½, √2): `e` as a float, and m - 1 in `f`. If x is
+// denormal, it is scaled first.
 void split_mantissa(const group_t &x, const group_t &e, const group_t &f) {
     jit_generator &g = x.generator();
     const group_t correction = x.spare();

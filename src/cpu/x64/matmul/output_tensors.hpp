@@ -6,8 +6,7 @@
 
 namespace kiln::impl::x64 {
 
-// Calls visit(argument, tensor) for dst, the bias, the scales by row and the operands of the
-// post-ops.
+// Calls visit(argument, tensor) for dst, the bias, the scales by row and the post-ops' operands.
 template <typename visit_t>
 void for_each_output_tensor(matmul_desc_t &desc, attributes_t &attributes, const visit_t &visit) {
     visit(arg::dst, desc.dst);

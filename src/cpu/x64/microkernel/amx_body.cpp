@@ -131,7 +131,7 @@ private:
     // A round finds its first tile of each operand loaded. Tiles are not renamed, so each is loaded
     // as soon as its last multiply is under way: of all orders, this hides the most of L2's
     // latency. Four stores in a row would hold up the multiplies for most of a round, so they go
-    // between.
+    // between the multiplies.
     void multiply(round_t round) {
         const auto multiply_tile = [&](int row, int column) {
             if (column >= vectors_) return;

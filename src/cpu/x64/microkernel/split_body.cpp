@@ -71,8 +71,7 @@ private:
         });
     }
 
-    // After the first product, each changes one operand, so a round loads 14 tiles for 24
-    // multiplies.
+    // Each product but the first changes one operand: a round loads 14 tiles for 24 multiplies.
     void rounds() {
         const std::array a{lease_gpr(), lease_gpr()};
         const auto lda = lease_argument(offsetof(args_t, lda));
@@ -144,8 +143,8 @@ private:
         });
     }
 
-    // A store that waits for L2 holds up the loads of tiles behind it, so this makes none but the
-    // triples'.
+    // A store that waits for L2 holds up the loads of tiles behind it, so this makes no stores but
+    // those of the triples.
     void split_some() {
         test(triples_left_, triples_left_);
         when(not_equal, [&] {

@@ -41,8 +41,8 @@ struct split_row_t {
 };
 
 struct split_args_t {
-    // The block to multiply: 1 or 2 tiles of rows that lie `lda` apart; with 0, the other work
-    // alone.
+    // The block to multiply: 1 or 2 tiles of rows that lie `lda` apart; with 0, only the other work
+    // is done.
     dim_t tiles = 0;
     std::array<const char *, 2> a{};
     dim_t lda = 0;

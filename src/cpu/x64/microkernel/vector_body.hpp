@@ -58,8 +58,8 @@ struct reduction_args_t {
     const spill_t *spills = nullptr; // for maddubs: null, or a list for each vector of each panel
 
     // For paired products, which have one tap. `a` and `b` lie at the start of a round. Sums
-    // without
-    // `start` start from the terms, which lie so many bytes after a row's and a panel's first step.
+    // without `start` start from the terms, which lie so many bytes after a row's and a panel's
+    // first step.
     dim_t row_terms = 0, column_terms = 0;
     dim_t applies_scales = 0; // of floats: these steps end the sums
 

@@ -1,5 +1,4 @@
-// Concat whose sources take turns in the destination every few bytes, such as the colours of
-// pixels.
+// Concat whose sources take turns in the destination every few bytes, such as a pixel's colours.
 #pragma once
 
 #include <optional>

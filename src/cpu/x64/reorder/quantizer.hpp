@@ -66,8 +66,7 @@ public:
         float *const scratch_;
         const term_values_t values_;
         tile_args_t args_;
-        // The copy that last supplied each input, if it was one nest. Scales recur from tile to
-        // tile.
+        // The copy that last supplied each input, if it was one nest. Scales recur among tiles.
         std::array<std::optional<copy_nest_t>, tile_inputs> held_;
     };
 

@@ -25,7 +25,6 @@ void merge_slots(statistic_t statistic, totals_t &totals, dim_t count, const val
     using enum statistic_t;
     double *const values = totals.values, *const seconds = totals.seconds;
     const auto each = [slots = totals.slots](const auto &update) {
-
 #pragma omp simd
         for (dim_t i = 0; i < slots; ++i) update(i);
     };
@@ -144,7 +143,6 @@ void meter_t::add_long_row(totals_t totals, const char *row, dim_t length, float
 
 void meter_t::add_columns(totals_t &totals, const char *matrix, dim_t row_bytes, dim_t length,
                           float *results) const {
-
     for (dim_t done = 0; done < length;) {
         const dim_t fold = length - done >= min_folded_rows * conf_.fold ? conf_.fold : 1;
         const dim_t rows = std::min((length - done) / fold, block_of_a_column);

@@ -1,7 +1,6 @@
 // Softmax in three passes: the maximum, the sum of exponentials, and the division. The axis either
 // runs along the lanes of a vector, or across vectors whose lanes are independent. The
-// exponentials are kept for the division, so an axis that is too long for that goes to the
-// normalizer.
+// exponentials are kept for the division, so an axis too long for that goes to the normalizer.
 #include <cmath>
 
 #include "common/runtime/threading.hpp"

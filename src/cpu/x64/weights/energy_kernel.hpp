@@ -8,8 +8,7 @@
 
 namespace kiln::impl::x64 {
 
-// The bits of a float that is positive or NaN. They order as the values do, with NaN above
-// infinity.
+// The bits of a positive float or a NaN. They order as the values do, with NaN above infinity.
 using energy_t = uint32_t;
 
 // The least and the largest energies so far, each in any of four places.

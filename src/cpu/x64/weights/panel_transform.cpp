@@ -141,8 +141,7 @@ dim_t panel_transform_t::joins() const {
     return 1 + (packing_.winograd.has_pairs ? layout_.rows : 0);
 }
 
-// The first gives each panel the largest scale that a channel has in any, and the others pair a
-// row.
+// The first gives each panel the largest scale that a channel has in any; the others pair a row.
 void panel_transform_t::join(char *first_panel, dim_t index) const {
     if (index > 0)
         return layout_.paired(0).pair_floats(first_panel + layout_.rows_offset +

@@ -47,8 +47,7 @@ public:
     // The scratch that a thread needs to pack. It is small for any size of weights.
     static dim_t scratch_bytes(const packing_t &packing);
 
-    // Writes all packing.transform_offset() bytes of one panel to `to`: values, zero padding and
-    // sums.
+    // Writes all packing.transform_offset() bytes of a panel to `to`: values, zero padding, sums.
     void pack_panel(const char *weights, dim_t panel, char *to, char *scratch) const;
 
 private:

@@ -73,8 +73,7 @@ bool is_plain(window_desc_t &desc) {
         tensors_of(desc), [](const bound_tensor_t *bound) { return bound->tensor.is_plain(); });
 }
 
-// The plan with lanes along the width, if that is contiguous and fills them better than the
-// channels.
+// The plan with lanes along the width, if that is contiguous and fills them better than channels.
 std::optional<plan_t> plan_along_width(window_desc_t desc) {
     if (!is_plain(desc)) return {};
     reorder_axes(desc, {n_axis, c_axis, d_axis, h_axis, w_axis});

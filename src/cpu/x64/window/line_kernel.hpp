@@ -24,8 +24,7 @@ struct line_kernel_conf_t {
 // What the columns of a box read, counted from its first. It is padded to whole vectors.
 struct line_table_t {
     static constexpr int max_columns = 1024;
-    // In a row, the first tap of a column is at start + offset. The columns of a vector share their
-    // start.
+    // In a row, the first tap of a column is at start + offset. A vector's columns share `start`.
     std::array<int32_t, max_columns> starts, offsets;
     std::array<std::array<float, max_columns>, 2> weights; // those of taps_t
 };

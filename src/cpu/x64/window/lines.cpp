@@ -92,8 +92,7 @@ private:
             stretch_ = stretch;
             columns_ = {pixels.begin * size, pixels.end * size};
             input_columns_ = {inputs.begin * size, inputs.end * size};
-            // The inputs start at a whole vector of a row, and the padding before them is never
-            // written.
+            // The inputs start at a whole vector of a row; the padding before it is never written.
             const dim_t column_zero =
                 round_up((inputs.begin - padded.begin) * size, widest_lanes) - input_columns_.begin;
             buffer_.dst = reinterpret_cast<char *>(rows_ + column_zero);

@@ -361,7 +361,6 @@ private:
     // Combines a run of channels with the results of one pixel.
     void add_run(const register_tile_t &results, int pixel, const RegExp &run, const lanes_t &lanes,
                  const Vmm &weight) {
-
         const bool from_memory =
             conf_.src == data_type_t::f32 && lanes.all() && conf_.combination != sum_of_squares;
         const auto x = lease_vector();

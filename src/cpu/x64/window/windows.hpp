@@ -1,5 +1,4 @@
-// The windows of a pooling, resampling or LRN along three axes, and the two engines that combine
-// them.
+// The windows of pooling, resampling or LRN on three axes, and the two engines that combine them.
 #pragma once
 
 #include "common/problem/plan.hpp"

@@ -14,8 +14,7 @@ public:
 
     // Part `part` of the channels, in whole panels.
     range_t channels(int parts, int part) const;
-    // Adds the pixels of diff_dst that belong to this block of y's. There is a sum for every
-    // channel.
+    // Adds the pixels of diff_dst that belong to this block of y's, to a sum for each channel.
     void add(const char *diff_dst, box_t block, range_t channels, double *sums,
              char *staging) const;
 

@@ -24,7 +24,6 @@ public:
         const dim_t least_items =
             machine_.threads > 1 ? machine_.threads * tuning_.thread_items : 1;
         for (const dim_t blocks : block_counts()) {
-
             // The fewest slabs that fit, then counts that share out evenly.
             const dim_t spread_over = tuning_.thread_items > 1 ? div_up(least_items, blocks) : 1;
             const dim_t fewest = std::max(fewest_slabs(blocks), spread_over);
@@ -123,14 +122,12 @@ private:
 
     work_grid_t grid(dim_t slabs, dim_t blocks) const {
         // A slab that is staged should be well larger than the inputs that it shares. With few
-        // channels the copy costs less than cutting the rows, which makes neighbouring slabs
-        // differ.
+        // channels the copy costs less than cutting the rows, which makes neighbours differ.
         const dim_t times_shared = p_.ic <= 4 && !conf_.uses_tiles() ? 1 : 2;
         extents_t least{1, 1, 1, 1};
         for (int axis = 0; axis < 2 && conf_.source.is_staged; ++axis)
             least[axis + 1] = std::max<dim_t>(times_shared * (phases_[axis].taps - 1), 1);
-        // A short row with its padding is a register tile or two, which a cut would leave half
-        // empty.
+        // A short padded row is a register tile or two, which a cut would leave half empty.
         if (conf_.least_width > 1) least[3] = 4 * conf_.least_width;
         if (conf_.output.needs_box_per_image()) slabs = std::max(slabs, p_.mb);
         work_grid_t result;
@@ -138,7 +135,6 @@ private:
         result.evens_out = !conf_.weights.is_staged();
         result.slabs = slab_grid_t::cut(p_, slabs, least);
         result.panel_blocks = blocks;
-
         result.threads = int(std::min<dim_t>(machine_.threads, result.items()));
         return result;
     }
@@ -215,8 +211,7 @@ private:
         const dim_t groups =
             needs_slabs_ahead() ? p_.groups : div_up(panels, packing_.panels_per_run());
         const double bytes = double(conf_.source.slab_bytes(p_, slab)) * double(groups);
-        // The bytes of a recoded source are counted twice: as they are read, and as they are
-        // written.
+        // The bytes of a recoded source count twice: as they are read, and as they are written.
         return bytes *
                (conf_.source.is_copied()
                     ? tuning_.copy_cycles * double(conf_.source.shares_phases ? 1 : phase_count_)

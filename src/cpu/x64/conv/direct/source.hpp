@@ -73,8 +73,7 @@ public:
     void pad_with(uint8_t byte) { padding_byte_ = byte; }
     // The window lasts until the next call. Its strides follow from the phases and the extents.
     window_t read(const phases_t &phases, const slab_t &slab, range_t channels);
-    // The run of a channels-last source that the slab reads; none if it reads parts of several
-    // rows.
+    // The run of a channels-last source that the slab reads; none for parts of several rows.
     std::span<const char> bytes_of(const slab_t &slab) const;
 
 private:

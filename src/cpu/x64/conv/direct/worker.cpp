@@ -47,7 +47,6 @@ void conv_worker_t::run(claims_t &claims) {
 
 void conv_worker_t::look_ahead(dim_t item, range_t block) {
     const std::span<const char> source = source_.bytes_of(conf_.grid.slab_of(item + 1));
-
     next_source_ = source.data();
     next_source_share_ = dim_t(source.size()) / (block.size() * p_.phase_count());
 }

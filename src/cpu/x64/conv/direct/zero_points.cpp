@@ -1,6 +1,5 @@
 // Feeds the zero-point buffer kernel. Sums that the packed weights do not hold come from the vector
-// body: Σ a against weights of one, and Σ za·w for zero points by channel, a byte of them at a
-// time.
+// body: Σ a against weights of one, and Σ za·w for zero points by channel, a byte at a time.
 #include "cpu/x64/conv/direct/zero_points.hpp"
 
 #include <cstring>

@@ -37,8 +37,7 @@ dim_t staged_panels(const forward_problem_t &p) {
 }
 
 // A lone group of several taps counts too where AVX-512 has a dot product for its type, unless the
-// dense algorithm would put several steps in a vector. The image has no say, since the two pack the
-// weights differently.
+// dense algorithm would put several steps in a vector. The image has no say: their packings differ.
 bool has_narrow_groups(const forward_problem_t &p, cpu_isa isa) {
     const dim_t lanes = vector_lanes(isa);
     if (std::max(p.ic, p.oc) > lanes) return false;

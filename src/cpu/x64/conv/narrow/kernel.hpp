@@ -17,8 +17,7 @@ struct narrow_kernel_conf_t {
     int step_columns; // of a panel: those of its groups, or with one group whole vectors
     int groups;       // the live ones among them: fewer in the last panel
     // 1 for a lone group that is wider than a vector. The kernel then takes each vector of the
-    // packed panel for a panel that reads the same inputs, and `oc` counts the columns of that
-    // vector.
+    // packed panel for a panel that reads the same inputs, and `oc` counts that vector's columns.
     int shares_inputs;
 
     // Along the row, as in phase_t.

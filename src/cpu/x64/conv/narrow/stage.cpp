@@ -161,8 +161,7 @@ private:
             const dim_t pass = c_.pass_panels * panel_columns_;
             for (dim_t first = 0; first < whole; first += pass)
                 run_columns(kernels.whole, source, {first, std::min(first + pass, whole)});
-            // The last kernel steps over a whole panel of groups, or over a lone group's other
-            // columns.
+            // The last kernel steps over a whole panel of groups, or the rest of a lone group.
             const dim_t end =
                 c_.kernel.shares_inputs != 0 ? columns_.size() : whole + vector_columns_;
             if (whole < columns_.size()) run_columns(kernels.last, source, {whole, end});
@@ -171,7 +170,6 @@ private:
     }
 
     strip_source_t find_source(const phases_t &phases, const slab_t &slab) const {
-
         const dim_t size = size_of(c_.kernel.src), plane_step = phases[0].tap_step;
         const range_t planes = phases[0].valid_taps(slab[1].begin);
         point_t first{slab[0].begin, phases[0].input_of(slab[1].begin, planes.begin), 0, 0,

@@ -1,5 +1,4 @@
-// The narrow kernel's loops over the valid taps of a band: pieces of a row, planes, rows and
-// bundles.
+// The narrow kernel's loops over a band's valid taps: pieces of a row, planes, rows and bundles.
 #pragma once
 
 #include <functional>

@@ -69,7 +69,6 @@ bool read_alike(const phases_t &a, const phases_t &b) {
 }
 
 std::vector<planar_tile_t> list_tiles(const forward_problem_t &p, dim_t most_rows) {
-
     std::vector<planar_tile_t> tiles;
     const dim_t planes = p.phase_count() * p.oc;
     for (dim_t begin = 0, end = 0; begin < planes; begin = end) {

@@ -106,8 +106,7 @@ private:
         const dim_t overflow = std::max<dim_t>(
             cut.chunk_planes * plane_bytes + (chunks > 1 ? sums_bytes : 0) - room, 0);
 
-        // A lone tile loads as many weights as two. A panel's weights come in during the one
-        // before.
+        // A lone tile loads as many weights as two. Each panel comes in during the one before.
         const double products =
             (double(tiles) + 0.4 * double(tiles % 2)) / 2 * tuning_.split_round_cycles;
         const double reading = round_channels * sums_row_bytes * tuning_.read_cycles;

@@ -46,11 +46,9 @@ public:
         for (const weights_place_t place :
              {weights_place_t::stored, weights_place_t::held, weights_place_t::passing}) {
             if ((place == weights_place_t::stored) != g_.packing.winograd.is_stored) continue;
-
             for (int columns = g_.packing.n_block; columns >= lanes_; columns -= lanes_)
                 if (columns == g_.packing.n_block ||
                     (g_.packing.n_block % columns == 0 && lacks_work()))
-
                     try_slabs({.grain = grain(),
                                .strip_columns = columns,
                                .place = place,
@@ -63,7 +61,6 @@ public:
 private:
     // Narrower strips need kernels of their own, so they are only for large teams.
     bool lacks_work() const {
-
         constexpr int large_team = 8, enough_tiles = 32;
         return !limits_.packs && machine_.threads >= large_team &&
                volume(g_.tiles) * g_.packing.panels() < dim_t(enough_tiles) * machine_.threads;
@@ -82,7 +79,6 @@ private:
         if (place != weights_place_t::passing || g_.is_exact()) return chunks;
         const dim_t room =
             std::max<dim_t>(machine_.l2_bytes / 4 / (g_.layout.rows * columns * 4), 32);
-
         chunks.chunk_depths = 1;
         chunks.chunk_steps =
             std::min(round_up(div_up(chunks.steps, div_up(chunks.steps, room)), reduction_unroll),
@@ -125,7 +121,6 @@ private:
             if (std::min(blocks, strips) != counts[0]) counts.push_back(std::min(blocks, strips));
             if (blocks >= strips) break;
         }
-
         return counts;
     }
 
@@ -134,7 +129,6 @@ private:
         extents_t last_parts{};
         for (const dim_t most : {2, 4, 6, 8, 12, 16, 18, 24, 32, 42, 48, 64, 80, 100}) {
             b.grid.slabs = cut(b.grain, most);
-
             // Beyond this the weights gain little, and the slab leans on a cache that others share.
             const dim_t slab_bytes =
                 g_.positions * g_.source_rows(b.largest_slab(g_)) * g_.source_row_bytes;
@@ -207,8 +201,7 @@ private:
                    : 0;
         const dim_t buffers = g_.positions * (g_.source_rows(slab) * g_.source_row_bytes +
                                               2 * tiles * b.strip_bytes());
-        // What each slab reads of the weights. A strip of wider steps uses only some sets of the
-        // cache.
+        // What each slab reads of the weights. A strip of wider steps uses only some cache sets.
         const dim_t weights = passes ? taps : transform;
         const dim_t step_bytes = b.place == weights_place_t::stored ? g_.layout.step_bytes
                                                                     : dim_t(g_.packing.n_block) * 4;

@@ -19,7 +19,6 @@ struct conf_t : stage_conf_t {
     blocking_t blocking;
 
     bool stages_source = false;
-
     bool looks_ahead = false; // the activations are too large to come from a cache
     scratch_t<char> staged_source, padding;
     scratch_t<char> transformed; // [position][tile][channel]

@@ -13,8 +13,8 @@ namespace kiln::impl::x64::winograd {
 struct tiling_t {
     dim_t in = 1, out = 1, dilation = 1; // of the problem
     dim_t inputs = 1, outputs = 1;       // of a tile
-    dim_t first = 0,
-          step = 1; // the first input of all; the inputs from bundle to bundle, undilated
+    dim_t first = 0;                     // the first input of all
+    dim_t step = 1;                      // the inputs from bundle to bundle, undilated
 
     dim_t tiles() const {
         const dim_t bundle = outputs * dilation;

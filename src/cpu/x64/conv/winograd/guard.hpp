@@ -1,8 +1,7 @@
 // The guard against outliers. A transform spreads the rounding errors of a tile's largest pixel
 // over all of its outputs, and a NaN too. So each pixel is measured, with its channels weighed as
 // the weights weigh them, and a tile goes to the direct algorithm if one of its pixels is not
-// finite, or far larger than all that one of its outputs reads. The verdict follows from the tile's
-// own pixels.
+// finite, or far larger than all that one of its outputs reads. Only its own pixels have a say.
 #pragma once
 
 #include "cpu/x64/conv/winograd/source.hpp"
@@ -21,8 +20,7 @@ private:
     struct extremes_t {
         energy_t least = UINT32_MAX, largest = 0;
     };
-    // Some of a tile's inputs on each axis, and where the energy of its first input is, or would
-    // be.
+    // Some of a tile's inputs on each axis, and where its first input's energy is, or would be.
     struct inputs_t {
         dim_t first;
         tap_ranges_t ranges;

@@ -117,7 +117,6 @@ void book(conf_t &conf, scratchpad_t &scratchpad) {
     conf.sums_tile_bytes = round_up_to_odd(g.positions * b.strip_bytes(), 64);
     conf.sums = scratchpad.book<char>(tiles * conf.sums_tile_bytes);
     constexpr dim_t batch_bytes = 8 << 10; // a small part of L1, which the sums stream through
-
     const dim_t tile_bytes = g.tile_pixels() * b.strip_bytes();
     conf.batch_tiles = std::max<dim_t>(batch_bytes / tile_bytes, 1);
     conf.pixels = scratchpad.book<char>((conf.batch_tiles + 1) * tile_bytes);
@@ -163,7 +162,6 @@ estimate_t estimate(const layer_t &layer, const machine_t &machine) {
     const std::vector<variant_t> variants = variants_of(layer, machine);
     estimate_t best{.cycles = HUGE_VAL};
     for (dim_t variant = 0; variant < std::ssize(variants); ++variant) {
-
         const geometry_t g{isa_of(machine), p, variants[variant]};
         if (least_cycles(g, machine) >= best.cycles) continue;
         const double cycles = choose_blocking(g, machine, limits).cycles;
@@ -199,9 +197,7 @@ conf_t init_conf(const layer_t &layer, const machine_t &machine, dim_t variant,
     conf.grid = conf.blocking.grid;
 
     conf.looks_ahead = bytes_of(layer.desc.src) + bytes_of(layer.desc.dst) > 8 * machine.l2_bytes;
-
     book(conf, scratchpad);
-
     return conf;
 }
 

@@ -195,7 +195,6 @@ private:
     }
 
     void inspect_source() {
-
         if (!g_.is_exact())
             guard_.inspect(slab_, *located_, strip_.panel + g_.layout.scales_offset);
     }
@@ -245,8 +244,7 @@ private:
     }
 
     // Each position fetches the weights of the next, spread over all of its steps. Where they pass
-    // through the scratch, the positions fetch the taps of the next chunk, a tap in `turns` of
-    // them.
+    // through the scratch, the positions fetch the taps of the next chunk, `turns` to a tap.
     void multiply(dim_t index) {
         const chunk_t chunk = b_.chunks[index],
                       next_chunk = b_.chunks[index + 1 < chunks_ ? index + 1 : 0];
