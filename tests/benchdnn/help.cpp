@@ -43,7 +43,8 @@ Flags, for the descriptors that follow; a,b,c runs each value
                          vgg16 unet dcgan wav2vec2, networks (all seven), assorted, glue,
                          linear, hard_shapes, hard_crossed, hard_corners, glue_corners,
                          large_tensors, weak_layers, pointwise, pointwise_matmuls, vocoder,
-                         large_3x3, attention
+                         large_3x3, attention, normalization, hard_geometry, amx_blocking,
+                         fast_products, planar, rows
   --reset                restore the defaults
   --match=REGEX          run only the descriptors that match; !REGEX: that do not
   --dir=FWD_B|FWD_I|FWD_D|BWD_D|BWD_W|BWD_WB

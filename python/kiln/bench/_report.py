@@ -1,9 +1,12 @@
 """The results as tables in Markdown, and as a chart in text or in SVG."""
 
+import math
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
+
+_NAMES_WIDTH, _LONGEST_BAR, _BAR_PITCH = 76, 96, 15  # in pixels of the chart
 
 
 @dataclass
@@ -64,23 +67,28 @@ def text_chart(results: Sequence[Result]) -> Iterator[str]:
             yield f"  {name:<12}{bar} {result.milliseconds[name]:.2f} ms"
 
 
+def _panel(result: Result, x: int, y: int) -> Iterator[str]:
+    yield f'<text x="{x}" y="{y}" font-weight="bold">{escape(result.model)}</text>'
+    for name, speed in result.speeds().items():
+        y += _BAR_PITCH
+        colour, length = "#d9541e" if _is_ours(name) else "#9aa0a6", round(_LONGEST_BAR * speed)
+        left = x + _NAMES_WIDTH
+        yield f'<text x="{left - 6}" y="{y}" text-anchor="end">{name}</text>'
+        yield f'<rect x="{left}" y="{y - 10}" width="{length}" height="12" fill="{colour}"/>'
+        yield f'<text x="{left + length + 4}" y="{y}">{result.milliseconds[name]:.1f}</text>'
+
+
 def svg_chart(results: Sequence[Result], title: str) -> str:
-    width, left, longest, pitch = 760, 120, 540, 18
-    y = 24
-    shapes = [f'<text x="8" y="{y}">{escape(title)}. Longer is faster.</text>']
-    for result in results:
-        y += pitch + 8
-        shapes.append(f'<text x="8" y="{y}" font-weight="bold">{escape(result.model)}</text>')
-        for name, speed in result.speeds().items():
-            y += pitch
-            colour, length = "#d9541e" if _is_ours(name) else "#9aa0a6", round(longest * speed)
-            shapes += [
-                f'<text x="{left - 6}" y="{y}" text-anchor="end">{name}</text>',
-                f'<rect x="{left}" y="{y - 11}" width="{length}" height="14" fill="{colour}"/>',
-                f'<text x="{left + length + 6}" y="{y}">{result.milliseconds[name]:.2f} ms</text>',
-            ]
+    """A panel of bars for each model, in rows of four."""
+    panel_width = _NAMES_WIDTH + _LONGEST_BAR + 44
+    panel_height = _BAR_PITCH * max(len(result.milliseconds) for result in results) + 28
+    shapes = [f'<text x="8" y="18">{escape(title)}. Longer is faster; the numbers are ms.</text>']
+    for index, result in enumerate(results):
+        row, column = divmod(index, 4)
+        shapes += _panel(result, 8 + column * panel_width, 44 + row * panel_height)
+    width, height = 16 + 4 * panel_width, 28 + math.ceil(len(results) / 4) * panel_height
     head = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{y + pitch}" '
-        'font-family="sans-serif" font-size="12"><rect width="100%" height="100%" fill="white"/>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        'font-family="sans-serif" font-size="11"><rect width="100%" height="100%" fill="white"/>'
     )
     return "\n".join([head, *shapes, "</svg>\n"])

@@ -60,8 +60,7 @@ struct attributes_t {
     // implementation that knows the sizes sets it.
     std::optional<tensor_t> row_scales;
     int max_threads = 0; // at least 1 by the time that an implementation sees it
-    // KILN_ALGORITHMS stands in for `undef`; if it is still that, the descriptor's algorithm
-    // decides.
+    // KILN_ALGORITHMS stands in for `undef`; without either, the descriptor's algorithm decides.
     kiln::algorithms algorithms = kiln::algorithms::undef;
     float max_weights_growth = std::numeric_limits<float>::infinity(); // packed bytes over plain
     fpmath_mode fpmath = fpmath_mode::strict;

@@ -142,8 +142,7 @@ struct reduction_desc_t {
     tensor_t src, dst;
     float p = 0, epsilon = 0;
 
-    // Gives the result for each set of `count` values, from their extreme, product, sum or sum of
-    // powers.
+    // The result of each set of `count` values, from their extreme, product, sum or sum of powers.
     void conclude(std::span<const double> totals, double count, float *results) const;
 };
 

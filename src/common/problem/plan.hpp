@@ -25,8 +25,7 @@ struct plan_t {
     std::function<std::unique_ptr<executor_t>()> instantiate; // fetches the kernels
 };
 
-// An entry of an implementation list. It gets its own copy of the descriptor, and declines through
-// supported().
+// An entry of an implementation list. It gets a copy of the descriptor; supported() declines.
 template <typename desc_t>
 using candidate_t = plan_t (*)(desc_t &, const attributes_t &);
 

@@ -9,8 +9,7 @@ namespace kiln::impl {
 // The taps lie a dilation apart, and none is padding.
 struct taps_t {
     dim_t first = 0, count = 1;
-    // Of a resampling's taps. In a pooling, the first is this axis's factor of an average's
-    // divisor.
+    // Of a resampling's taps. In a pooling, the first is this axis's factor of the divisor.
     std::array<float, 2> weights = {1, 1};
 };
 

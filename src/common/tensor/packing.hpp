@@ -46,8 +46,7 @@ struct packing_t {
         bool operator==(const quads_t &) const = default;
     } quads{};
 
-    // For paired products the f32 weights of one tap are scaled, and each panel goes on with its
-    // terms.
+    // For paired products the f32 weights of one tap are scaled, and terms follow each panel.
     bool has_pairs = false;
 
     bool operator==(const packing_t &) const = default;

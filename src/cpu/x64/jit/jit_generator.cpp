@@ -40,7 +40,6 @@ jit_generator::jit_generator(const char *name, cpu_isa isa, size_t argument_byte
     gprs_.free = 0xffff & ~(1U << Operand::RSP);
     vectors_.free = is_avx512() ? 0xffffffff : 0xffff;
     masks_.free = is_avx512() ? 0xfe : 0; // k0 cannot mask
-    bounce_buffer_ = reserve_stack(vector_bytes());
     L(body_);
 }
 

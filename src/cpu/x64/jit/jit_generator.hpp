@@ -115,8 +115,6 @@ public:
     // Stack memory that lasts for the call, aligned to its size up to 64.
     RegExp reserve_stack(int bytes);
     Address stack_slot() { return qword[reserve_stack(8)]; }
-    // One vector of it, for values that pass through memory within a few instructions.
-    RegExp bounce_buffer() const { return bounce_buffer_; }
 
     // base + offset, where the offset must fit a displacement; add_offset takes any.
     static RegExp displaced(const RegExp &base, dim_t offset);
@@ -221,7 +219,6 @@ private:
     cpu_isa isa_;
     int argument_bytes_, frame_bytes_;
     register_pool_t gprs_, vectors_, masks_;
-    RegExp bounce_buffer_;
     xbyak::Label body_;
     std::map<std::array<uint32_t, 16>, xbyak::Label> constants_;
 };
