@@ -79,6 +79,14 @@ TEST(c_api, a_failure_leaves_the_result_alone_and_its_message_with_the_thread) {
     EXPECT_NE(message().find("1x8x4x4"), std::string::npos) << message();
 }
 
+TEST(c_api, a_host_scalar_of_many_elements_is_refused_before_it_is_allocated) {
+    const memory::desc vast({memory::dim(1) << 44}, f32, tag::a);
+    dnnl_memory_t scalar = nullptr;
+    float value = 1;
+    EXPECT_EQ(dnnl_memory_create_host_scalar(&scalar, vast.get(), &value), dnnl_invalid_arguments);
+    EXPECT_NE(message().find("one element"), std::string::npos) << message();
+}
+
 struct broken_pool_t : threadpool_interop::threadpool_iface {
     int get_num_threads() const override { return 2; }
     bool get_in_parallel() const override { return false; }
