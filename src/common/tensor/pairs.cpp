@@ -90,8 +90,8 @@ void pair_panel(const paired_weights_t &w, char *panel) {
         if (sign == 0) continue;
 #pragma omp simd
         for (dim_t n = 0; n < w.n_block; ++n)
-            terms[n] -=
-                sign * read_unaligned<float>(row, n - w.n_block) * read_unaligned<float>(row, n);
+            terms[n] -= sign * read_unaligned<float>(row - w.n_block * 4, n) *
+                        read_unaligned<float>(row, n);
     }
     for (dim_t n = 0; n < w.n_block; ++n) {
         write_word(panel + w.terms_offset, n, float(terms[n]));
