@@ -126,6 +126,14 @@ private:
 
     void try_slabs(blocking_t b, blocking_t &best) const {
         const std::vector<dim_t> counts = block_counts(b);
+        const auto try_blocks = [&] {
+            for (const dim_t blocks : counts) {
+                b.grid.panel_blocks = blocks;
+                b.grid.threads = int(std::min<dim_t>(machine_.threads, b.grid.items()));
+                b.cycles = cycles(b);
+                if (b.cycles < best.cycles) best = b;
+            }
+        };
         extents_t last_parts{};
         for (const dim_t most : {2, 4, 6, 8, 12, 16, 18, 24, 32, 42, 48, 64, 80, 100}) {
             b.grid.slabs = cut(b.grain, most);
@@ -134,14 +142,19 @@ private:
                 g_.positions * g_.source_rows(b.largest_slab(g_)) * g_.source_row_bytes;
             if (most > 32 && slab_bytes > 5 * machine_.l2_bytes) break;
             if (std::exchange(last_parts, b.grid.slabs.parts) == b.grid.slabs.parts) continue;
-            for (const dim_t blocks : counts) {
-                b.grid.panel_blocks = blocks;
-                b.grid.threads = int(std::min<dim_t>(machine_.threads, b.grid.items()));
-                b.cycles = cycles(b);
-                if (b.cycles < best.cycles) best = b;
-            }
+            try_blocks();
             if (b.grid.slabs.count() == 1) break;
         }
+        // Whole rows may not come out at one slab for each thread of a large team, while boxes do.
+        if (!lacks_work()) return;
+        b.grid.slabs = cut(b.grain, 1);
+        const extents_t &sizes = b.grid.slabs.sizes;
+        for (dim_t height = 2; height <= std::min<dim_t>(sizes[2], 8); ++height)
+            for (dim_t width = 1; width < sizes[3] && height * width <= 24; ++width) {
+                b.grid.slabs.parts[2] = div_up(sizes[2], height);
+                b.grid.slabs.parts[3] = div_up(sizes[3], width);
+                try_blocks();
+            }
     }
 
     // The share of so many bytes, met over and over, that comes from beyond L2.
