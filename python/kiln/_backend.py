@@ -15,7 +15,7 @@ from kiln import _native
 from kiln._partition import Part, Partition
 from kiln._recipe import Unsupported
 from kiln._region import Region
-from kiln._tracing import trace
+from kiln._tracing import lift_held_tensors, trace
 
 _log = logging.getLogger("kiln")
 
@@ -76,10 +76,11 @@ def _rewritten(partition: Partition, options: _native.Options) -> GraphModule:
     return GraphModule(partition.module, graph)
 
 
-def _shared_with_kiln(module: GraphModule) -> Callable[..., Any]:
+def _shared_with_kiln(module: GraphModule, held: Sequence[torch.Tensor]) -> Callable[..., Any]:
     forward = module.forward
 
     def run(*inputs: Any) -> Any:
+        inputs = (*inputs, *held)
         # The trace holds autocast's casts, and nothing in it needs gradients.
         with torch.no_grad(), torch._C._DisableAutocast():
             parts = timeline.get()
@@ -112,10 +113,11 @@ def compile_graph(
     given = {str(key): str(value) for key, value in (options or {}).items()}
     parsed = _native.Options(given | ({"mode": mode} if mode else {}))
     try:
-        partition = Partition(trace(captured, examples))
+        lifted, held = lift_held_tensors(captured)
+        partition = Partition(trace(lifted, [*examples, *held]))
         if not any(isinstance(step, Part) for step in partition.steps):
             raise Unsupported(partition.why_no_region())
-        return _shared_with_kiln(_rewritten(partition, parsed))
+        return _shared_with_kiln(_rewritten(partition, parsed), held)
     except Unsupported as refusal:
         return _left_to_pytorch(captured, str(refusal))
     except Exception as failure:  # noqa: BLE001 (whatever cannot be traced can still be run)

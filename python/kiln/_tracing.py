@@ -1,12 +1,13 @@
 """Lowers the graph that Dynamo captured to the ATen operators that eager PyTorch would call."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import torch
 from torch._guards import detect_fake_mode
 from torch._prims_common import suggest_memory_format
-from torch.fx import GraphModule, Interpreter, Node
+from torch.fx import Graph, GraphModule, Interpreter, Node
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils._pytree import tree_leaves
 
@@ -119,6 +120,25 @@ def inputs_of(module: GraphModule) -> list[Node]:
     return list(module.graph.find_nodes(op="placeholder"))
 
 
+def lift_held_tensors(captured: GraphModule) -> tuple[GraphModule, list[torch.Tensor]]:
+    """The graph with the tensors that it holds as its last inputs, and those tensors.
+
+    Dynamo leaves the weights in the graph if Inductor's `freezing` is on, whatever the backend.
+    """
+    attributes = captured.graph.find_nodes(op="get_attr")
+    values = {node: attrgetter(node.target)(captured) for node in attributes}
+    held = {node: value for node, value in values.items() if torch.is_tensor(value)}
+    if not held:
+        return captured, []
+    graph = Graph()
+    new = {node: graph.node_copy(node) for node in inputs_of(captured)}
+    for node in held:
+        new[node] = graph.placeholder(node.name)
+        new[node].meta = node.meta | {"is_held": True}
+    graph.output(graph.graph_copy(captured.graph, new))
+    return GraphModule(captured, graph), list(held.values())
+
+
 def trace(captured: GraphModule, examples: Sequence[Any]) -> GraphModule:
     """The graph in ATen operators, to be run without autocast and without gradients."""
     _check(captured)
@@ -127,7 +147,12 @@ def trace(captured: GraphModule, examples: Sequence[Any]) -> GraphModule:
         need(is_plain or isinstance(example, torch.SymInt | int), f"it takes a {type(example)}")
     mode = detect_fake_mode(examples)
     assert mode is not None, "Dynamo provides one"
-    fakes = [mode.from_tensor(each) if torch.is_tensor(each) else each for each in examples]
+    fakes = [
+        mode.from_tensor(each, static_shapes=node.meta.get("is_held"))
+        if torch.is_tensor(each)
+        else each
+        for node, each in zip(inputs_of(captured), examples, strict=True)
+    ]
 
     # Tracing runs the graph's switches of these modes for real, and records none.
     modes = torch.is_grad_enabled(), torch.is_autocast_enabled("cpu")
@@ -141,7 +166,9 @@ def trace(captured: GraphModule, examples: Sequence[Any]) -> GraphModule:
         torch.set_autocast_enabled("cpu", modes[1])
 
     for old, new, example in zip(inputs_of(captured), inputs_of(traced), examples, strict=True):
-        is_static = "_dynamo_static_input_type" in old.meta.get("tensor_dict", {})
+        is_static = "is_held" in old.meta or "_dynamo_static_input_type" in old.meta.get(
+            "tensor_dict", {}
+        )
         new.meta["is_weight"] = is_static or isinstance(example, torch.nn.Parameter)
     _fix_floats(traced)
     return traced

@@ -5,6 +5,7 @@ import weakref
 
 import pytest
 import torch
+import torch._inductor.config
 from comparing import check_in_kiln, trained
 from kiln import _region
 from torch import nn
@@ -34,8 +35,15 @@ CHANGES = {
 }
 
 
+@pytest.fixture(params=[False, True], ids=["usual", "frozen"])
+def freezing(request):
+    """Inductor's setting, under which Dynamo hands every backend the weights inside the graph."""
+    with torch._inductor.config.patch(freezing=request.param):
+        yield
+
+
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_change_is_noticed(change, builds):
+def test_a_change_is_noticed(change, freezing, builds):
     model, x = make(), torch.randn(1, 64, 5, 5)
     compiled = torch.compile(model, backend="kiln")
     for expected_builds in (1, 2):
