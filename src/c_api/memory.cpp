@@ -173,9 +173,10 @@ dnnl_status_t dnnl_memory_create_v2(dnnl_memory_t *memory, const_dnnl_memory_des
 dnnl_status_t dnnl_memory_create_host_scalar(dnnl_memory_t *memory, const_dnnl_memory_desc_t desc,
                                              void *value) {
     return status_of([&] {
-        require(!has_runtime_sizes(given(desc, "desc")) && desc->elements() == 1,
-                "a scalar has one element, but desc is ", *desc);
-        const kiln::memory made(api_t::wrap(*desc), engine(engine::kind::cpu, 0));
+        const tensor_t &tensor = given(desc, "desc");
+        require(!has_runtime_sizes(tensor) && tensor.elements() == 1,
+                "a scalar has one element, but desc is ", tensor);
+        const kiln::memory made(api_t::wrap(tensor), engine(engine::kind::cpu, 0));
         std::ranges::copy_n(bytes_at(value), size_of(desc->type), scalar_in(*made.get()));
         give(memory, std::move(*made.get()));
     });
