@@ -34,4 +34,14 @@ packing_t packing_for(cpu_isa isa, dot_t dot, data_type_t element, packing_t siz
     return sizes;
 }
 
+// A tap must be whole rounds of the unrolled loop, so that each channel keeps its lane, and the sum
+// its rounding, when taps run as one.
+int shared_steps(const packing_t &packing, int lanes) {
+    constexpr dim_t least = 16; // to repay the adding up of the lanes
+    const dim_t steps = packing.padded_k() / packing.v;
+    if (packing.k < least / 2 || packing.taps * steps < least || steps % reduction_unroll != 0)
+        return 1;
+    return 4 * packing.n <= lanes ? 4 : 2 * packing.n <= lanes ? 2 : 1;
+}
+
 } // namespace kiln::impl::x64

@@ -88,4 +88,7 @@ constexpr double step_cycles(cpu_isa isa, dot_t dot, dim_t rows, int vectors) {
 // Completes a packing whose sizes are filled in, with the panel width that wastes least.
 packing_t packing_for(cpu_isa isa, dot_t dot, data_type_t element, packing_t sizes);
 
+// How many steps of such a packing share a vector, for having few columns: 1, 2 or 4.
+int shared_steps(const packing_t &packing, int lanes);
+
 } // namespace kiln::impl::x64

@@ -143,11 +143,18 @@ private:
         store_term(0, total(terms));
     }
 
-    void float_row() {
-        const auto inverse = lease_vector(), predecessors = lease_vector();
-        vbroadcastss(predecessors, dword[to_ + terms_ + 4]);
+    // The scale is a power of two, so negating its exponent inverts it.
+    lease_t<Vmm> lease_inverse_scale() {
+        auto inverse = lease_vector();
+        const auto scale = lease_vector();
+        vbroadcastss(scale, dword[to_ + terms_ + 4]);
         vmovups(inverse, constant_bits(254 << 23));
-        vpsubd(inverse, inverse, predecessors);
+        vpsubd(inverse, inverse, scale);
+        return inverse;
+    }
+
+    void float_row() {
+        const auto inverse = lease_inverse_scale(), predecessors = lease_vector();
         const register_tile_t terms = lease_zeros(), values = lease_zeros();
         for_each_vector(conf_.steps, [&](const RegExp &at, int first) {
             const int place = place_of(first);

@@ -9,16 +9,6 @@ namespace {
 
 using detail::data_type::bf16, detail::data_type::f32;
 
-// With few columns, several steps share a vector. A tap must be whole rounds of the unrolled loop,
-// so that each channel keeps its lane, and the sum its rounding, when taps run as one.
-int shared_steps(const packing_t &packing, int lanes) {
-    constexpr dim_t least = 16; // to repay the adding up of the lanes
-    const dim_t steps = packing.padded_k() / packing.v;
-    if (packing.k < least / 2 || packing.taps * steps < least || steps % reduction_unroll != 0)
-        return 1;
-    return 4 * packing.n <= lanes ? 4 : 2 * packing.n <= lanes ? 2 : 1;
-}
-
 // A few channels leave part of each tap's last step empty. Folding the taps into one row saves
 // those products, for a copy of each row of the window.
 bool repays_folding(const forward_problem_t &p, const packing_t &packing, int lanes) {

@@ -43,9 +43,8 @@ bool has_narrow_groups(const forward_problem_t &p, cpu_isa isa) {
     if (std::max(p.ic, p.oc) > lanes) return false;
     if (p.groups > 1 || p.taps() == 1) return p.groups > 1;
     const dot_t dot = dot_for(isa, p.src.type);
-    const dim_t steps = div_up(p.ic, values_per_step(dot));
-    const bool shares_vectors = 2 * p.oc <= lanes && steps % 4 == 0 && steps * p.taps() >= 16;
-    return has_avx512(isa) && (dot == dot_t::dpbf16 || dot == dot_t::dpbusd) && !shares_vectors;
+    return has_avx512(isa) && (dot == dot_t::dpbf16 || dot == dot_t::dpbusd) &&
+           shared_steps(packing_for(isa, dot, p.weights_type, p.packing()), int(lanes)) == 1;
 }
 
 packing_t choose_packing(const forward_problem_t &p, const machine_t &machine) {
